@@ -1,0 +1,158 @@
+import type { Entry } from "../core/entry.ts"
+import type { Model, ModelRef } from "../core/model.ts"
+import type { PromptParts, SessionInfo } from "../core/session.ts"
+
+/** OpenCode, as either half sees it. A method that a host or a half lacks is absent. Failures throw. */
+export interface Host {
+  readonly generation: "v1" | "v2"
+  /** The project's folder on the server. */
+  readonly directory: string
+  version(): Promise<string>
+  /** The plugins configured in the host, by package name or path. */
+  plugins(): Promise<readonly string[]>
+  models(): Promise<readonly Model[]>
+  /** `undefined` only when the session does not exist. */
+  session(id: string): Promise<SessionInfo | undefined>
+  /** Every session of the project, without subagents. */
+  sessions(): Promise<readonly SessionInfo[]>
+  /** All stored messages in order, a running step included. V2's server can read only from the last compaction on. */
+  transcript(id: string): Promise<readonly Entry[]>
+  isBusy(id: string): Promise<boolean>
+  /** Stops a running reply, and resolves when the session is idle. */
+  stop(id: string): Promise<void>
+  /** `stamp` goes under `ctree` in the metadata, and other keys stay. */
+  update(id: string, change: { title?: string; stamp?: unknown; archived?: boolean }): Promise<void>
+  setModel(id: string, model: ModelRef): Promise<void>
+  /** Shows `text` in an idle session's transcript. No reply starts, and the agent, model and variant stay. */
+  post(id: string, text: string): Promise<void>
+  /** Copies the messages before the one with the id `before`, or all of them. */
+  fork?(id: string, before: string | undefined): Promise<SessionInfo>
+  /** Sets or clears the host's own "result cleared" flag on a step's call. */
+  setCleared?(id: string, messageID: string, callPlace: number, cleared: boolean): Promise<void>
+  /** Overwrites a call's stored result, with its attachments and metadata. */
+  eraseResult?(id: string, messageID: string, callPlace: number, replacement: string): Promise<void>
+  deleteMessage?(id: string, messageID: string): Promise<void>
+  /** Asks a model for text, with no tools and nothing left behind. Throws if the reply is cut off or aborted. */
+  draft?(request: DraftRequest): Promise<string>
+}
+
+export interface DraftRequest {
+  /** The session that the draft is about. It is not changed. */
+  readonly session: string
+  readonly model: ModelRef
+  readonly system: string
+  readonly prompt: string
+  readonly signal: AbortSignal
+  /** Called with all the text so far. */
+  onText(text: string): void
+}
+
+/** The host as the TUI half sees it, which can also follow a session. */
+export interface LiveHost extends Host {
+  /** The newest messages of a session, cheaply, for the gauge. */
+  recent(id: string): Promise<readonly Entry[]>
+  /**
+   * Calls `listener` with the whole transcript now and whenever it changes, without fetching it all again.
+   * An entry that did not change keeps its identity. Returns a function that stops it.
+   */
+  follow(id: string, listener: (entries: readonly Entry[]) => void, onError: (error: unknown) => void): () => void
+  /** Reports the id of a session that was made, changed or deleted, or that finished a step. */
+  onSessionChange(listener: (id: string) => void): () => void
+}
+
+/** Carries JSON from the TUI half to the server half and back. */
+export interface Channel {
+  /** Rejects with `NoServerHalf` when nobody is there to answer. */
+  call(request: unknown): Promise<unknown>
+  onEvent(listener: (event: unknown) => void): () => void
+}
+
+export class NoServerHalf extends Error {}
+
+/** What a host's server adapter drives. Only a tool's `run` throws. */
+export interface ServerHalf {
+  /** Empty with `enabled: false`. */
+  readonly tools: readonly Tool[]
+  readonly commands: readonly { readonly name: string; readonly description: string }[]
+  /** Whether this session's requests carry our tools and our system note. Never changes for a session. */
+  assists(session: string): Promise<boolean>
+  readonly systemNote: string
+  /** The messages to send in place of `request.entries`. Kept ones have their `id`; added ones are notes. */
+  prepare(request: ModelRequest): Promise<readonly Entry[]>
+  /** Remembers how to read the prompt of a session's latest turn. `read` is called only when someone looks. */
+  sawPrompt(session: string, read: () => Promise<PromptParts>): void
+  command(name: string, session: string, text: string): Promise<CommandResult>
+  sessionCreated(session: string): Promise<void>
+  sessionDeleted(session: SessionInfo | string): Promise<void>
+  /** Answers a `Channel.call`. */
+  answer(request: unknown): Promise<unknown>
+}
+
+export interface ModelRequest {
+  readonly session: string
+  /** An aside, such as V2's `generate`, gets the edits but never makes new ones. */
+  readonly purpose: "turn" | "compaction" | "aside"
+  /** What the host is about to send, in its order. Keys, usage and calls equal those of `Host.transcript`. */
+  readonly entries: readonly Entry[]
+  readonly model: ModelRef
+  /** False when the agent or a permission has taken the `prune` tool away. */
+  readonly canPrune: boolean
+}
+
+/** An answer is shown and never sent. A prompt starts a model turn. */
+export type CommandResult = { readonly kind: "answer" | "prompt"; readonly text: string }
+
+export interface Tool {
+  readonly name: "prune" | "recall"
+  readonly description: string
+  /** JSON Schema of an object. `run` checks and repairs its input itself. */
+  readonly schema: { type: "object"; properties: Record<string, object>; required?: string[] }
+  run(input: unknown, call: ToolCall): Promise<string>
+}
+
+export interface ToolCall {
+  readonly session: string
+  /** The host's id of the step that made the call. */
+  readonly messageID: string
+  /** Rejects if refused. With no rule from the user, `prune` is allowed and `recall_cropped` asks. */
+  permit(permission: "prune" | "recall_cropped", subject: string): Promise<void>
+}
+
+export type Tone = "info" | "success" | "warning" | "error"
+
+export interface Choice<T> {
+  readonly value: T
+  readonly title: string
+  readonly detail?: string
+}
+
+/** The user, as a flow sees them. A dismissed question gives `false` or `undefined`. */
+export interface Ui {
+  /** False for `/ctree`, which answers from its flags. */
+  readonly canAsk: boolean
+  /** One line: a toast, or the status line while the screen is open. */
+  say(text: string, tone?: Tone): void
+  /** Text of any length, to read and close. */
+  show(title: string, text: string): Promise<void>
+  confirm(title: string, text: string): Promise<boolean>
+  /** `text`, of any length, is shown above the choices. */
+  choose<T>(title: string, choices: readonly Choice<T>[], text?: string): Promise<T | undefined>
+  ask(title: string, options?: { placeholder?: string; value?: string }): Promise<string | undefined>
+  /** In `$VISUAL`, `$EDITOR` or the TUI. `undefined` unless the user saved. */
+  edit(title: string, text: string): Promise<string | undefined>
+  /** Shows the stage and the elapsed time while `task` runs. If it is cancellable, Esc aborts the signal. */
+  during<T>(stage: string, task: (progress: Progress) => Promise<T>, options?: { cancellable: boolean }): Promise<T>
+  /** Leaves the screen for a session, with `prefill` in its prompt. */
+  goTo(session: string, prefill?: string): Promise<void>
+  openScreen(session: string, pane: ScreenPane): void
+}
+
+export interface Progress {
+  readonly signal: AbortSignal
+  detail(text: string): void
+}
+
+export type ScreenPane =
+  | { readonly kind: "tree" }
+  | { readonly kind: "decisions" }
+  | { readonly kind: "crop"; readonly marked: readonly string[] }

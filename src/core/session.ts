@@ -1,0 +1,25 @@
+import type { ModelRef } from "./model.ts"
+
+export interface SessionInfo {
+  readonly id: string
+  readonly title: string
+  readonly created: number
+  /** Set on a subagent's session, which is never a branch. */
+  readonly parentID?: string
+  /** The session that this one was forked from, where the host records it. */
+  readonly forkOf?: string
+  readonly model?: ModelRef
+  /** Its own spend, without copied history, where the host totals it. */
+  readonly cost?: number
+  /** The host's id of the first message hidden by OpenCode's own undo, while that is pending. */
+  readonly revertedFrom?: string
+  /** Whatever is under `ctree` in the session's metadata. */
+  readonly stamp?: unknown
+}
+
+/** What goes with every request beside the messages. Held in memory only. */
+export interface PromptParts {
+  /** The host's system prompt without our note, in as many pieces as the host tells apart. */
+  readonly system: readonly { readonly name: string; readonly text: string }[]
+  readonly tools: readonly { readonly name: string; readonly description: string; readonly schema: unknown }[]
+}
