@@ -1,0 +1,130 @@
+import { DEFAULT_MODEL, splitModel } from "../provider/models.ts"
+import { toV2Export } from "../sessions/convert.ts"
+import { isV2Export, type V2Export, type V2Message, type V2Session } from "../sessions/formats.ts"
+import {
+  type Driver,
+  type PromptOptions,
+  parseCommand,
+  type Session,
+  type StoredMessage,
+  withoutMark,
+} from "./driver.ts"
+import type { Server } from "./server.ts"
+
+interface InboxItem {
+  id: string
+  type: string
+  payload: { text?: string; description?: string }
+}
+
+export function v2Driver(server: Server): Driver {
+  const call = async <T = void>(method: string, path: string, body?: object) =>
+    (await server.http<{ data: T } | undefined>(method, `/api${path}`, body))?.data as T
+  const get = <T>(path: string) => call<T>("GET", path)
+  const post = <T = void>(path: string, body: object = {}) => call<T>("POST", path, body)
+  const location = { directory: server.home.project }
+  const idle = (id: string) => post(`/experimental/session/${id}/wait`)
+  const exportSession = (id: string) => get<V2Export>(`/experimental/session/${id}/export`)
+
+  async function send(id: string, text: string, { agent, model, variant }: PromptOptions = {}) {
+    if (agent) await post(`/session/${id}/agent`, { agent })
+    if (model || variant) {
+      const current = model ? undefined : (await get<V2Session>(`/session/${id}`)).model
+      await post(`/session/${id}/model`, { model: { ...(current ?? splitModel(model ?? DEFAULT_MODEL)), variant } })
+    }
+    await post(`/session/${id}/prompt`, { text })
+  }
+
+  /** A synthetic is parked in the inbox or already in the transcript, depending on how it was posted. */
+  async function synthetics(id: string) {
+    const parked = await get<InboxItem[]>(`/session/${id}/inbox`)
+    const delivered = await get<V2Message[]>(`/session/${id}/message?type=synthetic&limit=20`)
+    return [
+      ...delivered.reverse(),
+      ...parked.filter((item) => item.type === "synthetic").map((item) => ({ id: item.id, ...item.payload })),
+    ]
+  }
+
+  return {
+    createSession: async (title = "Test session") => (await post<V2Session>("/session", { title, location })).id,
+    session: async (id) => toSession(await get(`/session/${id}`)),
+    sessions: async () => (await get<V2Session[]>("/session?limit=10000")).map(toSession),
+    update: async (id, changes) => void (await call("PATCH", `/session/${id}`, changes)),
+    remove: (id) => call("DELETE", `/session/${id}`),
+    messages: async (id) => (await exportSession(id)).messages.filter(({ type }) => type !== "idle").map(toMessage),
+
+    async prompt(id, text, options) {
+      await send(id, text, options)
+      await idle(id)
+    },
+    send,
+    idle,
+    async abort(id) {
+      await post(`/session/${id}/interrupt`)
+      await idle(id)
+    },
+    async command(id, line) {
+      const { name, args } = parseCommand(line)
+      const seen = new Set((await synthetics(id)).map((item) => item.id))
+      await post(`/session/${id}/command`, { name, text: args })
+      const answer = (await synthetics(id)).findLast((item) => !seen.has(item.id) && item.text?.startsWith("[ctree]"))
+      return withoutMark(answer?.description ?? "")
+    },
+    commands: async () => (await get<{ name: string }[]>("/command")).map(({ name }) => name),
+
+    fork: async (id, before) => (await post<V2Session>(`/session/${id}/fork`, { before })).id,
+    async compact(id) {
+      await post(`/session/${id}/compact`)
+      await idle(id)
+    },
+    revert: async (id, messageID) => void (await post(`/session/${id}/revert/stage`, { messageID, files: false })),
+    unrevert: (id) => call("DELETE", `/session/${id}/revert`),
+
+    async importSession(data) {
+      await post("/experimental/session/import", { ...(isV2Export(data) ? data : toV2Export(data)), location })
+      return data.info.id
+    },
+    exportSession,
+
+    permissions: async (sessionID) =>
+      (await get<{ id: string; action: string }[]>(`/session/${sessionID}/permission`)).map(({ id, action }) => ({
+        id,
+        sessionID,
+        permission: action,
+      })),
+    replyPermission: ({ id, sessionID }, decision) =>
+      post(`/session/${sessionID}/permission/${id}/reply`, { decision }),
+  }
+}
+
+function toSession(raw: V2Session): Session {
+  const { id, title = "", parentID, metadata = {}, time } = raw
+  return { id, title, parentID, metadata, archived: Boolean(time.archived), raw }
+}
+
+function toMessage(raw: V2Message): StoredMessage {
+  const { id, type, time, agent, model, content = [], error } = raw
+  return {
+    id,
+    role: type,
+    text: raw.text ?? raw.summary ?? textOf(content),
+    created: time.created,
+    agent,
+    model: model && `${model.providerID}/${model.id}`,
+    variant: model?.variant,
+    tools: content
+      .filter((part) => part.type === "tool")
+      .map(({ id, name, state }) => ({
+        id,
+        name,
+        status: state.status,
+        output: state.error?.message ?? textOf(state.content ?? []),
+      })),
+    error: error?.message,
+    raw,
+  }
+}
+
+function textOf(parts: { type: string; text?: string }[]): string {
+  return parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n")
+}

@@ -1,0 +1,29 @@
+/**
+ * The test rig: real OpenCode hosts, a scripted provider and a virtual terminal.
+ *
+ *     describe.each(HOSTS)("%s", (kind) => {
+ *       const host = useHost(kind)
+ *       test("a result reaches the model", async () => {
+ *         const id = await host.createSession()
+ *         const request = await host.turn(id, "look", [{ calls: [host.tools.result(filler(11_000, "FAT"))] }, "seen"])
+ *         expect(request.text).toContain("FAT")
+ *         await using tui = await host.tui({ session: id })
+ *         await tui.waitFor("seen")
+ *       })
+ *     })
+ *
+ * `CTREE_HOST=v2` runs one host only. `CTREE_V1_BINARY` and `CTREE_V2_BINARY` choose other builds.
+ */
+export { tempFolder } from "./cleanup.ts"
+export { CHECKOUT, HOSTS, type HostKind } from "./host/binary.ts"
+export type { PromptOptions, Session, StoredMessage } from "./host/driver.ts"
+export { type Host, type HostOptions, startHost } from "./host/host.ts"
+export { filler } from "./host/tools.ts"
+export { useHost } from "./host/use-host.ts"
+export { MODELS, type ModelName } from "./provider/models.ts"
+export { messageText, startsWith } from "./provider/prompt.ts"
+export { Provider } from "./provider/provider.ts"
+export type { Message, ProviderRequest, Reply, Responder, Step, ToolCall } from "./provider/types.ts"
+export type { Cell } from "./terminal/colours.ts"
+export { Terminal } from "./terminal/terminal.ts"
+export { until } from "./wait.ts"

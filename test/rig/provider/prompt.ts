@@ -1,0 +1,78 @@
+import type { Message, Part, Prompt, ProviderRequest } from "./types.ts"
+
+const MEDIA_TOKENS = 1000
+
+export function tokensOf(text: string): number {
+  return Math.ceil(text.length / 4)
+}
+
+function partText(part: Part): string {
+  if (part.type === "call") return `${part.name} ${JSON.stringify(part.input)}`
+  return part.type === "media" ? "[media]" : part.text
+}
+
+export function messageText(message: Message): string {
+  return message.parts.map(partText).join("\n")
+}
+
+/** The smallest piece of a prompt that can be cached or compared. */
+export interface Block {
+  /** Equal for equal content in the same role. */
+  identity: string
+  tokens: number
+  part?: Part
+}
+
+/**
+ * A prompt in the order a model reads it. The unit is the part, because a host may join two messages of one role
+ * without changing what is read.
+ */
+export function blocksOf({ tools, system, messages }: Prompt): Block[] {
+  const definitions = tools.length ? JSON.stringify(tools) : ""
+  return [
+    { identity: definitions, tokens: tokensOf(definitions) },
+    { identity: system, tokens: tokensOf(system) },
+    ...messages.flatMap(({ role, parts }) =>
+      parts.map((part) => ({
+        identity: role + JSON.stringify(part),
+        tokens: part.type === "media" ? MEDIA_TOKENS : tokensOf(partText(part)),
+        part,
+      })),
+    ),
+  ]
+}
+
+/** Whether `later` begins with all of `earlier`: the same tools, system prompt and messages, and then maybe more. */
+export function startsWith(later: Prompt, earlier: Prompt): boolean {
+  const blocks = blocksOf(later)
+  return blocksOf(earlier).every((block, index) => block.identity === blocks[index]?.identity)
+}
+
+/** Extends the digest of a prefix by one more piece. */
+export function digest(prefix: string, piece: string): string {
+  return Bun.hash(prefix + piece).toString(36)
+}
+
+/** The fields of a recorded request that follow from its prompt. */
+export function describePrompt(
+  prompt: Prompt,
+): Pick<ProviderRequest, "kind" | "text" | "lastUserText" | "results" | "tokens"> {
+  const lastUser = prompt.messages.findLast((message) => message.role === "user")
+  const lastUserText = lastUser ? messageText(lastUser) : ""
+  return {
+    kind: kindOf(prompt, lastUserText),
+    text: prompt.messages.map(messageText).join("\n"),
+    lastUserText,
+    results: prompt.messages.flatMap(({ parts }) =>
+      parts.flatMap((part) => (part.type === "result" ? [{ id: part.id, text: part.text }] : [])),
+    ),
+    tokens: blocksOf(prompt).reduce((sum, block) => sum + block.tokens, 0),
+  }
+}
+
+/** Neither host marks its own requests, so they are told by their wording. */
+function kindOf({ system, tools, messages }: Prompt, lastUserText: string): ProviderRequest["kind"] {
+  if (tools.length === 0 && /title generator/i.test(system.slice(0, 300))) return "title"
+  const asksForSummary = /<template>[\s\S]*## Objective[\s\S]*<\/template>/.test(lastUserText)
+  return asksForSummary && messages.at(-1)?.role === "user" ? "compaction" : "chat"
+}
