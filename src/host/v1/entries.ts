@@ -1,0 +1,177 @@
+import type { AssistantMessage, Part, ToolPart } from "@opencode-ai/sdk/v2"
+import { copiedAction } from "../../core/copy.ts"
+import type { Call, CompactionEntry, Entry, StepEntry, Usage } from "../../core/entry.ts"
+import { type Key, keyMaker, resultKey } from "../../core/key.ts"
+import { interruptedOutput, type Message, summaryOf } from "./message.ts"
+
+type KeyMaker = ReturnType<typeof keyMaker>
+
+/** A compaction is two messages: a user message that asks for it, and the reply that holds the summary. */
+interface Compaction {
+  readonly place: number
+  readonly entry: CompactionEntry
+  readonly tailStartID: string | undefined
+}
+
+/** Translates a stored transcript, or the array of a request, keeping its order. It runs on every request. */
+export function toEntries(messages: readonly Message[]): Entry[] {
+  const nextKey = keyMaker()
+  const entries: Entry[] = []
+  const compactions = new Map<string | undefined, Compaction>()
+  const newestReply = messages.findLast((message) => message.info.role === "assistant")
+  let created = 0
+  for (const message of messages) {
+    const { info, parts } = message
+    // A message that another plugin added to the request may have no time.
+    created = info.time?.created ?? created
+    if (info.role === "assistant") {
+      const asked = info.summary ? compactions.get(summaryOf(info)) : undefined
+      if (asked) entries[asked.place] = withSummary(asked.entry, info, parts)
+      else entries.push(toStep(info, parts, nextKey(created, "a"), created, message === newestReply))
+      continue
+    }
+    // The parts are stored after the message, and until then its role in a key is unknown.
+    if (parts.length === 0) continue
+    const request = parts.find((part) => part.type === "compaction")
+    if (request) {
+      const key = nextKey(created, "c")
+      const entry = { kind: "compaction", key, id: info.id, created, summary: "", done: false, cost: 0 } as const
+      compactions.set(info.id, { place: entries.length, entry, tailStartID: request.tail_start_id })
+      entries.push(entry)
+    } else entries.push(toUserOrCopy(info.id, parts, nextKey, created))
+  }
+  for (const compaction of compactions.values()) linkTail(entries, compaction)
+  return entries
+}
+
+const joined = (text: string, more: string): string => (text && more ? `${text}\n${more}` : text || more)
+
+function toUserOrCopy(id: string, parts: readonly Part[], nextKey: KeyMaker, created: number): Entry {
+  let typed = ""
+  let added = ""
+  let unsent = ""
+  let images = 0
+  let byUser = false
+  for (const part of parts) {
+    if (part.type === "text") {
+      if (part.ignored) unsent = joined(unsent, part.text)
+      else if (part.synthetic) added = joined(added, part.text)
+      else typed = joined(typed, part.text)
+    } else if (part.type === "subtask") typed = joined(typed, part.prompt)
+    else if (part.type === "file") {
+      byUser = true
+      // The text of these two kinds is in synthetic parts.
+      if (part.mime !== "text/plain" && part.mime !== "application/x-directory") images++
+    }
+  }
+  byUser ||= typed !== ""
+  const action = copiedAction(typed)
+  if (action) return { kind: "copy", key: nextKey(created, "n"), id, created, action, text: typed }
+  // Synthetic text does not count here: in a request, the host adds the plan agent's reminder even to an answer.
+  if (unsent && !byUser) return { kind: "copy", key: nextKey(created, "n"), id, created, action, text: unsent }
+  const key = nextKey(created, "u")
+  const attachedChars = byUser ? added.length : 0
+  return { kind: "user", key, id, created, text: byUser ? typed : added, attachedChars, images, synthetic: !byUser }
+}
+
+function toStep(info: AssistantMessage, parts: readonly Part[], key: Key, created: number, newest: boolean): StepEntry {
+  let text = ""
+  let reasoning = ""
+  let signed = false
+  let reasoningTime: StepEntry["reasoningTime"]
+  let files: readonly string[] | undefined
+  const calls: Call[] = []
+  for (const part of parts) {
+    if (part.type === "tool") calls.push(toCall(part, resultKey(key, calls.length)))
+    else if (part.type === "text") text = joined(text, part.text)
+    else if (part.type === "patch") files = files ? [...new Set([...files, ...part.files])] : part.files
+    else if (part.type === "reasoning") {
+      reasoning = joined(reasoning, part.text)
+      signed ||= isSigned(part.metadata)
+      if (part.time?.end) reasoningTime = { start: reasoningTime?.start ?? part.time.start, end: part.time.end }
+    }
+  }
+  return {
+    kind: "step",
+    key,
+    id: info.id,
+    created,
+    text,
+    reasoning,
+    signed,
+    calls,
+    model: { providerID: info.providerID, id: info.modelID },
+    status: statusOf(info, newest),
+    error: info.error && errorText(info.error),
+    usage: toUsage(info.tokens),
+    cost: info.cost ?? 0,
+    completed: info.time?.completed,
+    reasoningTime,
+    files,
+  }
+}
+
+function isSigned(metadata: Record<string, unknown> | undefined): boolean {
+  const block = (metadata?.anthropic ?? metadata?.bedrock) as { signature?: string; redactedData?: string } | undefined
+  return Boolean(block?.signature ?? block?.redactedData)
+}
+
+function statusOf(info: AssistantMessage, newest: boolean): StepEntry["status"] {
+  if (info.error) return info.error.name === "MessageAbortedError" ? "aborted" : "failed"
+  if (info.time?.completed) return "done"
+  if (newest) return "running"
+  // A killed server leaves its step open for good.
+  return info.finish ? "done" : "aborted"
+}
+
+export function errorText(error: NonNullable<AssistantMessage["error"]>): string {
+  return typeof error.data?.message === "string" ? error.data.message : error.name
+}
+
+/** A step that was cut short reports zeros, which are no measurement. */
+function toUsage(tokens: AssistantMessage["tokens"] | undefined): Usage | undefined {
+  if (!tokens) return undefined
+  const { input, output, reasoning, cache } = tokens
+  if (input + output + cache.read + cache.write === 0) return undefined
+  return { input, output, reasoning, cacheRead: cache.read, cacheWrite: cache.write }
+}
+
+function toCall({ tool, state }: ToolPart, key: Key): Call {
+  const { input } = state
+  if (state.status === "pending") return { key, tool, input, status: "running", output: "", images: 0 }
+  const session = tool === "task" ? state.metadata?.sessionId : undefined
+  const child = typeof session === "string" ? session : undefined
+  const started = state.time?.start
+  if (state.status === "running") return { key, tool, input, status: "running", output: "", images: 0, started, child }
+  const ok = state.status === "completed"
+  return {
+    key,
+    tool,
+    input,
+    status: ok ? "ok" : "error",
+    output: ok ? state.output : (interruptedOutput(state) ?? state.error),
+    images: ok ? (state.attachments?.length ?? 0) : 0,
+    cleared: ok && state.time?.compacted ? true : undefined,
+    started,
+    ended: state.time?.end,
+    child,
+  }
+}
+
+function withSummary(entry: CompactionEntry, info: AssistantMessage, parts: readonly Part[]): CompactionEntry {
+  const summary = parts.reduce((text, part) => (part.type === "text" ? joined(text, part.text) : text), "")
+  return { ...entry, summary, done: Boolean(info.finish) && !info.error, cost: info.cost }
+}
+
+/** The tail lies before its compaction in storage, and after it in a request. */
+function linkTail(entries: Entry[], { place, tailStartID }: Compaction): void {
+  const compaction = entries[place]
+  if (!tailStartID || compaction?.kind !== "compaction") return
+  for (let distance = 1; distance < entries.length; distance++) {
+    const before = entries[place - distance]
+    const near = before?.id === tailStartID ? before : entries[place + distance]
+    if (near?.id !== tailStartID) continue
+    entries[place] = { ...compaction, tailStart: near.key }
+    return
+  }
+}
