@@ -102,7 +102,9 @@ export const startsTurn = (entry: Entry): entry is UserEntry => entry.kind === "
 
 export const isStep = (entry: Entry): entry is StepEntry => entry.kind === "step"
 
-export const tipOf = (entries: readonly Entry[]): Key | null => entries.at(-1)?.key ?? null
+/** The last message of the conversation. Our copies do not count: V2 gives them a new time on delivery. */
+export const tipOf = (entries: readonly Entry[]): Key | null =>
+  entries.findLast((entry) => entry.kind !== "copy")?.key ?? null
 
 /** The part of a stored transcript that the host still sends: the last compaction, its tail, and all after it. */
 export function windowOf(entries: readonly Entry[]): readonly Entry[] {

@@ -1,0 +1,40 @@
+import { type Entry, isStep, windowOf } from "./entry.ts"
+import { type Layout, layOut } from "./layout.ts"
+import type { SessionEdit } from "./ledger.ts"
+import type { ModelRef } from "./model.ts"
+import { Places } from "./places.ts"
+import { project } from "./projection.ts"
+
+/** A window and its edits, with what follows from them worked out once, when first asked for. */
+export class Context {
+  readonly places: Places
+  private laidOut: Layout | undefined
+  private projected: readonly Entry[] | undefined
+
+  constructor(
+    readonly window: readonly Entry[],
+    readonly edits: readonly SessionEdit[],
+  ) {
+    this.places = new Places(window)
+  }
+
+  static of(transcript: readonly Entry[], edits: readonly SessionEdit[]): Context {
+    return new Context(windowOf(transcript), edits)
+  }
+
+  get layout(): Layout {
+    this.laidOut ??= layOut(this.places, this.edits)
+    return this.laidOut
+  }
+
+  /** What the model will read before the next user message. */
+  get sent(): readonly Entry[] {
+    this.projected ??= project(this.window, this.edits, { places: this.places })
+    return this.projected
+  }
+
+  /** The model that answered last. */
+  get model(): ModelRef | undefined {
+    return this.window.findLast(isStep)?.model
+  }
+}

@@ -1,0 +1,177 @@
+import { createHash } from "node:crypto"
+import picomatch from "picomatch"
+import { mainArgument } from "./call.ts"
+import type { Context } from "./context.ts"
+import type { Edit, RangeEdit, StubEdit } from "./edit.ts"
+import { type Call, type Entry, isStep, startsTurn } from "./entry.ts"
+import { excerpt, formatTokens, plural } from "./format.ts"
+import type { Key } from "./key.ts"
+import type { Span } from "./places.ts"
+import { resultTokens, textTokens, totalTokens } from "./tokens.ts"
+
+export interface CropRules {
+  readonly minTokens: number
+  /** A result must have more steps than this after it. */
+  readonly olderThan: number
+  /** Globs for a tool's name or its main argument. */
+  readonly keep: readonly string[]
+}
+
+/** Why a result or a turn is not marked for the user. */
+export type Protection = "pinned" | "running" | "latest" | "current-turn" | "keep" | "recent" | "small"
+
+export const PROTECTION_TEXT: Record<Protection, string> = {
+  pinned: "it is pinned",
+  running: "it is still running",
+  latest: "it is the latest result of its tool",
+  "current-turn": "it is in the current turn",
+  keep: "it matches a keep pattern",
+  recent: "it is too recent",
+  small: "it is under the size limit",
+}
+
+/** A result that the model still reads. */
+export interface CroppableResult {
+  readonly call: Call
+  readonly tokens: number
+  /** Strongest first. With none, auto-marking takes it. */
+  readonly protections: readonly Protection[]
+}
+
+/** These hold even against a mark by hand. */
+export const isLocked = ({ protections }: CroppableResult): boolean =>
+  protections.includes("pinned") || protections.includes("running")
+
+/** By key, oldest first. */
+export function croppableResults(context: Context, rules: CropRules): Map<Key, CroppableResult> {
+  const matchesKeep = picomatch([...rules.keep], { dot: true, bash: true, nocase: true })
+  const steps = context.sent.filter(isStep)
+  const turnStart = context.window.findLast(startsTurn)?.created ?? 0
+  const latest = new Map<string, Call>()
+  for (const step of steps) for (const call of step.calls) latest.set(call.tool, call)
+
+  const results = new Map<Key, CroppableResult>()
+  steps.forEach((step, place) => {
+    for (const call of step.calls) {
+      if (call.stub !== undefined || call.cleared) continue
+      const tokens = resultTokens(call)
+      const protections: Protection[] = []
+      if (context.layout.pins.has(call.key)) protections.push("pinned")
+      if (call.status === "running") protections.push("running")
+      if (latest.get(call.tool) === call) protections.push("latest")
+      if (step.created >= turnStart) protections.push("current-turn")
+      if (rules.keep.length > 0 && (matchesKeep(call.tool) || matchesKeep(mainArgument(call)))) protections.push("keep")
+      if (steps.length - 1 - place <= rules.olderThan) protections.push("recent")
+      if (tokens < rules.minTokens) protections.push("small")
+      results.set(call.key, { call, tokens, protections })
+    }
+  })
+  return results
+}
+
+export const autoMarks = (results: ReadonlyMap<Key, CroppableResult>): Key[] =>
+  [...results.values()].filter((result) => result.protections.length === 0).map((result) => result.call.key)
+
+/** The largest result, whatever its size or age, that is not locked, kept or the latest of its tool. */
+export function topResult(results: ReadonlyMap<Key, CroppableResult>): CroppableResult | undefined {
+  let top: CroppableResult | undefined
+  for (const result of results.values()) {
+    const isSpared = isLocked(result) || result.protections.some((held) => held === "latest" || held === "keep")
+    if (!isSpared && result.tokens > (top?.tokens ?? 0)) top = result
+  }
+  return top
+}
+
+/** A user message and the steps that answer it. The current turn has none: it cannot be dropped. */
+export function droppableTurn({ window, places, layout }: Context, userKey: Key): Span | undefined {
+  const first = places.indexOf(userKey)
+  const user = window[first ?? -1]
+  if (first === undefined || !user || !startsTurn(user) || layout.isHidden(first)) return undefined
+  let next = first + 1
+  for (let entry = window[next]; entry && !startsTurn(entry); entry = window[next]) next++
+  if (next === window.length) return undefined
+  while (window[next - 1]?.kind === "copy" || window[next - 1]?.kind === "compaction") next--
+  return { first, last: next - 1 }
+}
+
+/** What the model reads now of a span, without the notes that no range hides. */
+export function sentWithin(context: Context, { first, last }: Span): Entry[] {
+  const { places, layout } = context
+  const inside = layout.ranges.filter(
+    (range) => range.first >= first && range.last <= last && !layout.pins.has(range.held.id),
+  )
+  const summaries = new Set(inside.map((range) => range.held.id))
+  return context.sent.filter((entry) => {
+    if (entry.kind === "note") return summaries.has(entry.key)
+    const index = places.indexOf(entry.key) ?? -1
+    return index >= first && index <= last
+  })
+}
+
+/** The messages among these that are pinned or hold a pinned result. */
+export const pinnedAmong = ({ layout }: Context, entries: readonly Entry[]): Entry[] =>
+  entries.filter(
+    (entry) => layout.pins.has(entry.key) || (isStep(entry) && entry.calls.some((call) => layout.pins.has(call.key))),
+  )
+
+/** A range edit over a span. `text` is given what the range will hide. */
+export function rangeEdit(
+  context: Context,
+  span: Span,
+  cause: RangeEdit["cause"],
+  text: (hidden: readonly Entry[]) => string,
+  keeps: (entry: Entry) => boolean = () => false,
+): RangeEdit {
+  const within = sentWithin(context, span)
+  const kept = new Set([...pinnedAmong(context, within), ...within.filter(keeps)])
+  const hidden = within.filter((entry) => !kept.has(entry))
+  const replacement = text(hidden)
+  return {
+    kind: "range",
+    cause,
+    from: context.window[span.first]?.key ?? "",
+    to: context.window[span.last]?.key ?? "",
+    keep: [...kept].map((entry) => entry.key),
+    text: replacement,
+    freed: totalTokens(hidden) - textTokens(replacement),
+  }
+}
+
+export const stubEdit = (call: Call, cause: StubEdit["cause"], text: string): StubEdit => ({
+  kind: "stub",
+  cause,
+  key: call.key,
+  text,
+  freed: resultTokens(call) - textTokens(text),
+})
+
+/** The edits for a set of marks: results by their keys, turns by their user message's. Stale marks are left out. */
+export function cropEdits(context: Context, results: ReadonlyMap<Key, CroppableResult>, marks: readonly Key[]): Edit[] {
+  const spans = marks.flatMap((key) => droppableTurn(context, key) ?? [])
+  const turns = spans.map((span) => rangeEdit(context, span, "crop", droppedTurnText))
+  const stubs = marks.flatMap((key) => {
+    const result = results.get(key)
+    const index = context.places.indexOf(key) ?? -1
+    if (!result || isLocked(result) || spans.some((span) => span.first <= index && index <= span.last)) return []
+    const { call, tokens } = result
+    return [
+      stubEdit(
+        call,
+        "crop",
+        `[cropped: ${callTitle(call)}, ~${formatTokens(tokens)} tokens, sha8 ${sha8(call.output)}]`,
+      ),
+    ]
+  })
+  return [...turns, ...stubs]
+}
+
+export const callTitle = (call: Call): string => `${call.tool} ${excerpt(mainArgument(call), 60)}`.trim()
+
+/** Repeats nothing of the prompt: the user may have dropped it to make the model forget it. */
+function droppedTurnText(hidden: readonly Entry[]): string {
+  const steps = plural(hidden.filter(isStep).length, "step")
+  const texts = hidden.map((entry) => ("text" in entry ? entry.text : "")).join("\n")
+  return `[dropped turn: ${steps}, ~${formatTokens(totalTokens(hidden))} tokens, sha8 ${sha8(texts)}]`
+}
+
+const sha8 = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8)

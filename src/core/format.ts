@@ -1,0 +1,30 @@
+/** `812`, `4.7k`, `200k`, `1M`. */
+export function formatTokens(tokens: number): string {
+  const size = Math.abs(Math.round(tokens))
+  if (size < 1000) return String(Math.round(tokens))
+  const [scaled, unit] = size < 999_500 ? [tokens / 1000, "k"] : [tokens / 1_000_000, "M"]
+  return `${Number(scaled.toFixed(Math.abs(scaled) < 100 ? 1 : 0))}${unit}`
+}
+
+export function formatMoney(dollars: number): string {
+  const size = Math.abs(dollars)
+  return `${dollars < 0 ? "−" : ""}$${size.toFixed(size > 0 && size < 0.01 ? 4 : 2)}`
+}
+
+export const plural = (count: number, noun: string, nouns = `${noun}s`): string =>
+  `${count} ${count === 1 ? noun : nouns}`
+
+/** The start of a text on one line, at most `length` characters, for a model or a message. Screens measure cells. */
+export function excerpt(text: string, length: number): string {
+  const line = text
+    .slice(0, length * 8)
+    .replace(/\s+/g, " ")
+    .trim()
+  return (line.length > length ? `${line.slice(0, length - 1)}…` : line).toWellFormed()
+}
+
+/** `a, b, c and 4 more`. */
+export function listSome(items: readonly string[], most: number): string {
+  const shown = items.slice(0, most).join(", ")
+  return items.length > most ? `${shown} and ${items.length - most} more` : shown
+}

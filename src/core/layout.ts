@@ -1,0 +1,98 @@
+import { type EditId, isReminder, type RangeEdit, type StubEdit } from "./edit.ts"
+import type { NoteEntry } from "./entry.ts"
+import type { Key } from "./key.ts"
+import { ofKind, type SessionEdit } from "./ledger.ts"
+import type { Places, Span } from "./places.ts"
+
+export interface PlacedRange extends Span {
+  readonly held: SessionEdit<RangeEdit>
+  /** Inside a wider or newer range, so its text is not sent. */
+  readonly absorbed: boolean
+}
+
+/** A session's active edits, resolved against one window. The projection and the screen both read it. */
+export interface Layout {
+  /** By index in the window. */
+  isHidden(index: number): boolean
+  /** By result. */
+  readonly stubs: ReadonlyMap<Key, SessionEdit<StubEdit>>
+  /** Messages, results and blocks that are pinned, each with its pin. */
+  readonly pins: ReadonlyMap<Key | EditId, SessionEdit>
+  /** In order, the outer before the inner. */
+  readonly ranges: readonly PlacedRange[]
+  /** By the index that they follow, -1 for the start. */
+  readonly notes: ReadonlyMap<number, readonly NoteEntry[]>
+}
+
+/** `untouchable` are indexes that stay whatever covers them. */
+export function layOut(places: Places, edits: readonly SessionEdit[], untouchable: readonly number[] = []): Layout {
+  const live = edits.filter((held) => held.active && places.reaches(held))
+  const pins = new Map(live.filter(ofKind("pin")).map((held) => [held.edit.block ?? held.edit.key, held]))
+  const ranges = placeRanges(places, live.filter(ofKind("range")))
+
+  const cover = coverage(places, ranges)
+  for (const index of untouchable) cover[index] = 0
+  for (const { edit } of pins.values()) if (!edit.block) cover[places.indexOf(edit.key) ?? -1] = 0
+  const isHidden = (index: number) => (cover[index] ?? 0) > 0
+
+  const stubs = new Map<Key, SessionEdit<StubEdit>>()
+  for (const held of live.filter(ofKind("stub"))) {
+    const { key } = held.edit
+    if (pins.has(key) || untouchable.includes(places.indexOf(key) ?? Number.NaN)) continue
+    if (stubs.get(key)?.edit.cause !== "crop") stubs.set(key, held)
+  }
+
+  const notes = new Map<number, NoteEntry[]>()
+  const addNote = (after: number, { id, line }: SessionEdit, text: string) =>
+    notes.set(after, [...(notes.get(after) ?? []), { kind: "note", key: id, id, created: line.ts, text }])
+  for (const range of ranges) {
+    if (range.absorbed && !pins.has(range.held.id)) continue
+    let start = range.first
+    while (start < range.last && !isHidden(start)) start++
+    addNote(start, range.held, range.held.edit.text)
+  }
+  for (const held of live) {
+    const { edit } = held
+    if (edit.kind === "pin" && edit.text && places.isCompacted(edit.key)) {
+      addNote(0, held, `[Pinned by the user, from before the compaction]\n${edit.text}`)
+    } else if (edit.kind === "note") {
+      const after = places.after(edit.after)
+      if (!isReminder(edit) || !isHidden(after)) addNote(after, held, edit.text)
+    }
+  }
+  return { isHidden, stubs, pins, ranges, notes }
+}
+
+function placeRanges(places: Places, ranges: readonly SessionEdit<RangeEdit>[]): PlacedRange[] {
+  let reached = -1
+  return ranges
+    .flatMap((held) => {
+      const span = places.spanOf(held.edit)
+      return span ? [{ held, ...span }] : []
+    })
+    .reverse()
+    .sort((a, b) => a.first - b.first || b.last - a.last)
+    .map((range) => {
+      const absorbed = range.last <= reached
+      reached = Math.max(reached, range.last)
+      return { ...range, absorbed }
+    })
+}
+
+/** How many ranges hide each message. Summed from differences, so that nesting costs nothing. */
+function coverage(places: Places, ranges: readonly PlacedRange[]): Int32Array {
+  const cover = new Int32Array(ranges.length > 0 ? places.entries.length + 1 : 0)
+  const add = (first: number, last: number, count: number) => {
+    cover[first] = (cover[first] ?? 0) + count
+    cover[last + 1] = (cover[last + 1] ?? 0) - count
+  }
+  for (const { first, last, held } of ranges) {
+    add(first, last, 1)
+    for (const key of held.edit.keep) {
+      const index = places.indexOf(key)
+      if (index !== undefined) add(index, index, -1)
+    }
+  }
+  for (let index = 1; index < cover.length; index++) cover[index] = (cover[index] ?? 0) + (cover[index - 1] ?? 0)
+  return cover
+}

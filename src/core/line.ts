@@ -1,0 +1,97 @@
+import * as z from "zod/mini"
+import { EditSchema, KeySchema } from "./edit.ts"
+
+export const JOURNAL_FORMAT = 1
+
+const id = z.string().check(z.regex(/^[\w-]+$/))
+const point = z.nullable(KeySchema)
+const model = z.object({ providerID: z.string(), id: z.string() })
+
+const action = <Type extends string, Shape extends z.core.$ZodLooseShape>(type: Type, shape: Shape) =>
+  z.object({
+    type: z.literal(type),
+    data: z.object({
+      /** The session whose requests it changes. */
+      sessionID: id,
+      /** That session's last message at the time. Steps after it were made with the change. */
+      tip: point,
+      edits: z.array(EditSchema),
+      ...shape,
+    }),
+  })
+
+/** Tokens that the provider has to cache again because of the edits. */
+const rewritten = z.number()
+
+/** The branch that is closed, its last message then, and the closing that came before: the line's precondition. */
+const closing = { branchID: id, through: point, follows: z.nullable(id) }
+
+export const ActionSchema = z.discriminatedUnion("type", [
+  action("branch.opened", {
+    parentSessionID: id,
+    kind: z.enum(["explicit", "jump", "redo", "native"]),
+    /** The parent's edits are inherited as they stood at this time. The line's `tip` is the anchor. */
+    forkedAt: z.number(),
+    /** Lines whose notes come after the anchor in the parent, and so are not inherited. */
+    without: z.array(id),
+    /** Where the user was, which is where undo leads. */
+    fromSessionID: z.optional(id),
+    name: z.optional(z.string()),
+    model: z.optional(model),
+  }),
+  action("branch.named", { name: z.string(), model: z.optional(model) }),
+  action("branch.closed", { ...closing, note: z.string() }),
+  action("decision.recorded", {
+    ...closing,
+    name: z.string(),
+    model: z.optional(model),
+    losers: z.array(z.object({ branchID: id, through: point, reason: z.string() })),
+  }),
+  action("summary.recorded", { fromSessionID: z.optional(id) }),
+  action("crop.applied", { rewritten, hard: z.optional(z.enum(["cleared", "purged"])) }),
+  action("prune.applied", { rewritten, topic: z.string() }),
+  action("trim.applied", { rewritten }),
+  action("prune.requested", {}),
+  action("nudge.added", {}),
+  action("pin.set", {}),
+  action("label.set", { key: KeySchema, label: z.nullable(z.string()) }),
+  action("edit.restored", { targets: z.array(z.string()) }),
+  action("action.undone", { target: id }),
+  /** Written before a compaction: the first id after `tip`, so that ids go on where they left off. */
+  action("ids.counted", { next: z.number() }),
+  action("session.forgotten", {}),
+])
+
+export const EnvelopeSchema = z.object({
+  v: z.literal(JOURNAL_FORMAT),
+  id,
+  ts: z.number(),
+  actor: z.enum(["tui", "server", "cli"]),
+})
+
+/** Something done, before the journal has given it an id and a time. */
+export type Action = z.infer<typeof ActionSchema>
+
+/** One action in the journal. */
+export type Line = Action & z.infer<typeof EnvelopeSchema>
+
+export type LineOf<Type extends Line["type"]> = Extract<Line, { type: Type }>
+
+export type ClosingLine = LineOf<"branch.closed" | "decision.recorded">
+
+const AUTOMATIC = new Set<Line["type"]>([
+  "prune.applied",
+  "prune.requested",
+  "trim.applied",
+  "nudge.added",
+  "ids.counted",
+])
+
+/** Made in the course of a turn. It belongs to that moment, and lapses where history no longer includes its `tip`. */
+export const isAutomatic = (line: Line): boolean => AUTOMATIC.has(line.type)
+
+export const isClosing = (line: Line): line is ClosingLine =>
+  line.type === "branch.closed" || line.type === "decision.recorded"
+
+export const branchesClosedBy = ({ type, data }: ClosingLine): string[] =>
+  type === "branch.closed" ? [data.branchID] : [data.branchID, ...data.losers.map((loser) => loser.branchID)]

@@ -1,0 +1,71 @@
+import type { RangeEdit } from "./edit.ts"
+import type { Entry } from "./entry.ts"
+import { entryKey, type Key, momentOf } from "./key.ts"
+import type { SessionEdit } from "./ledger.ts"
+import { isAutomatic } from "./line.ts"
+
+/** Indexes into a window, both ends included. */
+export interface Span {
+  readonly first: number
+  readonly last: number
+}
+
+/**
+ * Where keys fall in the window that the host sends. A key that is missing was either compacted,
+ * and is still part of the past, or taken back by OpenCode's own undo, and is not.
+ */
+export class Places {
+  private indexes: Map<Key, number> | undefined
+  private readonly compactedBefore: number
+
+  constructor(readonly entries: readonly Entry[]) {
+    const first = entries[0]
+    this.compactedBefore = first?.kind === "compaction" && first.done ? first.created : Number.NEGATIVE_INFINITY
+  }
+
+  /** Of the message or, for a result, of its step. */
+  indexOf(key: Key | null): number | undefined {
+    if (key === null) return undefined
+    if (!this.indexes) {
+      const indexes = new Map<Key, number>()
+      for (const [index, entry] of this.entries.entries()) indexes.set(entry.key, index)
+      this.indexes = indexes
+    }
+    return this.indexes.get(entryKey(key))
+  }
+
+  isCompacted(key: Key | null): boolean {
+    return this.indexOf(key) === undefined && momentOf(key) < this.compactedBefore
+  }
+
+  /** False for a prune, trim or nudge made at a point that this history no longer includes. */
+  holds({ line }: SessionEdit): boolean {
+    return !isAutomatic(line) || this.indexOf(line.data.tip) !== undefined || this.isCompacted(line.data.tip)
+  }
+
+  /** What is left of a range. A compaction may have taken its start. */
+  spanOf({ from, to }: RangeEdit): Span | undefined {
+    const first = this.isCompacted(from) ? 1 : this.indexOf(from)
+    const last = this.indexOf(to)
+    return first === undefined || last === undefined || last < first ? undefined : { first, last }
+  }
+
+  /** The index that a note placed after this key follows, or -1 at the very start. */
+  after(key: Key | null): number {
+    const index = this.indexOf(key)
+    if (index !== undefined && this.entries[index]?.kind !== "compaction") return index
+    const moment = momentOf(key)
+    const next = this.entries.findIndex((entry) => entry.kind !== "compaction" && entry.created > moment)
+    return (next < 0 ? this.entries.length : next) - 1
+  }
+
+  /** Whether the edit has anything left to act on. */
+  reaches(held: SessionEdit): boolean {
+    const { edit } = held
+    if (!this.holds(held)) return false
+    if (edit.kind === "range") return this.spanOf(edit) !== undefined
+    if (edit.kind === "note") return edit.cause === "record" || !this.isCompacted(edit.after)
+    const outlivesCompaction = edit.kind === "pin" && edit.text !== undefined
+    return this.indexOf(edit.key) !== undefined || (outlivesCompaction && this.isCompacted(edit.key))
+  }
+}

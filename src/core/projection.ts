@@ -1,0 +1,87 @@
+import type { StubEdit } from "./edit.ts"
+import type { Call, Entry, NoteEntry, StepEntry } from "./entry.ts"
+import { type Layout, layOut } from "./layout.ts"
+import type { SessionEdit } from "./ledger.ts"
+import { bindsThinking, type ModelRef } from "./model.ts"
+import { Places } from "./places.ts"
+import { staleThinking } from "./thinking.ts"
+
+export interface ProjectionOptions {
+  /** Set when the window is about to be answered: its last user message and its newest step stay as they are. */
+  readonly answeredBy?: ModelRef
+  /** The same window's, if the caller has them already. */
+  readonly places?: Places
+}
+
+/** What a model reads in place of a window. Entries that no edit touches keep their identity. */
+export function project(
+  window: readonly Entry[],
+  edits: readonly SessionEdit[],
+  { answeredBy, places = new Places(window) }: ProjectionOptions = {},
+): Entry[] {
+  const layout = layOut(places, edits, answeredBy ? untouchable(window) : [])
+  const stale = answeredBy && bindsThinking(answeredBy) ? staleThinking(places, edits) : undefined
+  const journalled = new Set(edits.map((held) => held.line.id))
+  const present = new Set(window.filter((entry) => entry.kind === "note").map((note) => note.key))
+
+  const sent: Entry[] = []
+  const sendNotesAfter = (index: number) => {
+    const notes = layout.notes.get(index)
+    if (notes) sent.push(...notes.filter((note) => !present.has(note.key)))
+  }
+  sendNotesAfter(-1)
+  window.forEach((entry, index) => {
+    if (entry.kind === "copy") {
+      // A copy that no line accounts for is all that is left of a record whose journal was lost.
+      if (entry.action !== undefined && !journalled.has(entry.action)) sent.push(entry)
+    } else if (!layout.isHidden(index)) {
+      const edited = entry.kind === "step" ? editStep(entry, layout, stale?.has(index) ?? false) : entry
+      if (edited) sent.push(edited)
+    }
+    sendNotesAfter(index)
+  })
+  if (answeredBy && awaitsAnswer(window) && !awaitsAnswer(sent)) sent.push(CARRY_ON)
+  return sent
+}
+
+/** Closes a request whose last message was one of our hidden copies. */
+const CARRY_ON: NoteEntry = { kind: "note", key: "carry-on", id: "carry-on", created: 0, text: "[No new message.]" }
+
+function untouchable(window: readonly Entry[]): number[] {
+  const lastUser = window.findLastIndex((entry) => entry.kind === "user")
+  const lastStep = window.findLastIndex((entry) => entry.kind === "step")
+  return [lastUser, lastStep > lastUser ? lastStep : -1]
+}
+
+function editStep(step: StepEntry, { stubs }: Layout, dropReasoning: boolean): StepEntry | undefined {
+  if (dropReasoning && step.calls.length === 0 && step.text.trim() === "") return undefined
+  const edited = dropReasoning ? { ...step, reasoningDropped: true } : step
+  if (stubs.size === 0 || !step.calls.some((call) => stubs.has(call.key))) return edited
+  return { ...edited, calls: step.calls.map((call) => stubbed(call, stubs.get(call.key)?.edit)) }
+}
+
+function stubbed(call: Call, edit: StubEdit | undefined): Call {
+  if (!edit || call.status === "running") return call
+  return { ...call, stub: edit.head ? call.output.slice(0, edit.head).toWellFormed() + edit.text : edit.text }
+}
+
+/** Whether the messages end as providers require: with a user message or a tool result. */
+function awaitsAnswer(entries: readonly Entry[]): boolean {
+  const last = entries.at(-1)
+  return last !== undefined && (last.kind !== "step" || last.calls.length > 0)
+}
+
+/** Why a provider would reject `sent` although it would take `window`, if it would. */
+export function requestFault(window: readonly Entry[], sent: readonly Entry[]): string | undefined {
+  const lastUser = window.findLast((entry) => entry.kind === "user")
+  if (lastUser && sent.findLast((entry) => entry.kind === "user")?.key !== lastUser.key) {
+    return "the last user message is missing"
+  }
+  if (awaitsAnswer(window) && !awaitsAnswer(sent)) return "it does not end with a user message or a result"
+  const isBlank = (text: string | undefined) => text !== undefined && !/\S/.test(text)
+  for (const entry of sent) {
+    if (entry.kind === "note" && isBlank(entry.text)) return "a note is blank"
+    if (entry.kind === "step" && entry.calls.some((call) => isBlank(call.stub))) return "a stub is blank"
+  }
+  return undefined
+}
