@@ -1,0 +1,58 @@
+import { Context } from "../core/context.ts"
+import { type Entry, tipOf } from "../core/entry.ts"
+import type { Key } from "../core/key.ts"
+import type { Ledger } from "../core/ledger.ts"
+import type { Action } from "../core/line.ts"
+import { findModel, type Model } from "../core/model.ts"
+import type { SessionInfo } from "../core/session.ts"
+import type { Branch, Tree } from "../core/tree.ts"
+import { Refusal } from "./errors.ts"
+import type { Keeper } from "./journal/keeper.ts"
+import type { Options } from "./options.ts"
+import type { Host, Ui } from "./ports.ts"
+
+/** What a flow runs on. */
+export interface App {
+  readonly host: Host
+  readonly keeper: Keeper
+  readonly ui: Ui
+}
+
+/** A session as a flow finds it. */
+export interface Here {
+  readonly session: SessionInfo
+  readonly tree: Tree
+  /** Absent for the tree's root. */
+  readonly branch: Branch | undefined
+  readonly ledger: Ledger
+  readonly entries: readonly Entry[]
+  readonly tip: Key | null
+  readonly context: Context
+  /** The model that it is on, if the host still offers it. */
+  readonly model: Model | undefined
+  readonly models: readonly Model[]
+  readonly options: Options
+}
+
+export async function look({ host, keeper }: Pick<App, "host" | "keeper">, id: string): Promise<Here> {
+  const session = await host.session(id)
+  if (!session) throw new Refusal("That session was deleted in OpenCode. Pick another one in /tree.")
+  const [tree, entries, models, { options }] = await Promise.all([
+    keeper.tree(id),
+    host.transcript(id),
+    host.models(),
+    keeper.about(),
+  ])
+  const ledger = tree.ledger(id)
+  const context = Context.of(entries, ledger.edits)
+  const branch = tree.branches.get(id)
+  const model = findModel(models, session.model) ?? findModel(models, context.model)
+  return { session, tree, branch, ledger, entries, tip: tipOf(entries), context, model, models, options }
+}
+
+export const commit = (app: App, action: Action) => app.keeper.commit(action, app.ui.canAsk ? "tui" : "cli")
+
+/** The start of a line's data for an action in this session, now. */
+export const at = (here: Here) => ({ sessionID: here.session.id, tip: here.tip, edits: [] })
+
+export const nameOf = (here: Pick<Here, "branch" | "session">): string => here.branch?.name ?? here.session.title

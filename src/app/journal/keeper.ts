@@ -1,0 +1,54 @@
+import type { Action, Line } from "../../core/line.ts"
+import type { PromptParts } from "../../core/session.ts"
+import type { Tree } from "../../core/tree.ts"
+import type { Options } from "../options.ts"
+
+/** Holds the journals and the options. Flows use it alike in the server half and, through the channel, in the TUI. */
+export interface Keeper {
+  about(): Promise<About>
+  /** The tree that a session is in. It is the same object until the journal changes. */
+  tree(session: string): Promise<Tree>
+  /** The same, after adopting every native fork in the family, which needs the host's session list. */
+  wholeTree(session: string): Promise<Tree>
+  /** Appends one line. Refuses if its precondition no longer holds. */
+  commit(action: Action, actor: Line["actor"]): Promise<{ line: Line; tree: Tree }>
+  health(session: string): Promise<JournalHealth>
+  prompt(session: string): Promise<PromptParts | undefined>
+  onEvent(listener: (event: KeeperEvent) => void): () => void
+}
+
+export interface About {
+  readonly options: Options
+  /** What was wrong with the options, a sentence each. */
+  readonly problems: readonly string[]
+  /** False in a TUI that found no server half and reads the journal files itself. */
+  readonly hasServerHalf: boolean
+  readonly version: string
+}
+
+export interface JournalHealth {
+  readonly path: string
+  readonly lines: number
+  /** Line numbers that were skipped. */
+  readonly damaged: readonly number[]
+  /** A later release wrote to it, so this one only reads it. */
+  readonly newerFormat: boolean
+  readonly writable: boolean
+}
+
+export type KeeperEvent =
+  | { readonly kind: "changed"; readonly tree: string; readonly session: string; readonly type: Line["type"] }
+  /** Something to tell the user, from the server half. */
+  | { readonly kind: "notice"; readonly session: string; readonly text: string }
+
+/** Where journals are kept. One is named by its tree's root session. */
+export interface JournalStore {
+  /** The same array until the journal changes. */
+  read(tree: string): readonly Line[]
+  append(line: Line, tree: string): void
+  health(tree: string): JournalHealth
+  remove(tree: string): void
+  /** The tree whose journal has a branch for this session. Reads every journal. */
+  findBranch(session: string): string | undefined
+  log(record: object): void
+}
