@@ -80,7 +80,7 @@ export class Server {
         stdio: ["ignore", "pipe", "pipe"],
       }),
     )
-    const output = (await Promise.all([child.stdout.text(), child.stderr.text()])).join("")
+    const output = (await Promise.all([child.stdout, child.stderr].map((out) => new Response(out).text()))).join("")
     if ((await child.exited) !== 0) throw new Error(`opencode ${args.join(" ")} failed:\n${output}`)
     return output
   }

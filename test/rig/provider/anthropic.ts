@@ -11,6 +11,7 @@ type Block =
 type Content = string | Block[]
 
 interface WireBody {
+  thinking?: { block_binding?: { prefix_mismatch_behavior?: string } }
   system?: Content
   messages?: { role: "user" | "assistant" | "system"; content: Content }[]
   tools?: { name: string; description?: string; input_schema?: unknown }[]
@@ -47,6 +48,11 @@ export const anthropic: Format = {
     event("message_stop", {}),
   ],
   error: (message) => ({ type: "error", error: { type: "invalid_request_error", message } }),
+}
+
+/** Whether the request wants thinking blocks that are out of place ignored, instead of a 400. */
+export function asksToDropInvalidThinking({ thinking }: WireBody): boolean {
+  return thinking?.block_binding?.prefix_mismatch_behavior === "drop_block"
 }
 
 function event(type: string, fields: object): string {

@@ -38,6 +38,8 @@ export const MODELS = {
   "mock-anthropic/big": { ...standard, wire: "anthropic" },
   "mock-anthropic/reasoner": { ...standard, wire: "anthropic", reasoningBack: true },
   "mock-anthropic/bound": { ...standard, wire: "anthropic", boundThinking: true },
+  // Hosts know by this name that thinking is bound, and ask the provider to drop invalid blocks.
+  "mock-anthropic/claude-opus-5-1": { ...standard, wire: "anthropic", boundThinking: true },
 } satisfies Record<string, Model>
 
 export type ModelName = keyof typeof MODELS

@@ -1,5 +1,5 @@
 import { until } from "../wait.ts"
-import { anthropic } from "./anthropic.ts"
+import { anthropic, asksToDropInvalidThinking } from "./anthropic.ts"
 import { PrefixCache } from "./cache.ts"
 import { MODELS, type Model, type OptionalRules, PROVIDER_IDS } from "./models.ts"
 import { openai } from "./openai.ts"
@@ -27,6 +27,8 @@ export class Provider {
   readonly cache = new PrefixCache()
   /** Overrides each model's own optional rules. */
   rules: OptionalRules = {}
+  /** When false, a request that breaks a rule is noted in `violations` and answered all the same. */
+  strict = true
 
   private readonly ledger = new ThinkingLedger()
   private queues: Record<Kind, Step[]> = { chat: [], title: [], compaction: [] }
@@ -81,6 +83,7 @@ export class Provider {
     this.queues = { chat: [], title: [], compaction: [] }
     this.responder = undefined
     this.rules = {}
+    this.strict = true
     this.cache.clear()
   }
 
@@ -99,8 +102,9 @@ export class Provider {
     }
 
     const rules = { ...(MODELS as Record<string, Model>)[request.model], ...this.rules }
-    request.violation = findViolation(request, rules, this.ledger)
-    if (request.violation) return refuse(400, request.violation)
+    const boundThinking = rules.boundThinking && !asksToDropInvalidThinking(request.body)
+    request.violation = findViolation(request, { ...rules, boundThinking }, this.ledger)
+    if (request.violation && this.strict) return refuse(400, request.violation)
 
     const reply = await this.nextReply(request)
     if (reply.delayMs) await Bun.sleep(reply.delayMs)
