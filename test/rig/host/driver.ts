@@ -67,7 +67,7 @@ export interface Driver {
 
   /** The host's own fork: of everything, or of what comes strictly before a message. Returns the new id. */
   fork(id: string, beforeMessage?: string): Promise<string>
-  /** Compacts and waits for the outcome. */
+  /** Compacts and waits for the outcome. After a failure, V1 spends the next prompt on another try and gives no reply. */
   compact(id: string): Promise<void>
   /** The host's own undo, back to before a message. It becomes final at the next prompt. */
   revert(id: string, message: string): Promise<void>

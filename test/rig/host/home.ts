@@ -39,7 +39,15 @@ export class Home {
     return write(join(this.project, path), content)
   }
 
+  /** Commits everything in the project. */
+  commit(message: string): void {
+    this.git("add", "--all")
+    this.git("commit", "--quiet", "--allow-empty", "--message", message)
+  }
+
   git(...args: string[]): void {
+    // `npm start` must work on a machine without git, where the project is just a folder.
+    if (!Bun.which("git")) return
     const identity = ["-c", "user.name=Rig", "-c", "user.email=rig@example.invalid"]
     const { success, stderr } = Bun.spawnSync(["git", ...identity, ...args], { cwd: this.project, env: this.env })
     if (!success) throw new Error(`git ${args.join(" ")} failed: ${stderr}`)
@@ -47,11 +55,9 @@ export class Home {
 
   private createProject(): void {
     mkdirSync(this.project)
-    // `npm start` must work on a machine without git, where the project is just a folder.
-    if (!Bun.which("git")) return
     this.git("init", "--quiet", "--initial-branch=main")
     // Hosts name a project after its first commit.
-    this.git("commit", "--quiet", "--allow-empty", "--message=Start")
+    this.commit("Start")
   }
 
   /** V1 installs its plugin SDK into the config folder before it loads any plugin, unless that looks done. */

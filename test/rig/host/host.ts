@@ -100,8 +100,9 @@ export async function startHost(kind: HostKind, initial: HostOptions = {}): Prom
       await driver.prompt(id, text, promptOptions)
       const request = provider.requests.slice(before).findLast((request) => request.kind === "chat")
       if (request) return request
+      const kinds = provider.requests.slice(before).map((request) => request.kind)
       const reason = (await driver.messages(id)).at(-1)?.error ?? server.log().slice(-2000)
-      throw new Error(`The prompt ${JSON.stringify(text)} led to no request. ${reason}`)
+      throw new Error(`The prompt ${JSON.stringify(text)} led to no chat request (others: [${kinds}]).\n${reason}`)
     },
     async tui(tuiOptions) {
       const terminal = await openTui(server, tuiOptions)

@@ -20,9 +20,16 @@ export function v1Driver(server: Server): Driver {
   const isBusy = async (id: string) => id in (await get<object>("/session/status"))
   const idle = async (id: string) => void (await until(async () => !(await isBusy(id)), `${id} is still busy.`, 60_000))
 
+  async function lastPrompt(id: string): Promise<StoredMessage | undefined> {
+    const [newest] = await stored(id, "?limit=1")
+    if (newest?.info.role !== "assistant") return newest && toMessage(newest)
+    // An imported session may lack the prompt that its last step answers.
+    return toMessage(await get<V1Message>(`/session/${id}/message/${newest.info.parentID}`).catch(() => newest))
+  }
+
   /** V1 falls back to the default agent and variant unless told, so the client has to remember them, as its TUI does. */
   async function selection(id: string, options: PromptOptions = {}) {
-    const last = (await stored(id, "?limit=1")).map(toMessage)[0]
+    const last = await lastPrompt(id)
     const model = options.model ?? (last?.model?.startsWith("mock") ? last.model : DEFAULT_MODEL)
     const { providerID, id: modelID } = splitModel(model)
     return {

@@ -72,7 +72,7 @@ export function describePrompt(
 
 /** Neither host marks its own requests, so they are told by their wording. */
 function kindOf({ system, tools, messages }: Prompt, lastUserText: string): ProviderRequest["kind"] {
-  if (tools.length === 0 && /title generator/i.test(system.slice(0, 300))) return "title"
+  if (tools.length === 0 && /title generator|You name conversations/i.test(system.slice(0, 300))) return "title"
   const asksForSummary = /<template>[\s\S]*## Objective[\s\S]*<\/template>/.test(lastUserText)
   return asksForSummary && messages.at(-1)?.role === "user" ? "compaction" : "chat"
 }

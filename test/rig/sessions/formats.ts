@@ -113,6 +113,7 @@ export interface V2Message {
   agent?: string
   model?: V2Model
   content?: V2Content[]
+  tokens?: Tokens
   error?: { type: string; message: string }
   [more: string]: unknown
 }
@@ -122,6 +123,7 @@ export interface V2Session {
   projectID: string
   title?: string
   parentID?: string
+  fork?: { sessionID: string; boundary: { type: "before" | "through"; messageID: string } }
   agent?: string
   model?: V2Model
   metadata?: Record<string, unknown>

@@ -1,0 +1,23 @@
+import type { Host } from "../test/rig/host/host.ts"
+import type { ModelName } from "../test/rig/provider/models.ts"
+
+const CROP = "/ctree crop --top --apply"
+
+/** The demo without a terminal: prints the tree, and what a crop does to the request that the provider receives. */
+export async function printTour(host: Host, session: string, model: ModelName): Promise<void> {
+  async function run(command: string) {
+    console.log(`\n> ${command}\n${await host.command(session, command)}`)
+  }
+
+  async function measure() {
+    const { tokens, raw, violation, status } = await host.turn(session, "Where are we?", ["ok"], { model })
+    if (status !== 200) throw new Error(`The provider refused the request: ${violation}`)
+    return `${tokens.toLocaleString("en-US")} tokens (${Buffer.byteLength(raw).toLocaleString("en-US")} bytes)`
+  }
+
+  await run("/ctree tree")
+  const before = await measure()
+  await run(CROP)
+  const after = await measure()
+  console.log(`\nRequest before the crop: ${before}\nRequest after the crop:  ${after}`)
+}

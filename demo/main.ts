@@ -1,0 +1,53 @@
+// `npm start`: the plugin in a real OpenCode, with a scripted model, in a home that is deleted afterwards.
+import { own } from "../test/rig/cleanup.ts"
+import { inherited } from "../test/rig/host/home.ts"
+import { type Host, startHost } from "../test/rig/host/host.ts"
+import { DEFAULT_MODEL } from "../test/rig/provider/models.ts"
+import { tuiCommand } from "../test/rig/terminal/tui.ts"
+import { type Demo, readArguments, USAGE } from "./arguments.ts"
+import { printTour } from "./headless.ts"
+import { modelFor, openFile } from "./open-file.ts"
+import { demoResponder } from "./replies.ts"
+import { buildSample } from "./sample.ts"
+
+/** What the TUI needs of the user's environment to draw, edit and copy. Keys and tokens stay out. */
+const TERMINAL_VARIABLES = [
+  ...["TERM", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERMINFO", "TMUX", "WT_SESSION"],
+  ...["EDITOR", "VISUAL", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR"],
+]
+
+async function runDemo({ kind, file }: Demo): Promise<number> {
+  const interactive = Boolean(process.stdin.isTTY && process.stdout.isTTY)
+  const model = file ? modelFor(file) : DEFAULT_MODEL
+  console.log(`Starting OpenCode ${kind.toUpperCase()} with a scripted model, in a throw-away home.`)
+  await using host = await startHost(kind, { config: { model } })
+  if (!(await host.commands()).includes("ctree"))
+    throw new Error(`The plugin did not load. The end of OpenCode's log:\n${host.server.log().slice(-3000)}`)
+
+  console.log(file ? "Importing the session." : "Playing the sample session.")
+  if (interactive) console.log("When OpenCode opens, type /tree or press ctrl+q. Leave with /exit.")
+  const session = file ? await openFile(host, file) : (await buildSample(host, { paced: interactive })).trunk
+  host.provider.respond(demoResponder(host, !file))
+  if (interactive) return showTui(host, session)
+  await printTour(host, session, model)
+  return 0
+}
+
+function showTui({ server, home }: Host, session: string): Promise<number> {
+  const tui = Bun.spawn(tuiCommand(server, { session }), {
+    cwd: home.project,
+    env: { ...server.env, ...inherited(...TERMINAL_VARIABLES) },
+    stdio: ["inherit", "inherit", "inherit"],
+  })
+  return own(tui).exited
+}
+
+try {
+  const demo = readArguments(process.argv.slice(2))
+  if (demo === "help") console.log(USAGE)
+  else process.exitCode = await runDemo(demo)
+} catch (error) {
+  console.error((error as Error).message)
+  process.exitCode = 1
+}
+process.exit()
