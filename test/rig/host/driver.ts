@@ -44,6 +44,9 @@ export interface PermissionRequest {
 
 /** What a user can do to a session, the same on both hosts. Sessions and messages are named by id. */
 export interface Driver {
+  /** Makes the host load its plugins, which it puts off until asked about a project. `startHost` does this. */
+  loadPlugins(): Promise<void>
+
   createSession(title?: string): Promise<string>
   session(id: string): Promise<Session>
   sessions(): Promise<Session[]>

@@ -70,8 +70,7 @@ export async function startHost(kind: HostKind, initial: HostOptions = {}): Prom
       config,
     })
     await server.start()
-    // Both hosts load plugins at the first request about a project.
-    await driver.commands()
+    await driver.loadPlugins()
   }
 
   async function stop() {

@@ -81,7 +81,7 @@ export class Server {
       }),
     )
     const output = (await Promise.all([child.stdout, child.stderr].map((out) => new Response(out).text()))).join("")
-    if ((await child.exited) !== 0) throw new Error(`opencode ${args.join(" ")} failed:\n${output}`)
+    if ((await child.exited) !== 0) throw new Error(`opencode ${args.join(" ")} failed:\n${Bun.stripANSI(output)}`)
     return output
   }
 

@@ -44,6 +44,8 @@ export function v1Driver(server: Server): Driver {
   }
 
   return {
+    loadPlugins: async () => void (await get("/command")),
+
     createSession: async (title = "Test session") => (await post<V1Session>("/session", { title })).id,
     session: async (id) => toSession(await get(`/session/${id}`)),
     sessions: async () => (await get<V1Session[]>("/session?limit=10000")).map(toSession),

@@ -1,6 +1,7 @@
 import { DEFAULT_MODEL, splitModel } from "../provider/models.ts"
 import { toV2Export } from "../sessions/convert.ts"
 import { isV2Export, type V2Export, type V2Message, type V2Session } from "../sessions/formats.ts"
+import { until } from "../wait.ts"
 import {
   type Driver,
   type PromptOptions,
@@ -46,6 +47,11 @@ export function v2Driver(server: Server): Driver {
   }
 
   return {
+    async loadPlugins() {
+      // Loading goes on in the background, and the list stays empty until all of it is done.
+      await until(async () => (await get<unknown[]>("/plugin")).length, "The plugins did not load.", 120_000)
+    },
+
     createSession: async (title = "Test session") => (await post<V2Session>("/session", { title, location })).id,
     session: async (id) => toSession(await get(`/session/${id}`)),
     sessions: async () => (await get<V2Session[]>("/session?limit=10000")).map(toSession),
