@@ -27,7 +27,9 @@ export function toEntries(messages: readonly Message[]): Entry[] {
     if (info.role === "assistant") {
       const asked = info.summary ? compactions.get(summaryOf(info)) : undefined
       if (asked) entries[asked.place] = withSummary(asked.entry, info, parts)
-      else entries.push(toStep(info, parts, nextKey(created, "a"), created, message === newestReply))
+      else if (parts.length > 0 || !isAnswer(entries.at(-1), info.parentID)) {
+        entries.push(toStep(info, parts, nextKey(created, "a"), created, message === newestReply))
+      }
       continue
     }
     // The parts are stored after the message, and until then its role in a key is unknown.
@@ -43,6 +45,10 @@ export function toEntries(messages: readonly Message[]): Entry[] {
   for (const compaction of compactions.values()) linkTail(entries, compaction)
   return entries
 }
+
+/** The host opens a step after a command's answer. We abort it and soon delete it, so no key may name it. */
+const isAnswer = (entry: Entry | undefined, id: string): boolean =>
+  entry?.kind === "copy" && entry.action === undefined && entry.id === id
 
 const joined = (text: string, more: string): string => (text && more ? `${text}\n${more}` : text || more)
 
@@ -124,7 +130,7 @@ function statusOf(info: AssistantMessage, newest: boolean): StepEntry["status"] 
   return info.finish ? "done" : "aborted"
 }
 
-export function errorText(error: NonNullable<AssistantMessage["error"]>): string {
+function errorText(error: NonNullable<AssistantMessage["error"]>): string {
   return typeof error.data?.message === "string" ? error.data.message : error.name
 }
 
@@ -169,7 +175,7 @@ function linkTail(entries: Entry[], { place, tailStartID }: Compaction): void {
   if (!tailStartID || compaction?.kind !== "compaction") return
   for (let distance = 1; distance < entries.length; distance++) {
     const before = entries[place - distance]
-    const near = before?.id === tailStartID ? before : entries[place + distance]
+    const near: Entry | undefined = before?.id === tailStartID ? before : entries[place + distance]
     if (near?.id !== tailStartID) continue
     entries[place] = { ...compaction, tailStart: near.key }
     return

@@ -1,0 +1,43 @@
+import type { TuiPluginApi } from "@opencode-ai/plugin/tui"
+import type { Channel, LiveHost } from "../../app/ports.ts"
+import { Api, type Transport } from "./api.ts"
+import { catalogOf } from "./catalog.ts"
+import { openChannel } from "./channel.ts"
+import { isHelper } from "./draft.ts"
+import { toEntries } from "./entries.ts"
+import { follow } from "./follow.ts"
+import { hostOf } from "./host.ts"
+
+/** As many as the host's own TUI holds. */
+const RECENT = 100
+
+/** V1 and our server half, as the TUI half sees them. It calls nothing until it is used. */
+export function connectV1(tui: Pick<TuiPluginApi, "client" | "event" | "state">): { host: LiveHost; channel: Channel } {
+  const api = new Api(
+    () => (tui.client as unknown as { client: Transport }).client,
+    (type, listener) => tui.event.on(type, listener),
+  )
+  const host: LiveHost = {
+    ...hostOf(api, catalogOf(api), ""),
+    // Not known until the TUI has synced, which may be after plugins load.
+    get directory() {
+      return tui.state.path.directory
+    },
+    recent: async (id) => toEntries(await api.messages(id, RECENT)),
+    follow: (id, listener, onError) => follow(api, id, listener, onError),
+    onSessionChange(listener) {
+      const stops = [
+        ...(["session.created", "session.updated", "session.deleted"] as const).map((type) =>
+          api.on(type, ({ properties: { info } }) => isHelper(info) || listener(info.id)),
+        ),
+        api.on("message.updated", ({ properties: { info } }) => {
+          if (info.role === "assistant" && info.time.completed) listener(info.sessionID)
+        }),
+      ]
+      return () => {
+        for (const stop of stops) stop()
+      }
+    },
+  }
+  return { host, channel: openChannel(api) }
+}

@@ -1,0 +1,179 @@
+import type { Message as Info, Part } from "@opencode-ai/sdk/v2"
+import type { Entry } from "../../core/entry.ts"
+import type { Api } from "./api.ts"
+import { toEntries } from "./entries.ts"
+import { type Message, summaryOf } from "./message.ts"
+
+const COALESCE_MS = 30
+
+/** Fetches a transcript once and then keeps it current from events. See `LiveHost.follow`. */
+export function follow(
+  api: Api,
+  session: string,
+  listener: (entries: readonly Entry[]) => void,
+  onError: (error: unknown) => void,
+): () => void {
+  type Change = (transcript: LiveTranscript) => void
+  let transcript: LiveTranscript | undefined
+  /** What happened while a fetch was under way, which may or may not be in it. */
+  let backlog: Change[] | undefined
+  let timer: ReturnType<typeof setTimeout> | undefined
+
+  function report() {
+    timer = undefined
+    try {
+      if (transcript) listener(transcript.entries())
+    } catch (error) {
+      onError(error)
+    }
+  }
+
+  async function load() {
+    const missed: Change[] = []
+    backlog = missed
+    try {
+      const messages = await api.messages(session)
+      if (backlog !== missed) return
+      transcript = new LiveTranscript(messages)
+      for (const change of missed) change(transcript)
+      report()
+    } catch (error) {
+      if (backlog === missed) onError(error)
+    } finally {
+      if (backlog === missed) backlog = undefined
+    }
+  }
+
+  function record(sessionID: string, change: Change) {
+    if (sessionID !== session) return
+    backlog?.push(change)
+    if (!transcript) return
+    change(transcript)
+    timer ??= setTimeout(report, COALESCE_MS)
+  }
+
+  const stops = [
+    api.on("message.updated", ({ properties: { info } }) => record(info.sessionID, (it) => it.putInfo(info))),
+    api.on("message.removed", ({ properties: p }) => record(p.sessionID, (it) => it.remove(p.messageID))),
+    api.on("message.part.updated", ({ properties }) => {
+      // Copied now, since the TUI's own store adds deltas to the same object.
+      const part = { ...properties.part }
+      record(part.sessionID, (it) => it.putPart(part))
+    }),
+    api.on("message.part.removed", ({ properties: p }) =>
+      record(p.sessionID, (it) => it.removePart(p.messageID, p.partID)),
+    ),
+    api.on("message.part.delta", ({ properties: p }) => {
+      if (p.field === "text") record(p.sessionID, (it) => it.append(p.messageID, p.partID, p.delta))
+    }),
+    // Events were lost while the stream was down.
+    api.on("server.connected", () => void load()),
+  ]
+  void load()
+  return () => {
+    for (const stop of stops) stop()
+    clearTimeout(timer)
+    transcript = undefined
+    backlog = undefined
+  }
+}
+
+/** Stored messages with their entries. A change translates again only from the start of its turn. */
+export class LiveTranscript {
+  private translated: readonly Entry[] = []
+  private firstChanged = 0
+  private readonly changed = new Set<string>()
+
+  constructor(private readonly messages: Message[]) {}
+
+  putInfo(info: Info): void {
+    // New messages belong at or near the end.
+    const at = this.messages.findLastIndex((message) => !comesAfter(message.info, info))
+    const known = this.messages[at]
+    if (known?.info.id === info.id) {
+      known.info = info
+      // All that the host changes in a user message is its diff summary, which no entry holds.
+      if (info.role === "assistant") this.touch(at)
+    } else {
+      this.messages.splice(at + 1, 0, { info, parts: [] })
+      this.touch(at + 1)
+    }
+  }
+
+  remove(id: string): void {
+    const at = this.indexOf(id)
+    if (at < 0) return
+    this.touch(at)
+    this.messages.splice(at, 1)
+  }
+
+  putPart(part: Part): void {
+    this.editParts(part.messageID, (parts) =>
+      [...parts.filter(({ id }) => id !== part.id), part].sort((a, b) => (a.id < b.id ? -1 : 1)),
+    )
+  }
+
+  removePart(messageID: string, partID: string): void {
+    this.editParts(messageID, (parts) => parts.filter(({ id }) => id !== partID))
+  }
+
+  append(messageID: string, partID: string, delta: string): void {
+    this.editParts(messageID, (parts) =>
+      parts.map((part) => {
+        const streams = part.id === partID && (part.type === "text" || part.type === "reasoning") && !part.time?.end
+        return streams ? { ...part, text: part.text + delta } : part
+      }),
+    )
+  }
+
+  entries(): readonly Entry[] {
+    if (this.firstChanged === Number.POSITIVE_INFINITY) return this.translated
+    const from = this.restartPoint()
+    const since = from === 0 ? Number.NEGATIVE_INFINITY : (this.messages[from]?.info.time.created ?? 0)
+    const keep = this.translated.findLastIndex((entry) => entry.created < since) + 1
+    const before = new Map(this.translated.slice(keep).map((entry) => [entry.id, entry]))
+    const fresh = toEntries(this.messages.slice(from)).map((entry) => {
+      const old = before.get(entry.id)
+      return old?.key === entry.key && !this.changed.has(entry.id) && statusOf(old) === statusOf(entry) ? old : entry
+    })
+    this.translated = this.translated.slice(0, keep).concat(fresh)
+    this.firstChanged = Number.POSITIVE_INFINITY
+    this.changed.clear()
+    return this.translated
+  }
+
+  /** Where translation gives what it would from the top: at a user message, with no tie and no compaction cut. */
+  private restartPoint(): number {
+    const { messages } = this
+    // The step before a change can change too: it is no longer the running one, or is so again.
+    let from = messages.findLastIndex(({ info }, index) => index < this.firstChanged && info.role === "assistant")
+    const startsClean = (at: number) =>
+      messages[at]?.info.role === "user" && messages[at].info.time.created !== messages[at - 1]?.info.time.created
+    while (from > 0 && !startsClean(from)) from--
+    const compacts = ({ info, parts }: Message) => summaryOf(info) || parts.some((part) => part.type === "compaction")
+    return from <= 0 || messages.slice(from).some(compacts) ? 0 : from
+  }
+
+  private editParts(messageID: string, edit: (parts: Part[]) => Part[]): void {
+    const at = this.indexOf(messageID)
+    const message = this.messages[at]
+    if (!message) return
+    message.parts = edit(message.parts)
+    this.touch(at)
+  }
+
+  private indexOf(id: string): number {
+    return this.messages.findLastIndex(({ info }) => info.id === id)
+  }
+
+  private touch(at: number): void {
+    const { info } = this.messages[at] as Message
+    this.firstChanged = Math.min(this.firstChanged, at)
+    this.changed.add(info.id).add(summaryOf(info) ?? info.id)
+  }
+}
+
+const comesAfter = (a: Info, b: Info): boolean =>
+  a.time.created === b.time.created ? a.id > b.id : a.time.created > b.time.created
+
+const statusOf = (entry: Entry) => entry.kind === "step" && entry.status

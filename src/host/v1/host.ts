@@ -1,0 +1,121 @@
+import type { Session, ToolPart } from "@opencode-ai/sdk/v2"
+import type { Host } from "../../app/ports.ts"
+import { modelName } from "../../core/model.ts"
+import type { SessionInfo } from "../../core/session.ts"
+import { type Api, sessionUrl, unlessMissing } from "./api.ts"
+import type { Catalog } from "./catalog.ts"
+import { draft } from "./draft.ts"
+import { toEntries } from "./entries.ts"
+import { isTool } from "./message.ts"
+import { answerPart, post, selectionOf } from "./post.ts"
+
+/** The list stops at 100 sessions unless told otherwise, and has no cursor. */
+const ALL = 1_000_000
+const STOP_TIMEOUT_MS = 10_000
+
+/** V1 as either half sees it. */
+export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
+  const inTurn = queuePerKey()
+
+  async function callAt(session: string, messageID: string, place: number): Promise<ToolPart> {
+    const part = (await api.message(session, messageID)).parts.filter(isTool)[place]
+    if (!part) throw new Error(`Message ${messageID} has no call ${place}.`)
+    return part
+  }
+
+  return {
+    generation: "v1",
+    directory,
+    version: async () => (await api.get<{ version: string }>("/global/health")).version,
+    plugins: catalog.plugins,
+    models: catalog.models,
+    session: (id) => api.session(id).then(toSessionInfo, unlessMissing),
+    async sessions() {
+      return (await api.get<Session[]>("/session", { scope: "project", roots: true, limit: ALL })).map(toSessionInfo)
+    },
+    transcript: async (id) => toEntries(await api.messages(id)),
+    isBusy: (id) => api.isBusy(id),
+
+    async stop(id) {
+      const deadline = Date.now() + STOP_TIMEOUT_MS
+      while (await api.isBusy(id)) {
+        if (Date.now() > deadline) throw new Error("The reply did not stop.")
+        await api.abort(id)
+        await new Promise((resolve) => setTimeout(resolve, 20))
+      }
+    },
+
+    // The host replaces the metadata whole, so two of our writes at once would lose one.
+    update: (id, { title, stamp, archived }) =>
+      inTurn(id, async () => {
+        const metadata = stamp === undefined ? undefined : { ...(await api.session(id)).metadata, ctree: stamp }
+        const time = archived === undefined ? undefined : { archived: archived ? Date.now() : 0 }
+        await api.send("PATCH", sessionUrl(id), { title, metadata, time })
+      }),
+
+    // V1 has no call for this. The TUI and headless prompts both follow the last user message.
+    async setModel(id, model) {
+      const { agent, model: before } = await selectionOf(api, catalog, id)
+      const same = before?.providerID === model.providerID && before.modelID === model.id
+      const chosen = same ? before : { providerID: model.providerID, modelID: model.id }
+      await post(api, id, answerPart(`This session now uses ${modelName(model)}.`), { agent, model: chosen })
+    },
+
+    async post(id, text) {
+      await post(api, id, { type: "text", text }, await selectionOf(api, catalog, id))
+    },
+
+    async fork(id, before) {
+      // Given an id that it does not know, the host would copy everything.
+      if (before !== undefined) await api.message(id, before)
+      return toSessionInfo(await api.send<Session>("POST", `${sessionUrl(id)}/fork`, { messageID: before }))
+    },
+
+    async setCleared(id, messageID, place, cleared) {
+      const { state, ...part } = await callAt(id, messageID, place)
+      // The host has no such flag for an error.
+      if (state.status !== "completed") return
+      const time = { ...state.time, compacted: cleared ? Date.now() : undefined }
+      await api.savePart({ ...part, state: { ...state, time } })
+    },
+
+    async eraseResult(id, messageID, place, replacement) {
+      const { state, ...part } = await callAt(id, messageID, place)
+      if (state.status === "completed") {
+        await api.savePart({ ...part, state: { ...state, output: replacement, metadata: {}, attachments: undefined } })
+      } else if (state.status === "error") {
+        await api.savePart({ ...part, state: { ...state, error: replacement, metadata: undefined } })
+      } else throw new Error("That call is still running.")
+    },
+
+    deleteMessage: (id, messageID) => api.deleteMessage(id, messageID),
+    draft: (request) => draft(api, catalog, request),
+  }
+}
+
+export function toSessionInfo({ id, title, time, parentID, model, cost, revert, metadata }: Session): SessionInfo {
+  return {
+    id,
+    title,
+    created: time.created,
+    parentID,
+    model: model && { providerID: model.providerID, id: model.id },
+    cost,
+    revertedFrom: revert?.messageID,
+    stamp: metadata?.ctree,
+  }
+}
+
+/** Runs tasks with the same key one after another. */
+function queuePerKey(): (key: string, task: () => Promise<void>) => Promise<void> {
+  const newest = new Map<string, Promise<void>>()
+  return async (key, task) => {
+    const run = newest.get(key)?.then(task, task) ?? task()
+    newest.set(key, run)
+    try {
+      await run
+    } finally {
+      if (newest.get(key) === run) newest.delete(key)
+    }
+  }
+}

@@ -1,0 +1,93 @@
+import { EventEmitter } from "node:events"
+import type { Hooks, PluginInput } from "@opencode-ai/plugin"
+import type { Part, UserMessage } from "@opencode-ai/sdk/v2"
+import { messageOf } from "../../app/errors.ts"
+import { createServerHalf } from "../../app/server-half.ts"
+import { Api, type Transport } from "./api.ts"
+import { catalogOf } from "./catalog.ts"
+import { serveChannel } from "./channel-server.ts"
+import { CommandHandled, Commands } from "./commands.ts"
+import { ABANDONED_MS, isHelper, sweepHelpers } from "./draft.ts"
+import { hostOf, toSessionInfo } from "./host.ts"
+import type { Message } from "./message.ts"
+import { sendPacket } from "./packet.ts"
+import { Requests } from "./requests.ts"
+import { askBeforeRecallingCrops, restoreSchema, toolDefinition } from "./tools.ts"
+
+const FIRST_SWEEP_MS = 3_000
+
+/**
+ * The server half on V1. The host answers no call until its plugins have loaded, so nothing here may wait for one.
+ * The hooks' declared types are older than what the host passes, hence the casts.
+ */
+export async function serveV1(input: PluginInput, options: unknown): Promise<Hooks> {
+  const events = new EventEmitter().setMaxListeners(0)
+  const api = new Api(
+    () => (input.client as unknown as { _client: Transport })._client,
+    (type, listener) => {
+      const guardedListener = guarded(listener)
+      events.on(type, guardedListener)
+      return () => void events.off(type, guardedListener)
+    },
+  )
+
+  /** A hook that throws fails the user's turn, so a fault goes to the host's log instead. */
+  function guarded<Args extends unknown[]>(hook: (...args: Args) => unknown): (...args: Args) => Promise<void> {
+    return async (...args) => {
+      try {
+        await hook(...args)
+      } catch (error) {
+        if (error instanceof CommandHandled) throw error
+        const message = `opencode-context-tree: ${messageOf(error)}`
+        api.send("POST", "/log", { service: "context-tree", level: "error", message }).catch(() => {})
+      }
+    }
+  }
+
+  const catalog = catalogOf(api)
+  const half = createServerHalf({
+    host: hostOf(api, catalog, input.directory),
+    options,
+    emit: guarded((event: unknown) => sendPacket(api, { type: "event", event })),
+  })
+  const requests = new Requests(api, catalog, half)
+  const commands = new Commands(api, catalog, half)
+
+  serveChannel(api, (request) => half.answer(request))
+  api.on("session.created", ({ properties: { info } }) => isHelper(info) || half.sessionCreated(info.id))
+  api.on("session.deleted", ({ properties: { info } }) => isHelper(info) || half.sessionDeleted(toSessionInfo(info)))
+  api.on("session.idle", ({ properties }) => commands.onIdle(properties.sessionID))
+
+  const sweep = guarded(async () => {
+    if ((await sweepHelpers(api, Date.now())) > 0) nextSweep = setTimeout(sweep, ABANDONED_MS).unref()
+  })
+  let nextSweep = setTimeout(sweep, FIRST_SWEEP_MS).unref()
+
+  return {
+    tool: Object.fromEntries(half.tools.map((tool) => [tool.name, toolDefinition(tool)])),
+    dispose: guarded(() => clearTimeout(nextSweep)),
+    event: guarded(({ event }) => events.emit(event.type, event)),
+    config: guarded((config) => {
+      commands.register(config)
+      if (half.tools.length > 0) askBeforeRecallingCrops(config)
+    }),
+    "tool.definition": guarded(({ toolID }, definition) => restoreSchema(half.tools, toolID, definition)),
+    "command.execute.before": guarded(({ command, sessionID, arguments: text }, { parts }) =>
+      commands.run(command, sessionID, text, parts as Part[]),
+    ),
+    "chat.message": guarded((_, { message, parts }) => commands.beforeStoring(message as UserMessage, parts as Part[])),
+    "experimental.session.compacting": guarded(async ({ sessionID }) => {
+      await requests.beforeCompaction(sessionID)
+      await commands.stopCompaction(sessionID)
+    }),
+    "experimental.chat.messages.transform": guarded(async (_, output) => {
+      const messages = output.messages as Message[]
+      const stopped = !requests.isForCompaction(messages) && (await commands.stopsRequest(messages))
+      if (!stopped) await requests.shapeMessages(messages)
+    }),
+    "experimental.chat.system.transform": guarded(
+      ({ sessionID }, { system }) => sessionID && requests.shapeSystem(sessionID, system),
+    ),
+    "chat.params": guarded(({ message }) => requests.shapeTools(message as UserMessage)),
+  }
+}
