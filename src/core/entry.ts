@@ -96,6 +96,8 @@ export interface CopyEntry extends EntryBase {
 export interface NoteEntry extends EntryBase {
   readonly kind: "note"
   readonly text: string
+  /** Part of the history around it, so it shares that history's fate in a compaction. Not a record, pin or reminder. */
+  readonly historic?: boolean
 }
 
 export const startsTurn = (entry: Entry): entry is UserEntry => entry.kind === "user" && !entry.synthetic

@@ -43,8 +43,10 @@ export function layOut(places: Places, edits: readonly SessionEdit[], untouchabl
   }
 
   const notes = new Map<number, NoteEntry[]>()
-  const addNote = (after: number, { id, line }: SessionEdit, text: string) =>
-    notes.set(after, [...(notes.get(after) ?? []), { kind: "note", key: id, id, created: line.ts, text }])
+  const addNote = (after: number, { id, line, edit }: SessionEdit, text: string) => {
+    const historic = edit.kind !== "pin" && edit.cause !== "record" && !isReminder(edit)
+    notes.set(after, [...(notes.get(after) ?? []), { kind: "note", key: id, id, created: line.ts, text, historic }])
+  }
   for (const range of ranges) {
     if (range.absorbed && !pins.has(range.held.id)) continue
     let start = range.first
