@@ -1,0 +1,95 @@
+import { type Channel, type LiveHost, NoServerHalf } from "../../app/ports.ts"
+import { findModel } from "../../core/model.ts"
+import { callServer, defaultDirectory, rpcChannel } from "./channel.ts"
+import { draft } from "./draft.ts"
+import { isDraft, sweepDrafts } from "./draft-session.ts"
+import { toEntries } from "./entries.ts"
+import { Follower } from "./follow.ts"
+import { type CompactionSettings, ModelList } from "./models.ts"
+import type { Post } from "./rpc.ts"
+import { park, pluginNames, sessionCalls, toSessionInfo } from "./sessions.ts"
+import { allRows, newestRows, parkedCopies } from "./transcript.ts"
+import { type HostEvent, sessionOf, type TuiContext } from "./types.ts"
+
+const RECENT_ROWS = 40
+
+const SESSION_CHANGES = new Set<HostEvent["type"]>([
+  "session.created",
+  "session.forked",
+  "session.deleted",
+  "session.renamed",
+  "session.metadata.updated",
+  "session.archived",
+  "session.unarchived",
+  "session.model.selected",
+  "session.step.ended",
+  "session.step.failed",
+  "session.compaction.ended",
+  "session.revert.staged",
+  "session.revert.cleared",
+  "session.revert.committed",
+  "session.execution.succeeded",
+  "session.execution.failed",
+  "session.execution.interrupted",
+])
+
+/** The host and the server half, as the TUI half reaches them. */
+export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel } {
+  const { client, data } = ctx
+  const here = () => ({ location: { directory: defaultDirectory(ctx) } })
+  const isBusy = async (id: string) => id in (await client.session.active())
+
+  async function compactionSettings(): Promise<CompactionSettings> {
+    const sources = await client.config.get(here())
+    return Object.assign({}, ...sources.map((source) => (source.type === "document" ? source.info.compaction : {})))
+  }
+  const models = new ModelList(() => client.model.list(here()), compactionSettings)
+  data.listen(({ details }) => models.notice(details))
+
+  const host: LiveHost = {
+    generation: "v2",
+    get directory() {
+      return defaultDirectory(ctx)
+    },
+    version: async () => ctx.app.version,
+    plugins: async () => pluginNames(await client.plugin.list(here())),
+    models: () => models.get(),
+    ...sessionCalls(client.session, async () => (await client.location.get(here())).project.id),
+    transcript: async (id) => toEntries(await allRows(client, id)),
+    recent: async (id) => toEntries(await newestRows(client, id, RECENT_ROWS)),
+    isBusy,
+
+    async post(session, text) {
+      try {
+        await callServer(ctx, "post", { session, text } satisfies Post, session)
+      } catch (error) {
+        if (!(error instanceof NoServerHalf)) throw error
+        await park(client.session, session, text)
+      }
+    },
+
+    async fork(sessionID, before) {
+      // A parked copy comes after every stored message, and the host does not know it as a boundary.
+      const parked = before !== undefined && (await parkedCopies(client, sessionID)).some(({ id }) => id === before)
+      return toSessionInfo(await client.session.fork({ sessionID, before: parked ? undefined : before }))
+    },
+
+    async draft(request) {
+      const hasServerHalf = await callServer(ctx, "ping", null, request.session).then(Boolean, () => false)
+      if (!hasServerHalf) await sweepDrafts(client.session, isBusy)
+      return draft(ctx, request, { model: findModel(await models.get(), request.model), hasServerHalf })
+    },
+
+    follow(id, listener, onError) {
+      const follower = new Follower(ctx, id, listener, onError)
+      return () => follower.stop()
+    },
+
+    onSessionChange: (listener) =>
+      data.listen(({ details: event }) => {
+        const session = SESSION_CHANGES.has(event.type) ? sessionOf(event) : undefined
+        if (session !== undefined && !isDraft(session)) listener(session)
+      }),
+  }
+  return { host, channel: rpcChannel(ctx) }
+}

@@ -1,0 +1,109 @@
+import { ANSWER_MARK, copiedAction } from "../../core/copy.ts"
+import type { Entry, StepEntry, UserEntry } from "../../core/entry.ts"
+import { type Key, type KeyRole, keyMaker } from "../../core/key.ts"
+import { toStep } from "./step.ts"
+import type { Row } from "./types.ts"
+
+type UserRow = Extract<Row, { type: "user" }>
+
+/** Translates stored rows, keeping their order. */
+export function toEntries(rows: readonly Row[]): Entry[] {
+  const list = new EntryList()
+  for (const row of rows) list.add(row)
+  return list.entries
+}
+
+/** Whether a row is a message that we posted. */
+export const isOurs = (row: Row): boolean =>
+  (row.type === "user" || row.type === "synthetic") && (copiedAction(row.text) !== undefined || isAnswer(row))
+
+/** Migration drops the text of V1's answers, and leaves user rows so empty that the host does not send them. */
+const isAnswer = (row: Extract<Row, { type: "user" | "synthetic" }>): boolean =>
+  row.type === "user" ? row.text === "" && !row.files?.length && !row.skills?.length : row.text.startsWith(ANSWER_MARK)
+
+/** A session's entries, built row by row in stored order. */
+export class EntryList {
+  readonly entries: Entry[] = []
+  /** By a row's id, the index of the entry that holds it, or -1 for a row that is no entry. */
+  readonly indexes = new Map<string, number>()
+  private readonly nextKey = keyMaker()
+  private newestStep = -1
+
+  /** With `translated`, a row that was seen before gives the same object again. */
+  constructor(private readonly translated?: WeakMap<Row, Entry>) {}
+
+  add(row: Row): void {
+    const last = this.entries.length - 1
+    const previous = this.entries[last]
+    const known = this.translated?.get(row)
+    if (previous?.kind === "user" && row.type === "synthetic" && isAttachment(row, previous)) {
+      const whole = known ?? { ...previous, attachedChars: previous.attachedChars + row.text.length }
+      this.place(row, whole, last)
+      return
+    }
+    const role = roleOf(row)
+    if (!role) {
+      this.indexes.set(row.id, -1)
+      return
+    }
+    const key = this.nextKey(row.time.created, role)
+    if (role === "a") {
+      this.closeNewestStep()
+      this.newestStep = last + 1
+    }
+    this.place(row, known?.key === key ? known : toEntry(row, key, role), last + 1)
+  }
+
+  private place(row: Row, entry: Entry, index: number): void {
+    this.entries[index] = entry
+    this.indexes.set(row.id, index)
+    this.translated?.set(row, entry)
+  }
+
+  /** A killed server leaves its step open. */
+  private closeNewestStep(): void {
+    const step = this.entries[this.newestStep] as StepEntry | undefined
+    if (step?.status === "running") this.entries[this.newestStep] = { ...step, status: "aborted" }
+  }
+}
+
+function roleOf(row: Row): KeyRole | undefined {
+  if (row.type === "assistant") return "a"
+  if (row.type === "compaction") return "c"
+  if (row.type === "user" || row.type === "synthetic") return isOurs(row) ? "n" : "u"
+  // The output of a background command reaches the model through a synthetic row.
+  return row.type === "skill" || (row.type === "shell" && !row.metadata?.background) ? "u" : undefined
+}
+
+function toEntry(row: Row, key: Key, role: KeyRole): Entry {
+  if (row.type === "assistant") return toStep(row, key)
+  const { id } = row
+  const { created } = row.time
+  if (row.type === "compaction") {
+    const summary = row.status === "failed" ? "" : row.summary
+    const cost = row.status === "running" ? 0 : (row.cost ?? 0)
+    return { kind: "compaction", key, id, created, summary, done: row.status === "completed", cost }
+  }
+  const text = row.type === "shell" ? `${row.command}\n${row.output?.output ?? ""}` : "text" in row ? row.text : ""
+  if (role === "n") {
+    const action = copiedAction(text)
+    const answer = action === undefined && row.type === "synthetic" ? row.description : undefined
+    return { kind: "copy", key, id, created, action, text: answer ?? text }
+  }
+  const attached = row.type === "user" ? attachmentsOf(row) : { attachedChars: 0, images: 0 }
+  return { kind: "user", key, id, created, text, ...attached, synthetic: row.type !== "user" }
+}
+
+/** Migration splits the files attached to a V1 message into a row of their own. As one entry, both keep their ids. */
+const isAttachment = (row: Row, previous: UserEntry): boolean =>
+  !previous.synthetic && row.time.created === previous.created && !isOurs(row)
+
+function attachmentsOf({ files = [], skills = [] }: UserRow): Pick<UserEntry, "attachedChars" | "images"> {
+  let attachedChars = skills.reduce((sum, skill) => sum + (skill.text?.length ?? 0), 0)
+  let images = 0
+  for (const { mime, data } of files) {
+    if (mime === "text/plain" || mime === "application/x-directory") attachedChars += Math.floor(data.length * 0.75)
+    else images++
+  }
+  return { attachedChars, images }
+}

@@ -1,0 +1,88 @@
+import type { Host } from "../../app/ports.ts"
+import type { SessionInfo } from "../../core/session.ts"
+import type { Client, SessionApi, StoredSession } from "./types.ts"
+
+type SessionCalls = Pick<Host, "session" | "sessions" | "stop" | "update" | "setModel">
+type Metadata = NonNullable<Parameters<SessionApi["update"]>[0]["metadata"]>
+type PluginList = Awaited<ReturnType<Client["plugin"]["list"]>>
+
+const PAGE = 200
+
+export function toSessionInfo(session: StoredSession): SessionInfo {
+  const { id, title = "", time, parentID, fork, model, cost, revert, metadata } = session
+  return {
+    id,
+    title,
+    created: time.created,
+    parentID,
+    forkOf: fork?.sessionID,
+    model: model && { providerID: model.providerID, id: model.id },
+    cost,
+    revertedFrom: revert?.messageID,
+    stamp: metadata?.ctree,
+  }
+}
+
+export async function listSessions(api: SessionApi, filter: Parameters<SessionApi["list"]>[0] = {}) {
+  const sessions: StoredSession[] = []
+  let page = await api.list({ ...filter, limit: PAGE })
+  for (;;) {
+    sessions.push(...page.data)
+    if (page.data.length < PAGE || !page.cursor.next) return sessions
+    page = await api.list({ cursor: page.cursor.next, limit: PAGE })
+  }
+}
+
+export async function findSession(api: SessionApi, sessionID: string): Promise<StoredSession | undefined> {
+  try {
+    return await api.get({ sessionID })
+  } catch (error) {
+    // The two halves spell the tag differently.
+    if (/^Session\.?NotFoundError$/.test(String((error as { _tag?: unknown } | undefined)?._tag))) return undefined
+    throw error
+  }
+}
+
+export const pluginNames = ({ data }: PluginList): string[] =>
+  data.flatMap(({ source }) => (source.type === "package" ? source.target : source.type === "local" ? source.path : []))
+
+/** The part of a `Host` that is the same in both halves. */
+export function sessionCalls(api: SessionApi, project: () => Promise<string>): SessionCalls {
+  const updates = new Map<string, Promise<void>>()
+
+  async function write(sessionID: string, { title, stamp, archived }: Parameters<Host["update"]>[1]) {
+    // The host replaces metadata whole.
+    const metadata = stamp === undefined ? undefined : { ...(await api.get({ sessionID })).metadata, ctree: stamp }
+    const change = JSON.parse(JSON.stringify({ title, archived, metadata })) as { metadata?: Metadata }
+    await api.update({ sessionID, ...change })
+  }
+
+  return {
+    async session(id) {
+      const session = await findSession(api, id)
+      return session && toSessionInfo(session)
+    },
+    async sessions() {
+      const sessions = await listSessions(api, { project: await project(), parentID: null })
+      return sessions.filter((session) => !session.parentID).map(toSessionInfo)
+    },
+    async stop(sessionID) {
+      await api.interrupt({ sessionID })
+      await api.wait({ sessionID })
+    },
+    update(id, change) {
+      const run = () => write(id, change)
+      const done = (updates.get(id) ?? Promise.resolve()).then(run, run).finally(() => {
+        if (updates.get(id) === done) updates.delete(id)
+      })
+      updates.set(id, done)
+      return done
+    },
+    setModel: (sessionID, { providerID, id }) => api.switchModel({ sessionID, model: { providerID, id } }),
+  }
+}
+
+/** Leaves a message in the inbox, where the TUI shows it. The session's next run stores it. */
+export async function park(api: SessionApi, sessionID: string, text: string): Promise<void> {
+  await api.synthetic({ sessionID, text, description: text, resume: false })
+}

@@ -1,0 +1,121 @@
+import type { Entry } from "../../core/entry.ts"
+import {
+  cook,
+  forTail,
+  hidesAnything,
+  projectedTail,
+  type Recipe,
+  recipeFor,
+  tailOf,
+  withoutCopies,
+  withTail,
+} from "./checkpoint.ts"
+import type { Message, Row, ServerContext, StoredSession } from "./types.ts"
+
+/** A window and its projection, as they stood when the host began to compact. */
+export interface Before {
+  readonly entries: readonly Entry[]
+  readonly projected: readonly Entry[]
+}
+
+const PREFIX = "tail/"
+const MAX_REMEMBERED = 32
+/** Stands in for a recipe until the tail is known. If a crash leaves it there, no tail is better than an unedited one. */
+const UNFINISHED = null
+
+/** A fork keeps a compaction's time, so it finds the recipe of the session that compacted. */
+const keyOf = (compacted: number, session = ""): string => `${PREFIX}${compacted}/${session}`
+
+/** Keeps what the projection hid out of the tails of checkpoints. */
+export class Tails {
+  private readonly pending = new Map<string, { readonly key: string; readonly before: Promise<Before> }>()
+  private readonly sealing = new Map<string, Promise<void>>()
+  /** By the checkpoint's id. `undefined` where the host's own text stands. */
+  private readonly rewritten = new Map<string, string | undefined>()
+
+  constructor(private readonly storage: ServerContext["storage"]) {}
+
+  /** To be called when a compaction starts. A second call for it changes nothing. */
+  async begin(session: string, compacted: number, read: () => Promise<Before>): Promise<void> {
+    const key = keyOf(compacted, session)
+    const prepare = async (): Promise<Before> => {
+      const { entries, projected } = await read()
+      const before = { entries, projected: forTail(projected) }
+      if (hidesAnything(entries, before.projected)) await this.storage.set(key, UNFINISHED)
+      return before
+    }
+    if (this.pending.get(session)?.key !== key) this.pending.set(session, { key, before: prepare() })
+    await this.pending.get(session)?.before
+  }
+
+  /** To be called when a compaction is over, with its checkpoint if it succeeded. */
+  finish(session: string, checkpoint: () => Promise<Pick<Row | Message, "metadata"> | undefined>): Promise<void> {
+    const pending = this.pending.get(session)
+    if (!pending) return this.sealing.get(session) ?? Promise.resolve()
+    this.pending.delete(session)
+    const seal = async () => {
+      const { key } = pending
+      const [{ entries, projected }, made] = await Promise.all([pending.before, checkpoint()])
+      if (!hidesAnything(entries, projected)) return
+      const tail = made ? tailOf(made) : ""
+      const keepID = made?.metadata?.keepID
+      if (!tail || typeof keepID !== "string") return this.storage.remove(key)
+      const recipe = recipeFor(tail, projectedTail(entries, projected, keepID))
+      await (cook(tail, recipe) === tail ? this.storage.remove(key) : this.storage.set(key, recipe))
+    }
+    const sealed = seal().finally(() => this.sealing.delete(session))
+    this.sealing.set(session, sealed)
+    return sealed
+  }
+
+  /** The checkpoint as the model should read it. */
+  async edit(session: string, checkpoint: Message, compacted: number): Promise<Message> {
+    const stored = tailOf(checkpoint)
+    const id = checkpoint.id ?? ""
+    if (!stored) return checkpoint
+    if (!this.rewritten.has(id)) {
+      const pending = this.pending.get(session)
+      // The request that follows a compaction can come before the event that ends it.
+      if (pending?.key === keyOf(compacted, session)) await this.finish(session, async () => checkpoint)
+      await this.sealing.get(session)
+      const tail = await this.rewrite(stored, compacted)
+      this.rewritten.set(id, tail === stored ? undefined : tail)
+      if (this.rewritten.size > MAX_REMEMBERED) this.rewritten.delete(this.rewritten.keys().next().value ?? "")
+    }
+    const tail = this.rewritten.get(id)
+    return tail === undefined ? checkpoint : withTail(checkpoint, tail)
+  }
+
+  /** Removes the recipes that no session is left to use. */
+  async sweep(listSessions: () => Promise<readonly StoredSession[]>): Promise<void> {
+    const keys = await this.keys()
+    if (keys.length === 0) return
+    const sessions = await listSessions()
+    const living = new Set(sessions.map((session) => session.id))
+    // Whatever descends from a deleted session has an ancestor, or is one, whose origin is gone.
+    const orphans = sessions.filter(({ fork }) => fork && !living.has(fork.sessionID))
+    for (const key of keys) {
+      const [compacted, session = ""] = key.slice(PREFIX.length).split("/")
+      const mayBeCopied = orphans.some((orphan) => orphan.time.created >= Number(compacted))
+      if (!living.has(session) && !mayBeCopied) await this.storage.remove(key)
+    }
+  }
+
+  private async rewrite(stored: string, compacted: number): Promise<string> {
+    const { entries } = await this.storage.scan({ prefix: keyOf(compacted) })
+    if (entries.length === 0) return withoutCopies(stored)
+    const recipe = entries.map(({ value }) => value as Recipe | null).find((made) => made?.length === stored.length)
+    return recipe ? cook(stored, recipe) : ""
+  }
+
+  private async keys(): Promise<string[]> {
+    const keys: string[] = []
+    let after: string | undefined
+    do {
+      const page = await this.storage.scan({ prefix: PREFIX, ...(after && { after }) })
+      keys.push(...page.entries.map(({ key }) => key))
+      after = page.next
+    } while (after)
+    return keys
+  }
+}
