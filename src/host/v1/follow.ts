@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util"
 import type { Message as Info, Part } from "@opencode-ai/sdk/v2"
 import type { Entry } from "../../core/entry.ts"
 import type { Api } from "./api.ts"
@@ -134,12 +135,18 @@ export class LiveTranscript {
     const before = new Map(this.translated.slice(keep).map((entry) => [entry.id, entry]))
     const fresh = toEntries(this.messages.slice(from)).map((entry) => {
       const old = before.get(entry.id)
-      return old?.key === entry.key && !this.changed.has(entry.id) && statusOf(old) === statusOf(entry) ? old : entry
+      return old && this.isUnchanged(old, entry) ? old : entry
     })
     this.translated = this.translated.slice(0, keep).concat(fresh)
     this.firstChanged = Number.POSITIVE_INFINITY
     this.changed.clear()
     return this.translated
+  }
+
+  /** A compaction and a step's status also depend on other messages. */
+  private isUnchanged(old: Entry, entry: Entry): boolean {
+    if (entry.kind === "compaction") return isDeepStrictEqual(old, entry)
+    return old.key === entry.key && !this.changed.has(entry.id) && statusOf(old) === statusOf(entry)
   }
 
   /** Where translation gives what it would from the top: at a user message, with no tie and no compaction cut. */
@@ -169,7 +176,7 @@ export class LiveTranscript {
   private touch(at: number): void {
     const { info } = this.messages[at] as Message
     this.firstChanged = Math.min(this.firstChanged, at)
-    this.changed.add(info.id).add(summaryOf(info) ?? info.id)
+    this.changed.add(info.id)
   }
 }
 

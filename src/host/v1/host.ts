@@ -93,14 +93,14 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
   }
 }
 
-export function toSessionInfo({ id, title, time, parentID, model, cost, revert, metadata }: Session): SessionInfo {
+/** It gives no cost, since V1's total for a fork includes the history that was copied. */
+export function toSessionInfo({ id, title, time, parentID, model, revert, metadata }: Session): SessionInfo {
   return {
     id,
     title,
     created: time.created,
     parentID,
     model: model && { providerID: model.providerID, id: model.id },
-    cost,
     revertedFrom: revert?.messageID,
     stamp: metadata?.ctree,
   }
