@@ -28,7 +28,7 @@ async function runDemo({ kind, file }: Demo): Promise<number> {
   if (interactive) console.log("When OpenCode opens, type /tree or press ctrl+q. Leave with /exit.")
   const session = file ? await openFile(host, file) : (await buildSample(host, { paced: interactive })).trunk
   host.provider.respond(demoResponder(host, !file))
-  if (interactive) return showTui(host, session)
+  if (interactive) return await showTui(host, session)
   await printTour(host, session, model)
   return 0
 }

@@ -24,10 +24,20 @@ export async function openFile(host: Host, file: SessionExport): Promise<string>
   }
 }
 
-/** The session's parent, model and agent are not in this home. */
+/** The session's parent, model and agent are not in this home. Each step keeps the model that made it. */
 function standingAlone(host: Host, file: SessionExport): SessionExport {
-  if (host.kind === "v1" && !isV2Export(file)) return { ...file, info: { ...file.info, parentID: undefined } }
-  const { info, messages } = isV2Export(file) ? file : toV2Export(file)
   const model = splitModel(modelFor(file))
-  return { info: { ...info, parentID: undefined, fork: undefined, agent: "build", model }, messages }
+  if (host.kind === "v2" || isV2Export(file)) {
+    const { info, messages } = isV2Export(file) ? file : toV2Export(file)
+    return { info: { ...info, parentID: undefined, fork: undefined, agent: "build", model }, messages }
+  }
+  // V1 carries on with the model of the last prompt.
+  const lastPrompt = file.messages.findLast(({ info }) => info.role === "user")
+  const choice = { model: { providerID: model.providerID, modelID: model.id } }
+  return {
+    info: { ...file.info, parentID: undefined },
+    messages: file.messages.map((message) =>
+      message === lastPrompt ? { ...message, info: { ...message.info, ...choice } } : message,
+    ),
+  }
 }

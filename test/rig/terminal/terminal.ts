@@ -75,11 +75,15 @@ export class Terminal implements AsyncDisposable {
   /** Waits for text to show and returns the screen. */
   async waitFor(pattern: Pattern, timeoutMs?: number): Promise<string> {
     await until(
-      () => this.shows(pattern),
+      () => this.shows(pattern) || this.child.exitCode !== null,
       () => this.failure(`Never saw ${pattern}`),
       timeoutMs,
     )
-    return this.settle()
+    const seen = this.shows(pattern)
+    // A program that has ended may have output that is not drawn yet.
+    const screen = await this.settle()
+    if (!seen && !this.shows(pattern)) throw new Error(this.failure(`Never saw ${pattern}`))
+    return screen
   }
 
   /** Waits for text to go and returns the screen. */
