@@ -11,6 +11,6 @@ export const HOSTS = (["v1", "v2"] as HostKind[]).filter((kind) => kind === (pro
 /** The pinned OpenCode, unless `CTREE_V1_BINARY` or `CTREE_V2_BINARY` names another. */
 export function hostBinary(kind: HostKind): string {
   const binary = process.env[`CTREE_${kind.toUpperCase()}_BINARY`] || findBinary(kind, join(CHECKOUT, "node_modules"))
-  if (!binary) throw new Error(`OpenCode ${kind.toUpperCase()} is not installed. Run npm ci.`)
+  if (!binary) throw new Error(`OpenCode ${kind.toUpperCase()} is not installed. Run npm install.`)
   return binary
 }
