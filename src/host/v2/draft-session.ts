@@ -17,7 +17,11 @@ export const isDraft = (session: string): boolean => session.startsWith(ID_PREFI
 /** Carried in the prompt's metadata. As its text, a long one would be compacted before it was sent. */
 export type DraftPrompt = { readonly system: string; readonly prompt: string; readonly maxTokens?: number }
 
-export function fillDraftRequest(request: HookRequest): void {
+export async function fillDraftRequest(api: SessionApi, request: HookRequest): Promise<void> {
+  // The host asks again after a reply that was cut off, and that draft has already failed.
+  if (request.messages.filter((message) => message.role === "user").length > 1) {
+    await api.interrupt({ sessionID: request.sessionID })
+  }
   const draft = request.messages.find((message) => message.metadata?.ctreeDraft)?.metadata?.ctreeDraft
   if (!draft) return
   const { system, prompt, maxTokens } = draft as DraftPrompt

@@ -70,6 +70,7 @@ function textOf(rows: readonly Row[]): string {
   if (error) throw new Error(error.message)
   if (steps.some((step) => step.finish === "length")) throw new Error(CUT_OFF)
   const [step] = steps
+  if (rows.some((row) => row.type === "compaction")) throw new Error("The input is too long for this model.")
   if (steps.length > 1 || step?.finish !== "stop") throw new Error("The model did not finish the draft.")
   const text = step.content.map((part) => (part.type === "text" ? part.text : "")).join("")
   if (text.trim() === "") throw new Error("The model returned an empty draft.")

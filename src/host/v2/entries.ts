@@ -21,6 +21,9 @@ export const isOurs = (row: Row): boolean =>
 const isAnswer = (row: Extract<Row, { type: "user" | "synthetic" }>): boolean =>
   row.type === "user" ? row.text === "" && !row.files?.length && !row.skills?.length : row.text.startsWith(ANSWER_MARK)
 
+/** So that a step left open is the same object in every list. */
+const closed = new WeakMap<StepEntry, StepEntry>()
+
 /** A session's entries, built row by row in stored order. */
 export class EntryList {
   readonly entries: Entry[] = []
@@ -63,7 +66,9 @@ export class EntryList {
   /** A killed server leaves its step open. */
   private closeNewestStep(): void {
     const step = this.entries[this.newestStep] as StepEntry | undefined
-    if (step?.status === "running") this.entries[this.newestStep] = { ...step, status: "aborted" }
+    if (step?.status !== "running") return
+    if (!closed.has(step)) closed.set(step, { ...step, status: "aborted" })
+    this.entries[this.newestStep] = closed.get(step) ?? step
   }
 }
 

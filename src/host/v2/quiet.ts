@@ -61,11 +61,12 @@ export class QuietPosts {
 
   /** Before a compaction's request: one that only a message of ours set off can wait for the next real turn. */
   async guardCompaction(session: string, rows: readonly Row[]): Promise<boolean> {
-    const compaction = rows.at(-1)
-    if (compaction?.type !== "compaction" || compaction.status !== "running") return false
+    // An automatic compaction may have no row yet.
+    const newest = rows.at(-1)
+    const manual = newest?.type === "compaction" && newest.status === "running" && newest.reason === "manual"
     const last = rows.findLast((row) => row.type !== "compaction" && row.type !== "system")
     const owed = awaitsReply(rows) ?? this.midTurn.has(session)
-    if (compaction.reason === "auto" && last && isOurs(last) && (!owed || this.committing.has(last.id))) {
+    if (!manual && last && isOurs(last) && (!owed || this.committing.has(last.id))) {
       await this.stop(session, last.id)
       return true
     }

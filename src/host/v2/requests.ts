@@ -7,7 +7,7 @@ import { fillDraftRequest, isDraft } from "./draft-session.ts"
 import { toEntries } from "./entries.ts"
 import type { QuietPosts } from "./quiet.ts"
 import type { Tails } from "./tails.ts"
-import type { HookRequest, HostEvent, Message, SessionApi } from "./types.ts"
+import type { HookRequest, HostEvent, Message, Row, SessionApi } from "./types.ts"
 import type { Windows } from "./windows.ts"
 
 type Purpose = ModelRequest["purpose"]
@@ -24,7 +24,7 @@ export interface RequestPath {
 export async function editRequest(path: RequestPath, request: HookRequest, purpose: Purpose): Promise<void> {
   const { api, half, windows, tails, posts } = path
   const session: string = request.sessionID
-  if (isDraft(session)) return fillDraftRequest(request)
+  if (isDraft(session)) return purpose === "turn" ? fillDraftRequest(api, request) : undefined
   const model = { providerID: request.model.providerID, id: request.model.id }
   await editPrompt(half, request, purpose)
 
@@ -32,9 +32,9 @@ export async function editRequest(path: RequestPath, request: HookRequest, purpo
     const rows = await api.context({ sessionID: session })
     if (await posts.guardCompaction(session, rows)) return
     const entries = toEntries(rows)
-    // A summary that the host prepares ahead of time has no row yet.
+    // Where the row is made later, as in 2.1, its event begins the tail.
     const running = entries.at(-1)
-    if (running?.kind === "compaction" && !running.done) {
+    if (running?.kind === "compaction" && isRunning(rows.at(-1))) {
       await beginTail(path, session, running.created, entries.slice(0, -1), model)
     }
   }
@@ -68,6 +68,8 @@ export function followCompaction(path: RequestPath, event: HostEvent): Promise<v
   const { sessionID } = event.data
   return path.tails.finish(sessionID, async () => (await path.api.context({ sessionID }))[0])
 }
+
+const isRunning = (row: Row | undefined): boolean => row?.type === "compaction" && row.status === "running"
 
 function beginTail(path: RequestPath, session: string, at: number, entries: readonly Entry[], model: ModelRef) {
   return path.tails.begin(session, at, async () => ({

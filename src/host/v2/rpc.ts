@@ -1,3 +1,5 @@
+import { messageOf } from "../../app/errors.ts"
+
 /** Any JSON, as a string. The host's own check of a value would drop or refuse `undefined` members. */
 const JSON_TEXT = { type: "object", properties: { json: { type: "string" } }, required: ["json"] } as const
 
@@ -15,6 +17,16 @@ export const RPC = {
 
 export type Post = { readonly session: string; readonly text: string }
 
-export const pack = (value: unknown): { json: string } => ({ json: JSON.stringify({ value }) })
+type Packed = { json: string }
 
-export const unpack = (packed: unknown): unknown => JSON.parse((packed as { json: string }).json).value
+export const pack = (value: unknown): Packed => ({ json: JSON.stringify({ value }) })
+
+/** The host hides the message of an error that a method throws, so it travels as a reply. */
+export const packOutcome = (outcome: Promise<unknown>): Promise<Packed> =>
+  outcome.then(pack, (error) => ({ json: JSON.stringify({ error: messageOf(error) }) }))
+
+export function unpack(packed: unknown): unknown {
+  const { value, error } = JSON.parse((packed as Packed).json) as { value?: unknown; error?: string }
+  if (error !== undefined) throw new Error(error)
+  return value
+}

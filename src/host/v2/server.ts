@@ -4,7 +4,7 @@ import { createServerHalf } from "../../app/server-half.ts"
 import { DRAFT_GRACE_MS, isDraft, sweepDrafts } from "./draft-session.ts"
 import { QuietPosts } from "./quiet.ts"
 import { editRequest, followCompaction, type RequestPath } from "./requests.ts"
-import { type Post, pack, RPC, unpack } from "./rpc.ts"
+import { type Post, pack, packOutcome, RPC, unpack } from "./rpc.ts"
 import { serverHost } from "./server-host.ts"
 import { findSession, listSessions } from "./sessions.ts"
 import { Tails } from "./tails.ts"
@@ -27,16 +27,16 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
   const { host, notice } = serverHost(ctx, windows, posts)
 
   const rpc = await ctx.rpc.register(RPC, {
-    call: async (input) => pack(await half.answer(unpack(input))),
+    call: (input) => packOutcome(half.answer(unpack(input))),
     post: async (input) => {
       const { session, text } = unpack(input) as Post
-      return pack(await host.post(session, text))
+      return packOutcome(host.post(session, text))
     },
     ping: async () => pack(true),
   })
   const emit = (event: unknown) => void rpc.events.emit("event", pack(event)).catch(report)
   const half: ServerHalf = createServerHalf({ host, options: ctx.options, emit })
-  const path: RequestPath = { api, half, windows, tails: new Tails(ctx.storage), posts }
+  const path: RequestPath = { api, half, windows, tails: new Tails(ctx.storage, report), posts }
 
   const stopped = new AbortController()
   const sweepDraftsSoon = () => {

@@ -21,7 +21,7 @@ export interface Before {
 const PREFIX = "tail/"
 const MAX_REMEMBERED = 32
 /** Stands in for a recipe until the tail is known. If a crash leaves it there, no tail is better than an unedited one. */
-const UNFINISHED = null
+const UNFINISHED: Recipe = { length: -1, pieces: [] }
 
 /** A fork keeps a compaction's time, so it finds the recipe of the session that compacted. */
 const keyOf = (compacted: number, session = ""): string => `${PREFIX}${compacted}/${session}`
@@ -32,8 +32,13 @@ export class Tails {
   private readonly sealing = new Map<string, Promise<void>>()
   /** By the checkpoint's id. `undefined` where the host's own text stands. */
   private readonly rewritten = new Map<string, string | undefined>()
+  /** Recipes that the storage refused, which still hold until a restart. */
+  private readonly unsaved = new Map<string, Recipe>()
 
-  constructor(private readonly storage: ServerContext["storage"]) {}
+  constructor(
+    private readonly storage: ServerContext["storage"],
+    private readonly report: (error: unknown) => void,
+  ) {}
 
   /** To be called when a compaction starts. A second call for it changes nothing. */
   async begin(session: string, compacted: number, read: () => Promise<Before>): Promise<void> {
@@ -41,11 +46,11 @@ export class Tails {
     const prepare = async (): Promise<Before> => {
       const { entries, projected } = await read()
       const before = { entries, projected: forTail(projected) }
-      if (hidesAnything(entries, before.projected)) await this.storage.set(key, UNFINISHED)
+      if (hidesAnything(entries, before.projected)) await this.save(key, UNFINISHED)
       return before
     }
     if (this.pending.get(session)?.key !== key) this.pending.set(session, { key, before: prepare() })
-    await this.pending.get(session)?.before
+    await this.pending.get(session)?.before.catch(this.report)
   }
 
   /** To be called when a compaction is over, with its checkpoint if it succeeded. */
@@ -59,11 +64,13 @@ export class Tails {
       if (!hidesAnything(entries, projected)) return
       const tail = made ? tailOf(made) : ""
       const keepID = made?.metadata?.keepID
-      if (!tail || typeof keepID !== "string") return this.storage.remove(key)
+      if (!tail || typeof keepID !== "string") return this.save(key, undefined)
       const recipe = recipeFor(tail, projectedTail(entries, projected, keepID))
-      await (cook(tail, recipe) === tail ? this.storage.remove(key) : this.storage.set(key, recipe))
+      await this.save(key, cook(tail, recipe) === tail ? undefined : recipe)
     }
-    const sealed = seal().finally(() => this.sealing.delete(session))
+    const sealed = seal()
+      .catch(this.report)
+      .finally(() => this.sealing.delete(session))
     this.sealing.set(session, sealed)
     return sealed
   }
@@ -101,10 +108,25 @@ export class Tails {
     }
   }
 
+  private async save(key: string, recipe: Recipe | undefined): Promise<void> {
+    this.unsaved.delete(key)
+    try {
+      await (recipe ? this.storage.set(key, recipe) : this.storage.remove(key))
+    } catch (error) {
+      if (recipe) this.unsaved.set(key, recipe)
+      this.report(error)
+    }
+  }
+
   private async rewrite(stored: string, compacted: number): Promise<string> {
-    const { entries } = await this.storage.scan({ prefix: keyOf(compacted) })
-    if (entries.length === 0) return withoutCopies(stored)
-    const recipe = entries.map(({ value }) => value as Recipe | null).find((made) => made?.length === stored.length)
+    const prefix = keyOf(compacted)
+    const recipes = [...this.unsaved].flatMap(([key, recipe]) => (key.startsWith(prefix) ? recipe : []))
+    if (recipes.length === 0) {
+      const saved = await this.storage.scan({ prefix })
+      recipes.push(...saved.entries.map(({ value }) => value as Recipe))
+    }
+    if (recipes.length === 0) return withoutCopies(stored)
+    const recipe = recipes.find(({ length }) => length === stored.length)
     return recipe ? cook(stored, recipe) : ""
   }
 

@@ -66,6 +66,9 @@ export class Window {
 
   /** `undefined` while the request holds a message that is not known here, or not known to be complete. */
   ownersOf(messages: readonly Message[]): Owners | undefined {
+    // A compaction that ends brings no new id, so nothing else would show that its event is still to come.
+    const last = this.entries.at(-1)
+    if (last?.kind === "compaction" && !last.done) return undefined
     const owners = this.locate(messages, () => undefined)
     const newest = owners?.findLast((index) => this.entries[index]?.kind === "step")
     const step = this.entries[newest ?? -1]
