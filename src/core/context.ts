@@ -3,7 +3,7 @@ import { type Layout, layOut } from "./layout.ts"
 import type { SessionEdit } from "./ledger.ts"
 import type { ModelRef } from "./model.ts"
 import { Places } from "./places.ts"
-import { project } from "./projection.ts"
+import { type ProjectionOptions, project } from "./projection.ts"
 
 /** A window and its edits, with what follows from them worked out once, when first asked for. */
 export class Context {
@@ -14,6 +14,7 @@ export class Context {
   constructor(
     readonly window: readonly Entry[],
     readonly edits: readonly SessionEdit[],
+    private readonly options: Omit<ProjectionOptions, "places"> = {},
   ) {
     this.places = new Places(window)
   }
@@ -27,9 +28,9 @@ export class Context {
     return this.laidOut
   }
 
-  /** What the model will read before the next user message. */
+  /** What the model reads. By default, as it will stand before the next user message. */
   get sent(): readonly Entry[] {
-    this.projected ??= project(this.window, this.edits, { places: this.places })
+    this.projected ??= project(this.window, this.edits, { ...this.options, places: this.places })
     return this.projected
   }
 

@@ -131,7 +131,7 @@ export function rangeEdit(
     cause,
     from: context.window[span.first]?.key ?? "",
     to: context.window[span.last]?.key ?? "",
-    keep: [...kept].map((entry) => entry.key),
+    keep: [...kept].filter((entry) => entry.kind !== "note").map((entry) => entry.key),
     text: replacement,
     freed: totalTokens(hidden) - textTokens(replacement),
   }

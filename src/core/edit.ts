@@ -1,5 +1,6 @@
 import * as z from "zod/mini"
 import type { Key } from "./key.ts"
+import { textTokens } from "./tokens.ts"
 
 export const KeySchema = z.string().check(z.regex(/^\d+[uacn]\d+(\.\d+)?$/))
 
@@ -74,3 +75,11 @@ export const totalFreed = (edits: readonly Edit[]): number => edits.reduce((sum,
 /** A note for the model alone, which the user's transcript does not show. */
 export const isReminder = (edit: Edit): boolean =>
   edit.kind === "note" && (edit.cause === "nudge" || edit.cause === "acknowledgement")
+
+export const noteEdit = (cause: NoteEdit["cause"], after: Key | null, text: string): NoteEdit => ({
+  kind: "note",
+  cause,
+  after,
+  text,
+  freed: -textTokens(text),
+})

@@ -104,6 +104,8 @@ export const startsTurn = (entry: Entry): entry is UserEntry => entry.kind === "
 
 export const isStep = (entry: Entry): entry is StepEntry => entry.kind === "step"
 
+export const isSigned = (entry: Entry): boolean => entry.kind === "step" && entry.signed
+
 /** The last message of the conversation. Our copies do not count: V2 gives them a new time on delivery. */
 export const tipOf = (entries: readonly Entry[]): Key | null =>
   entries.findLast((entry) => entry.kind !== "copy")?.key ?? null

@@ -67,6 +67,7 @@ export function layOut(places: Places, edits: readonly SessionEdit[], untouchabl
 
 function placeRanges(places: Places, ranges: readonly SessionEdit<RangeEdit>[]): PlacedRange[] {
   let reached = -1
+  let reachedByUser = -1
   return ranges
     .flatMap((held) => {
       const span = places.spanOf(held.edit)
@@ -75,8 +76,11 @@ function placeRanges(places: Places, ranges: readonly SessionEdit<RangeEdit>[]):
     .reverse()
     .sort((a, b) => a.first - b.first || b.last - a.last)
     .map((range) => {
-      const absorbed = range.last <= reached
+      // The model's blocks flow around a summary that the user confirmed.
+      const { cause } = range.held.edit
+      const absorbed = range.last <= (cause === "summary" ? reachedByUser : reached)
       reached = Math.max(reached, range.last)
+      if (cause !== "prune") reachedByUser = Math.max(reachedByUser, range.last)
       return { ...range, absorbed }
     })
 }

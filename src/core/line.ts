@@ -62,7 +62,7 @@ export const ActionSchema = z.discriminatedUnion("type", [
   action("session.forgotten", {}),
 ])
 
-export const EnvelopeSchema = z.object({
+const EnvelopeSchema = z.object({
   v: z.literal(JOURNAL_FORMAT),
   id,
   ts: z.number(),
@@ -74,6 +74,13 @@ export type Action = z.infer<typeof ActionSchema>
 
 /** One action in the journal. */
 export type Line = Action & z.infer<typeof EnvelopeSchema>
+
+/** `undefined` for anything that is not a whole line of this format. */
+export function parseLine(value: unknown): Line | undefined {
+  const envelope = EnvelopeSchema.safeParse(value)
+  const parsed = envelope.success ? ActionSchema.safeParse(value) : undefined
+  return envelope.success && parsed?.success ? { ...envelope.data, ...parsed.data } : undefined
+}
 
 export type LineOf<Type extends Line["type"]> = Extract<Line, { type: Type }>
 

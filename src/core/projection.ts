@@ -1,5 +1,5 @@
 import type { StubEdit } from "./edit.ts"
-import type { Call, Entry, NoteEntry, StepEntry } from "./entry.ts"
+import { type Call, type Entry, isSigned, type NoteEntry, type StepEntry } from "./entry.ts"
 import { type Layout, layOut } from "./layout.ts"
 import type { SessionEdit } from "./ledger.ts"
 import { bindsThinking, type ModelRef } from "./model.ts"
@@ -7,8 +7,10 @@ import { Places } from "./places.ts"
 import { staleThinking } from "./thinking.ts"
 
 export interface ProjectionOptions {
-  /** Set when the window is about to be answered: its last user message and its newest step stay as they are. */
-  readonly answeredBy?: ModelRef
+  /** The model that will read it, which decides what becomes of signed thinking. */
+  readonly model?: ModelRef
+  /** The window is about to be answered, so its last user message and its newest step stay as they are. */
+  readonly answering?: boolean
   /** The same window's, if the caller has them already. */
   readonly places?: Places
 }
@@ -17,10 +19,10 @@ export interface ProjectionOptions {
 export function project(
   window: readonly Entry[],
   edits: readonly SessionEdit[],
-  { answeredBy, places = new Places(window) }: ProjectionOptions = {},
+  { model, answering, places = new Places(window) }: ProjectionOptions = {},
 ): Entry[] {
-  const layout = layOut(places, edits, answeredBy ? untouchable(window) : [])
-  const stale = answeredBy && bindsThinking(answeredBy) ? staleThinking(places, edits) : undefined
+  const layout = layOut(places, edits, answering ? untouchable(window) : [])
+  const stale = model && bindsThinking(model) && window.some(isSigned) ? staleThinking(places, edits) : undefined
   const journalled = new Set(edits.map((held) => held.line.id))
   const present = new Set(window.filter((entry) => entry.kind === "note").map((note) => note.key))
 
@@ -40,7 +42,7 @@ export function project(
     }
     sendNotesAfter(index)
   })
-  if (answeredBy && awaitsAnswer(window) && !awaitsAnswer(sent)) sent.push(CARRY_ON)
+  if (answering && awaitsAnswer(window) && !awaitsAnswer(sent)) sent.push(CARRY_ON)
   return sent
 }
 

@@ -42,7 +42,7 @@ export class Tree {
   /** `id` is the root session's. */
   constructor(
     readonly id: string,
-    journal: readonly Line[],
+    readonly journal: readonly Line[],
   ) {
     // Links come first, since a native fork may be adopted after it has made lines of its own.
     for (const line of journal) if (line.type === "branch.opened") this.link(line)

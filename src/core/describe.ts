@@ -1,0 +1,43 @@
+import { type Edit, totalFreed } from "./edit.ts"
+import { excerpt, formatTokens, plural } from "./format.ts"
+import type { Line } from "./line.ts"
+import type { Tree } from "./tree.ts"
+
+/** `2 results and 1 turn`. */
+export function cropCount(edits: readonly Edit[]): string {
+  const turns = edits.filter((edit) => edit.kind === "range").length
+  const counts = [edits.length > turns && plural(edits.length - turns, "result"), turns > 0 && plural(turns, "turn")]
+  return counts.filter(Boolean).join(" and ")
+}
+
+/** Names an action for a sentence such as "Undid …". */
+export function describeAction({ type, data }: Line, tree: Tree): string {
+  const size = `(~${formatTokens(totalFreed(data.edits))} tokens)`
+  const branch = (session: string) => tree.branches.get(session)?.name ?? "an unnamed fork"
+  switch (type) {
+    case "branch.opened":
+      return data.name ? `the branch ${data.name}` : "the jump"
+    case "branch.named":
+      return `the name ${data.name}`
+    case "branch.closed":
+      return `the discard of ${branch(data.branchID)}`
+    case "decision.recorded":
+      return data.losers.length > 0 ? `the tournament that ${data.name} won` : `the merge of ${data.name}`
+    case "summary.recorded":
+      return data.edits[0]?.kind === "note" && data.edits[0].cause === "files" ? "the note about files" : "the summary"
+    case "crop.applied":
+      return `the crop of ${cropCount(data.edits)} ${size}`
+    case "prune.applied":
+      return `the model's prune "${excerpt(data.topic, 40)}" ${size}`
+    case "trim.applied":
+      return `the trim of ${plural(data.edits.length, "result")} ${size}`
+    case "label.set":
+      return data.label === null ? "the removal of a label" : `the label "${excerpt(data.label, 40)}"`
+    case "pin.set":
+      return "the pin"
+    case "edit.restored":
+      return `the restoring of ${plural(data.targets.length, "edit")}`
+    default:
+      return "a note of the plugin's"
+  }
+}

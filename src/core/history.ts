@@ -1,0 +1,56 @@
+import { branchesClosedBy, isAutomatic, isClosing, type Line, type LineOf } from "./line.ts"
+import type { Tree } from "./tree.ts"
+
+/** A line that can be taken back, and the session in whose name that is done. */
+export interface Reversible<Of extends Line = Line> {
+  readonly line: Of
+  readonly owner: string
+}
+
+/** Branching, merging and a jump's summary involve two sessions, and can be undone from either. */
+function involves(line: Line, session: string): boolean {
+  if (isClosing(line)) return branchesClosedBy(line).includes(session)
+  return "fromSessionID" in line.data && line.data.fromSessionID === session
+}
+
+function isUsersAction(line: Line): boolean {
+  if (line.type === "branch.opened") return line.data.kind !== "native"
+  if (line.type === "crop.applied") return line.data.hard !== "purged"
+  return !isAutomatic(line) && line.type !== "action.undone" && line.type !== "session.forgotten"
+}
+
+/** The active lines that undo and redo can reach from a session, oldest first. */
+function reachable(tree: Tree, session: string): Reversible[] {
+  const ledger = tree.ledger(session)
+  const involved = new Set<string>()
+  return tree.lines.flatMap((line) => {
+    const { sessionID } = line.data
+    const isShared =
+      line.type === "action.undone" ? involved.has(`${sessionID} ${line.data.target}`) : involves(line, session)
+    if (isShared && !tree.forgotten.has(sessionID)) involved.add(`${sessionID} ${line.id}`)
+    const owner = involved.has(`${sessionID} ${line.id}`) ? sessionID : session
+    return (owner === session ? ledger : tree.ledger(owner)).isActive(line.id) ? [{ line, owner }] : []
+  })
+}
+
+/** The user's last action or, when none is left, the last prune or trim. */
+export function nextUndo(tree: Tree, session: string, holds: (line: Line) => boolean): Reversible | undefined {
+  const lines = reachable(tree, session)
+  const isPruning = ({ line }: Reversible) =>
+    (line.type === "prune.applied" || line.type === "trim.applied") && holds(line)
+  return lines.findLast(({ line }) => isUsersAction(line)) ?? lines.findLast(isPruning)
+}
+
+/** The last undo that was made here, unless the user has done something new since. */
+export function nextRedo(
+  tree: Tree,
+  session: string,
+): (Reversible<LineOf<"action.undone">> & { action: Line }) | undefined {
+  const anchorTime = tree.branches.get(session)?.opened.data.forkedAt ?? 0
+  for (const { line, owner } of reachable(tree, session).reverse()) {
+    if (isUsersAction(line) || line.ts < anchorTime) return undefined
+    const action = line.type === "action.undone" ? tree.ledger(owner).line(line.data.target) : undefined
+    if (line.type === "action.undone" && action && action.type !== "action.undone") return { line, owner, action }
+  }
+  return undefined
+}

@@ -1,0 +1,204 @@
+import type { Context } from "../context.ts"
+import { rangeEdit, sentWithin, stubEdit } from "../crop.ts"
+import type { RangeEdit, StubEdit } from "../edit.ts"
+import { type Entry, isStep } from "../entry.ts"
+import { excerpt, formatTokens } from "../format.ts"
+import type { Key } from "../key.ts"
+import type { PlacedRange } from "../layout.ts"
+import { ofKind } from "../ledger.ts"
+import type { Span } from "../places.ts"
+import { findTag, parseTag } from "../tags.ts"
+import { totalTokens } from "../tokens.ts"
+import type { CallTest } from "./guards.ts"
+
+export interface AskedRange {
+  readonly start: string
+  readonly end: string
+  readonly summary: string
+}
+
+/** A call that cannot be carried out. The message is for the model, and says how to make it right. */
+export class BadPrune extends Error {}
+
+export interface PrunePolicy {
+  readonly isProtected: CallTest
+  readonly restored: ReadonlySet<Key>
+  /** The index of the step that made the call. Nothing from there on can be pruned. */
+  readonly callerAt: number
+  readonly longestSummary: number
+}
+
+export interface PlannedBlock {
+  readonly edit: RangeEdit
+  readonly span: Span
+  /** For the unprotected results of the steps that stay. */
+  readonly stubs: readonly StubEdit[]
+  /** Numbers of the blocks that it took in without citing them. */
+  readonly dropped: readonly number[]
+}
+
+/** Pruning nothing but old summaries has to be worth the cache that it breaks. */
+const LEAST_GAIN_FROM_BLOCKS = 128
+const CITATION = /(?<!\w)\(b(\d+)\)/gi
+
+/** Stands for a result of a step that a block had to leave in place. */
+export const blockStub = (block: number): string => `[pruned into b${block}]`
+
+/** A block's summary, without the heading that names it. */
+export const blockSummary = (edit: RangeEdit): string => edit.text.slice(edit.text.indexOf("\n") + 1)
+
+/** `context` must have its tags. Throws unless every range can be pruned. */
+export function planBlocks(
+  context: Context,
+  topic: string,
+  asked: readonly AskedRange[],
+  policy: PrunePolicy,
+): PlannedBlock[] {
+  const ranges = asked
+    .map((range) => ({ ...range, span: spanOf(context, range, policy) }))
+    .sort((a, b) => a.span.first - b.span.first)
+  const last = context.edits.filter(ofKind("range")).reduce((most, { edit }) => Math.max(most, edit.block ?? 0), 0)
+  return ranges.map((range, place) => {
+    const before = ranges[place - 1]
+    if (before && before.span.last >= range.span.first) {
+      throw new BadPrune(
+        `${nameOf(before)} and ${nameOf(range)} overlap once widened to whole steps and blocks. Give them as one range.`,
+      )
+    }
+    return planBlock(context, range, { number: last + place + 1, topic }, policy)
+  })
+}
+
+const nameOf = ({ start, end }: AskedRange) => `${excerpt(start, 20)}..${excerpt(end, 20)}`
+
+/** Grows a span over every range that it overlaps. */
+export function widened({ layout }: Context, span: Span): Span {
+  let grown = span
+  for (const range of [...layout.ranges, ...layout.ranges.toReversed()]) {
+    if (range.first > grown.last || range.last < grown.first) continue
+    grown = { first: Math.min(grown.first, range.first), last: Math.max(grown.last, range.last) }
+  }
+  return grown
+}
+
+function spanOf(context: Context, range: AskedRange, { callerAt }: PrunePolicy): Span {
+  const { first } = boundary(context, range.start)
+  const { last } = boundary(context, range.end)
+  if (first > last) throw new BadPrune(`${nameOf(range)} is reversed. Give the earlier id as start.`)
+  if (last >= callerAt)
+    throw new BadPrune(`${nameOf(range)} reaches into this very step. End it at an id that you have already seen.`)
+  return widened(context, { first, last })
+}
+
+function boundary(context: Context, id: string): Span {
+  const ref = parseTag(id)
+  if (!ref)
+    throw new BadPrune(
+      `"${excerpt(id, 40)}" is not an id. Use the tag that ends a message or result, such as m12, or a block's, such as b2.`,
+    )
+  const { ranges } = context.layout
+  const outerAround = (index: number) => ranges.find((range) => range.first <= index && index <= range.last)
+  const covered = (name: string, outer: PlacedRange | undefined) => {
+    const block = outer?.held.edit.block
+    return new BadPrune(
+      block
+        ? `${name} is already inside block b${block}. Use b${block} as the boundary, or an id outside it.`
+        : `${name} was removed by the user. Use an id that you can see.`,
+    )
+  }
+
+  if (ref.kind === "block") {
+    const block = ranges.find((range) => range.held.edit.block === ref.number)
+    if (!block) throw new BadPrune(`There is no block b${ref.number}. ${visibleIds(context)}`)
+    if (block.absorbed) throw covered(`b${ref.number}`, outerAround(block.first))
+    return block
+  }
+  const found = findTag(context.window, ref.number)
+  if (!found) throw new BadPrune(`There is no m${ref.number} in this conversation now. ${visibleIds(context)}`)
+  if (context.layout.isHidden(found.index)) throw covered(`m${ref.number}`, outerAround(found.index))
+  return { first: found.index, last: found.index }
+}
+
+function visibleIds({ sent, layout }: Context): string {
+  const tags = sent.flatMap((entry): readonly { tag?: number }[] =>
+    entry.kind === "user" ? [entry] : isStep(entry) ? entry.calls.filter((call) => call.status !== "running") : [],
+  )
+  const blocks = layout.ranges.flatMap(({ absorbed, held }) =>
+    !absorbed && held.edit.block ? [`b${held.edit.block}`] : [],
+  )
+  return `Ids run from m${tags[0]?.tag} to m${tags.at(-1)?.tag}${blocks.length > 0 ? `, with blocks ${blocks.join(", ")}` : ""}.`
+}
+
+function planBlock(
+  context: Context,
+  range: AskedRange & { span: Span },
+  { number, topic }: { number: number; topic: string },
+  policy: PrunePolicy,
+): PlannedBlock {
+  const { span } = range
+  const inside = context.layout.ranges.filter(({ first, last }) => first >= span.first && last <= span.last)
+  const { summary, cited } = withCitations(context, range, inside, policy.longestSummary)
+
+  const lastUser = context.window.findLast((entry) => entry.kind === "user")
+  const confirmed = new Set(inside.filter(({ held }) => held.edit.cause === "summary").map(({ held }) => held.id))
+  const spares: CallTest = (call) =>
+    policy.isProtected(call) || policy.restored.has(call.key) || context.layout.pins.has(call.key)
+  const keeps = (entry: Entry) =>
+    entry.key === lastUser?.key ||
+    confirmed.has(entry.key) ||
+    policy.restored.has(entry.key) ||
+    (isStep(entry) && entry.calls.some(spares))
+
+  let hidden: readonly Entry[] = []
+  const text = (entries: readonly Entry[]) => {
+    hidden = entries
+    return `[b${number}] Pruned section, in your own summary: ${topic}\n${summary}`
+  }
+  const edit = { ...rangeEdit(context, span, "prune", text, keeps), block: number, topic }
+  const stubs = sentWithin(context, span)
+    .flatMap((entry) =>
+      isStep(entry) && edit.keep.includes(entry.key) && !context.layout.pins.has(entry.key) ? entry.calls : [],
+    )
+    .filter((call) => !spares(call) && call.stub === undefined)
+    .map((call) => stubEdit(call, "prune", blockStub(number)))
+    .filter((stub) => stub.freed > 0)
+
+  const size = totalTokens(hidden) + stubs.reduce((sum, stub) => sum + stub.freed, 0)
+  const gain = size - totalTokens(hidden) + edit.freed
+  const onlyBlocks = stubs.length === 0 && hidden.every((entry) => entry.kind === "note")
+  if (size === 0)
+    throw new BadPrune(
+      `Everything in ${nameOf(range)} is protected, pinned, restored by the user or the current request. Choose another range.`,
+    )
+  if (gain <= 0 || (onlyBlocks && gain < Math.max(LEAST_GAIN_FROM_BLOCKS, size / 2))) {
+    throw new BadPrune(
+      `${nameOf(range)} holds ~${formatTokens(size)} tokens that can go, and your summary would take ~${formatTokens(size - gain)}. Write a much shorter summary or choose a larger range.`,
+    )
+  }
+  const gone = new Set(hidden.map((entry) => entry.key))
+  const dropped = inside.flatMap(({ held }) =>
+    gone.has(held.id) && held.edit.block && !cited.has(held.edit.block) ? [held.edit.block] : [],
+  )
+  return { edit, span, stubs, dropped }
+}
+
+/** Puts each cited block's summary in place of its first `(bN)`. A block outside the range is still there to read. */
+function withCitations(context: Context, range: AskedRange, inside: readonly PlacedRange[], longest: number) {
+  const cited = new Set<number>()
+  const summary = range.summary.replace(CITATION, (citation, digits: string) => {
+    const number = Number(digits)
+    const block = inside.find(({ held }) => held.edit.block === number)
+    if (!block && !context.edits.some(({ edit }) => edit.kind === "range" && edit.block === number)) {
+      throw new BadPrune(`The summary cites ${citation}, and there is no such block. ${visibleIds(context)}`)
+    }
+    if (!block || cited.has(number)) return citation
+    cited.add(number)
+    return blockSummary(block.held.edit)
+  })
+  if (summary.length > longest) {
+    throw new BadPrune(
+      `With its cited blocks the summary of ${nameOf(range)} passes ${longest} characters. Restate what still matters in place of citing.`,
+    )
+  }
+  return { summary, cited }
+}

@@ -1,0 +1,68 @@
+import picomatch from "picomatch"
+import { pathsOf, projectPath } from "../call.ts"
+import type { Context } from "../context.ts"
+import type { Call } from "../entry.ts"
+import type { Key } from "../key.ts"
+
+/** What the model was told or has changed. Their failures hold nothing worth keeping. */
+const BUILT_IN = new Set(["question", "skill", "edit", "multiedit", "write", "patch", "apply_patch"])
+
+export type CallTest = (call: Call) => boolean
+
+/** Matches a call's tool against globs, in any letter case. */
+export function toolMatcher(globs: readonly string[]): CallTest {
+  if (globs.length === 0) return () => false
+  const matches = picomatch([...globs], { nocase: true, dot: true, bash: true })
+  return (call) => matches(call.tool)
+}
+
+/** Matches the files that a call names. A relative glob matches at any depth, so `secrets/**` needs no prefix. */
+export function fileMatcher(globs: readonly string[], directory: string): CallTest {
+  if (globs.length === 0) return () => false
+  const slashed = globs.map((glob) => projectPath(glob, directory))
+  const matches = picomatch(
+    slashed.map((glob) => `**/${withoutRoot(glob)}`),
+    { dot: true, nocase: true },
+  )
+  return (call) => pathsOf(call).some((path) => matches(withoutRoot(projectPath(path, directory))))
+}
+
+const withoutRoot = (path: string) => path.replace(/^(?:[a-z]:)?(?:\/|\.\.\/)+/i, "")
+
+/** Whether a result is out of reach of the model's pruning and of the rules. */
+export function protection(tools: readonly string[], files: readonly string[], directory: string): CallTest {
+  const isListed = toolMatcher(tools)
+  const namesFile = fileMatcher(files, directory)
+  return (call) => (call.status === "ok" && BUILT_IN.has(call.tool)) || isListed(call) || namesFile(call)
+}
+
+/** The messages and results that the user has brought back, and that nothing automatic may hide again. */
+export function restoredKeys({ edits, places, window }: Context): Set<Key> {
+  const restored = new Set<Key>()
+  const covered = new Uint8Array(window.length)
+  for (const { active, edit } of edits) {
+    if (active) continue
+    if (edit.kind === "stub") restored.add(edit.key)
+    const span = edit.kind === "range" ? places.spanOf(edit) : undefined
+    if (span) covered.fill(1, span.first, span.last + 1)
+  }
+  for (let index = covered.indexOf(1); index >= 0; index = covered.indexOf(1, index + 1)) {
+    const entry = window[index]
+    if (entry) restored.add(entry.key)
+    if (entry?.kind === "step") for (const call of entry.calls) restored.add(call.key)
+  }
+  return restored
+}
+
+/** Whether a rule may stub this result: it is whole, `recall` can return it, and nobody has asked to keep it. */
+export function stubbable(context: Context, isProtected: CallTest): CallTest {
+  const kept = restoredKeys(context)
+  for (const held of context.edits) if (held.active && held.edit.kind === "pin") kept.add(held.edit.key)
+  return (call) =>
+    call.stub === undefined &&
+    !call.cleared &&
+    call.status !== "running" &&
+    call.images === 0 &&
+    !kept.has(call.key) &&
+    !isProtected(call)
+}

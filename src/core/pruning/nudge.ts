@@ -1,0 +1,76 @@
+import type { Context } from "../context.ts"
+import { pinnedAmong } from "../crop.ts"
+import { isReminder, type NoteEdit, noteEdit } from "../edit.ts"
+import { type Entry, isStep, startsTurn, tipOf } from "../entry.ts"
+import { formatTokens } from "../format.ts"
+import type { SessionEdit } from "../ledger.ts"
+import { entryTokens, replyTokens, resultTokens } from "../tokens.ts"
+import type { Budget } from "../usage.ts"
+import { type CallTest, restoredKeys } from "./guards.ts"
+
+export const MOST_IGNORED_NUDGES = 3
+
+export interface NudgePolicy {
+  readonly tokens: number
+  readonly budget: Budget
+  readonly frequency: number
+  readonly iterationThreshold: number
+  readonly isProtected: CallTest
+}
+
+/** Where a session stands with its nudges. Only `due` and `acknowledge` add anything to the request. */
+export type NudgeState = "acknowledge" | "under-budget" | "waiting" | "gave-up" | "nothing-to-prune" | "due"
+
+export function nudgeState(context: Context, policy: NudgePolicy): NudgeState {
+  const { window, edits, places } = context
+  const isNews = (held: SessionEdit) => isReminder(held.edit) || held.line.type === "prune.applied"
+  const news = edits.filter((held) => isNews(held) && places.indexOf(held.line.data.tip) !== undefined)
+  const latest = news.at(-1)
+  if (latest?.line.type === "prune.applied" && latest.active) return "acknowledge"
+
+  const sinceUser = window.length - 1 - window.findLastIndex(startsTurn)
+  const isLooping = policy.iterationThreshold > 0 && sinceUser >= policy.iterationThreshold
+  if (policy.tokens < policy.budget.tokens && !isLooping) return "under-budget"
+
+  const ignored = news.length - 1 - news.findLastIndex(({ edit }) => edit.kind !== "note" || edit.cause !== "nudge")
+  const since = latest ? window.length - 1 - places.after(latest.line.data.tip) : Number.POSITIVE_INFINITY
+  if (since < policy.frequency * 2 ** Math.max(0, ignored - 1)) return "waiting"
+  if (ignored >= MOST_IGNORED_NUDGES) return "gave-up"
+  return isLooping || policy.tokens - prunableTokens(context, policy.isProtected) < policy.budget.tokens
+    ? "due"
+    : "nothing-to-prune"
+}
+
+/** What a block over the whole window could take out. The newest step counts: the model can prune it in its next. */
+function prunableTokens(context: Context, isProtected: CallTest): number {
+  const kept = restoredKeys(context)
+  for (const entry of pinnedAmong(context, context.sent)) kept.add(entry.key)
+  const lastUser = context.sent.findLast((entry) => entry.kind === "user")
+  const prunable = (entry: Entry) => {
+    if (kept.has(entry.key) || entry === lastUser) return 0
+    if (!isStep(entry)) return entry.kind === "user" ? entryTokens(entry) : 0
+    const free = entry.calls.filter((call) => !isProtected(call) && !kept.has(call.key))
+    return free.reduce(
+      (sum, call) => sum + resultTokens(call),
+      free.length === entry.calls.length ? replyTokens(entry) : 0,
+    )
+  }
+  return context.sent.reduce((sum, entry) => sum + prunable(entry), 0)
+}
+
+/** The figures are those of this moment. The note keeps them, so that later requests only grow. */
+export function reminder(state: "due" | "acknowledge", { window }: Context, { tokens, budget }: NudgePolicy): NoteEdit {
+  const share = Math.min(100, Math.round((tokens / budget.window) * 100))
+  const figure = `~${formatTokens(tokens)} tokens at this point: ${share}% of the ${formatTokens(budget.window)} window, against a budget of ${formatTokens(budget.tokens)}`
+  const isOver = tokens >= budget.tokens
+  if (state === "acknowledge") {
+    const verdict = isOver ? "Prune again only if more work is finished." : "No further pruning is needed."
+    return noteEdit("acknowledgement", tipOf(window), `[Context note: the prune is applied. ${figure}. ${verdict}]`)
+  }
+  const reason = isOver ? figure : `many steps since the user last wrote; ${figure}`
+  return noteEdit(
+    "nudge",
+    tipOf(window),
+    `[Context reminder: ${reason}. Call prune on work that is finished, then carry on with the task.]`,
+  )
+}
