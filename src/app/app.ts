@@ -25,6 +25,7 @@ export interface Here {
   /** Absent for the tree's root. */
   readonly branch: Branch | undefined
   readonly ledger: Ledger
+  /** Without what OpenCode's own pending undo hides. */
   readonly entries: readonly Entry[]
   readonly tip: Key | null
   readonly context: Context
@@ -37,12 +38,14 @@ export interface Here {
 export async function look({ host, keeper }: Pick<App, "host" | "keeper">, id: string): Promise<Here> {
   const session = await host.session(id)
   if (!session) throw new Refusal("That session was deleted in OpenCode. Pick another one in /tree.")
-  const [tree, entries, models, { options }] = await Promise.all([
+  const [tree, stored, models, { options }] = await Promise.all([
     keeper.tree(id),
     host.transcript(id),
     host.models(),
     keeper.about(),
   ])
+  const reverted = stored.findIndex((entry) => entry.id === session.revertedFrom)
+  const entries = reverted < 0 ? stored : stored.slice(0, reverted)
   const ledger = tree.ledger(id)
   const context = Context.of(entries, ledger.edits)
   const branch = tree.branches.get(id)

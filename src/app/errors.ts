@@ -2,3 +2,6 @@
 export class Refusal extends Error {}
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
+
+/** The user backed out. */
+export class Cancelled extends Error {}

@@ -3,8 +3,10 @@ import type { Limit } from "../core/usage.ts"
 import { LIMITS } from "./limits.ts"
 import { nearest } from "./spelling.ts"
 
-const about = <Schema extends z.ZodMiniType>(description: string, schema: Schema) =>
-  schema.register(z.globalRegistry, { description })
+const about = <Schema extends z.ZodMiniType>(description: string, schema: Schema): Schema => {
+  z.globalRegistry.add(schema, { description })
+  return schema
+}
 
 const flag = (fallback: boolean, description: string) =>
   about(description, z.prefault(z.boolean("true or false"), fallback))

@@ -31,7 +31,6 @@ export interface Host {
   setCleared?(id: string, messageID: string, callPlace: number, cleared: boolean): Promise<void>
   /** Overwrites a call's stored result, with its attachments and metadata. */
   eraseResult?(id: string, messageID: string, callPlace: number, replacement: string): Promise<void>
-  deleteMessage?(id: string, messageID: string): Promise<void>
   /** Asks a model for text, with no tools and nothing left behind. Throws if the reply is cut off or aborted. */
   draft?(request: DraftRequest): Promise<string>
 }

@@ -5,7 +5,8 @@ import type { Options } from "../options.ts"
 
 /** Holds the journals and the options. Flows use it alike in the server half and, through the channel, in the TUI. */
 export interface Keeper {
-  about(): Promise<About>
+  /** A TUI half gives its version, for the doctor. */
+  about(tuiVersion?: string): Promise<About>
   /** The tree that a session is in. It is the same object until the journal changes. */
   tree(session: string): Promise<Tree>
   /** The same, after adopting every native fork in the family, which needs the host's session list. */
@@ -14,6 +15,8 @@ export interface Keeper {
   commit(action: Action, actor: Line["actor"]): Promise<{ line: Line; tree: Tree }>
   health(session: string): Promise<JournalHealth>
   prompt(session: string): Promise<PromptParts | undefined>
+  /** Writes an export on the server's disk, and gives its full path. */
+  saveExport(path: string, text: string): Promise<string>
   onEvent(listener: (event: KeeperEvent) => void): () => void
 }
 
@@ -24,6 +27,8 @@ export interface About {
   /** False in a TUI that found no server half and reads the journal files itself. */
   readonly hasServerHalf: boolean
   readonly version: string
+  /** Of the last TUI half that connected. */
+  readonly tuiVersion?: string
 }
 
 export interface JournalHealth {
@@ -51,4 +56,5 @@ export interface JournalStore {
   /** The tree whose journal has a branch for this session. Reads every journal. */
   findBranch(session: string): string | undefined
   log(record: object): void
+  saveExport(path: string, text: string): string
 }

@@ -88,7 +88,6 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
       } else throw new Error("That call is still running.")
     },
 
-    deleteMessage: (id, messageID) => api.deleteMessage(id, messageID),
     draft: (request) => draft(api, catalog, request),
   }
 }

@@ -1,0 +1,171 @@
+import { setTimeout as sleep } from "node:timers/promises"
+import QuickLRU from "quick-lru"
+import { type Entry, sharedLength } from "../../core/entry.ts"
+import { forkPoint } from "../../core/fork.ts"
+import type { SessionInfo } from "../../core/session.ts"
+import type { Host } from "../ports.ts"
+import { type Journals, lineFor } from "./journals.ts"
+import { rebuildStatus } from "./rebuild.ts"
+import { type Stamp, stampFor, stampOn } from "./stamp.ts"
+
+const FORK_SUFFIX = / \(fork #\d+\)$/
+/** V1 copies a fork's messages one by one and sends no event at the end. */
+const COPY_MAY_LAST_MS = 120_000
+const COPY_PAUSE_MS = 100
+
+/** Finds the tree that a session is in, and adopts forks that OpenCode made. */
+export class Family {
+  private readonly homes = new QuickLRU<string, Promise<string>>({ maxSize: 1000 })
+  private readonly mirrored = new QuickLRU<string, string>({ maxSize: 1000 })
+  private readonly claims = new Map<string, Promise<void>>()
+
+  constructor(
+    private readonly host: Host,
+    private readonly journals: Journals,
+    private readonly onLoss: (session: string) => void,
+  ) {}
+
+  async treeOf(session: string): Promise<string> {
+    const id = await this.home(session)
+    if (id === session || this.journals.tree(id).branches.has(session)) return id
+    // The journal was deleted under us.
+    this.homes.clear()
+    return this.home(session)
+  }
+
+  /** For a fork that we made, whose line is about to be written. */
+  async place(session: string, tree: string): Promise<void> {
+    await this.claims.get(session)
+    await this.homes.get(session)?.catch(() => undefined)
+    this.homes.set(session, Promise.resolve(tree))
+  }
+
+  /** Takes a new fork's copied stamp over at once, so that a fork of the fork names the right parent. */
+  claim(session: string): Promise<void> {
+    const claim = async () => {
+      const info = await this.host.session(session)
+      const stamp = info && !info.parentID ? stampOn(info) : undefined
+      if (!stamp || stamp.sessionID === session || this.homes.has(session)) return
+      const own: Stamp = { treeId: stamp.treeId, sessionID: session, parentSessionID: info?.forkOf ?? stamp.sessionID }
+      await this.host.update(session, { stamp: own })
+    }
+    const done = claim().catch(() => undefined)
+    this.claims.set(session, done)
+    return done.finally(() => this.claims.delete(session))
+  }
+
+  /** Adopts every fork in the tree that the journal does not know yet. */
+  async gather(treeId: string): Promise<void> {
+    const sessions = [...(await this.host.sessions())].sort((a, b) => a.created - b.created)
+    const members = new Set([treeId, ...this.journals.tree(treeId).branches.keys()])
+    const titles = new Set(sessions.filter(({ id }) => members.has(id)).map(baseTitle))
+    for (const session of sessions) {
+      if (members.has(session.id)) continue
+      const stamp = stampOn(session)
+      const isLinked = stamp?.treeId === treeId || members.has(session.forkOf ?? "")
+      const looksLinked = !stamp && !session.forkOf && FORK_SUFFIX.test(session.title) && titles.has(baseTitle(session))
+      if (!isLinked && !looksLinked) continue
+      await this.copyingEnds(session)
+      if ((await this.treeOf(session.id)) === treeId) members.add(session.id)
+    }
+  }
+
+  /** Writes the session's stamp if it has changed. The journal is the truth, so a failure here loses nothing. */
+  async mirror(treeId: string, session: string): Promise<void> {
+    const stamp = stampFor(this.journals.tree(treeId), session)
+    const text = JSON.stringify(stamp)
+    if (this.mirrored.get(session) === text) return
+    this.mirrored.set(session, text)
+    await this.host.update(session, { stamp }).catch(() => this.mirrored.delete(session))
+  }
+
+  /** The tree of a session that the host no longer has. */
+  async formerTreeOf(session: string, stamp: Stamp | undefined): Promise<string> {
+    const known = await this.homes.get(session)?.catch(() => undefined)
+    return known ?? stamp?.treeId ?? this.journals.store.findBranch(session) ?? session
+  }
+
+  private home(session: string, visited: readonly string[] = []): Promise<string> {
+    let home = this.homes.get(session)
+    if (!home) {
+      home = this.find(session, visited)
+      home.catch(() => this.homes.delete(session))
+      this.homes.set(session, home)
+    }
+    return home
+  }
+
+  private async find(id: string, visited: readonly string[]): Promise<string> {
+    await this.claims.get(id)
+    const session = await this.host.session(id)
+    if (!session) return this.journals.store.findBranch(id) ?? id
+    if (session.parentID) return id
+    const stamp = stampOn(session)
+    const own = stamp?.sessionID === id ? stamp : undefined
+    if (own) {
+      this.mirrored.set(id, JSON.stringify(own))
+      const tree = this.journals.tree(own.treeId)
+      if (tree.branches.has(id)) return tree.id
+      if (own.journalled && tree.journal.length === 0) this.onLoss(id)
+      if (!own.parentSessionID) return id
+    }
+
+    const parent = own?.parentSessionID ?? session.forkOf ?? stamp?.sessionID ?? (await this.guessParent(session))
+    // With no stamp at all it may still be a branch whose metadata another plugin replaced.
+    if (!parent || visited.includes(parent)) return this.journals.store.findBranch(id) ?? id
+    const parentHome = await this.home(parent, [...visited, id])
+    const treeId = stamp?.treeId ?? parentHome
+    if (!this.journals.tree(treeId).branches.has(id)) await this.adopt(session, parent, treeId, own)
+    await this.mirror(treeId, id)
+    return treeId
+  }
+
+  private async adopt(session: SessionInfo, parent: string, treeId: string, stamp: Stamp | undefined): Promise<void> {
+    // Copies keep their times, so what is older than the session itself was copied.
+    const copied = (await this.host.transcript(session.id)).filter((entry) => entry.created <= session.created)
+    const ledger = this.journals.tree(treeId).ledger(parent)
+    const needsParent = stamp?.closedBy !== undefined || ledger.edits.some(({ edit }) => edit.kind === "note")
+    const original = needsParent ? await this.host.transcript(parent).catch(() => []) : []
+    const { tip, without } = forkPoint(original, copied, ledger)
+    const data = {
+      sessionID: session.id,
+      parentSessionID: parent,
+      forkedAt: session.created,
+      name: stamp?.name,
+      edits: [],
+    }
+    const opened = lineFor(
+      { type: "branch.opened", data: { ...data, kind: "native", tip: stamp?.anchor ?? tip, without } },
+      "server",
+    )
+    for (const line of [opened, ...(stamp ? rebuildStatus(stamp, opened, original) : [])])
+      this.journals.derive(line, treeId)
+  }
+
+  /** For a V1 fork of a session that we never stamped: the older namesake that shares the most with it. */
+  private async guessParent(session: SessionInfo): Promise<string | undefined> {
+    if (!FORK_SUFFIX.test(session.title)) return undefined
+    const namesakes = (await this.host.sessions())
+      .filter((other) => other.created < session.created && baseTitle(other) === baseTitle(session))
+      .sort((a, b) => a.created - b.created)
+    const entries = await this.host.transcript(session.id)
+    let best = { id: undefined as string | undefined, shared: 0 }
+    for (const { id } of namesakes) {
+      const shared = sharedLength(entries, await this.host.transcript(id))
+      if (shared > best.shared) best = { id, shared }
+    }
+    return best.id
+  }
+
+  private async copyingEnds(session: SessionInfo): Promise<void> {
+    if (session.forkOf || Date.now() - session.created > COPY_MAY_LAST_MS) return
+    const copied = (entries: readonly Entry[]) => entries.filter((entry) => entry.created <= session.created).length
+    for (let before = -1; ; await sleep(COPY_PAUSE_MS)) {
+      const now = copied(await this.host.transcript(session.id))
+      if (now === before) return
+      before = now
+    }
+  }
+}
+
+const baseTitle = (session: SessionInfo): string => session.title.replace(FORK_SUFFIX, "")

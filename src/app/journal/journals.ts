@@ -1,0 +1,37 @@
+import { randomBytes } from "node:crypto"
+import QuickLRU from "quick-lru"
+import { type Action, JOURNAL_FORMAT, type Line } from "../../core/line.ts"
+import { Tree } from "../../core/tree.ts"
+import type { JournalStore } from "./keeper.ts"
+
+export function lineFor(action: Action, actor: Line["actor"]): Line {
+  const ts = Date.now()
+  return { v: JOURNAL_FORMAT, id: `e_${ts.toString(36)}${randomBytes(5).toString("hex")}`, ts, actor, ...action }
+}
+
+/** The store's journals, each folded once for each change. */
+export class Journals {
+  private readonly folded = new QuickLRU<string, { stored: readonly Line[]; tree: Tree }>({ maxSize: 16 })
+  private readonly unsaved = new Map<string, Line[]>()
+
+  constructor(readonly store: JournalStore) {}
+
+  tree(id: string): Tree {
+    const stored = this.store.read(id)
+    const known = this.folded.get(id)
+    if (known?.stored === stored) return known.tree
+    const tree = new Tree(id, [...stored, ...(this.unsaved.get(id) ?? [])])
+    this.folded.set(id, { stored, tree })
+    return tree
+  }
+
+  /** For a line that can be worked out again. If it cannot be saved it is held in memory, so a fork keeps its edits. */
+  derive(line: Line, tree: string): void {
+    try {
+      this.store.append(line, tree)
+    } catch {
+      this.unsaved.set(tree, [...(this.unsaved.get(tree) ?? []), line])
+      this.folded.delete(tree)
+    }
+  }
+}

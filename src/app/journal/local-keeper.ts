@@ -1,0 +1,151 @@
+import QuickLRU from "quick-lru"
+import { listSome } from "../../core/format.ts"
+import { type Action, isAutomatic, type Line } from "../../core/line.ts"
+import type { PromptParts, SessionInfo } from "../../core/session.ts"
+import { Tree } from "../../core/tree.ts"
+import { Refusal } from "../errors.ts"
+import type { Host } from "../ports.ts"
+import { Family } from "./family.ts"
+import { Journals, lineFor } from "./journals.ts"
+import type { About, JournalStore, Keeper, KeeperEvent } from "./keeper.ts"
+import { stampFor, stampOn } from "./stamp.ts"
+
+const OVERTAKEN = "Someone else changed this first, so nothing was done. Open /tree to see how it stands."
+
+/** The keeper that has the journal files. */
+export class LocalKeeper implements Keeper {
+  private readonly journals: Journals
+  private readonly family: Family
+  private readonly listeners = new Set<(event: KeeperEvent) => void>()
+  private readonly told = new QuickLRU<string, true>({ maxSize: 200 })
+  private readonly inspected = new WeakSet<Tree>()
+  /** Few, since each holds a system prompt. */
+  private readonly prompts = new QuickLRU<string, () => Promise<PromptParts>>({ maxSize: 16 })
+
+  constructor(
+    private readonly host: Host,
+    private readonly store: JournalStore,
+    private facts: About,
+  ) {
+    this.journals = new Journals(store)
+    this.family = new Family(host, this.journals, (session) =>
+      this.tellOnce(
+        session,
+        "This tree's journal is missing. Branches and records are rebuilt from OpenCode's data; crops, prunes and labels are gone.",
+      ),
+    )
+  }
+
+  async about(tuiVersion?: string): Promise<About> {
+    if (tuiVersion) this.facts = { ...this.facts, tuiVersion }
+    return this.facts
+  }
+
+  async tree(session: string): Promise<Tree> {
+    const tree = this.journals.tree(await this.family.treeOf(session))
+    if (!this.inspected.has(tree)) {
+      this.inspected.add(tree)
+      const { damaged, newerFormat, path } = this.store.health(tree.id)
+      if (newerFormat)
+        this.tellOnce(
+          session,
+          "A newer release wrote to this tree's journal. Update opencode-context-tree to apply all of it.",
+        )
+      else if (damaged.length > 0)
+        this.tellOnce(
+          session,
+          `Skipped damaged lines in ${path}: ${listSome(damaged.map(String), 5)}. The rest applies.`,
+        )
+    }
+    return tree
+  }
+
+  async wholeTree(session: string): Promise<Tree> {
+    await this.family.gather(await this.family.treeOf(session))
+    return this.tree(session)
+  }
+
+  async commit(action: Action, actor: Line["actor"]): Promise<{ line: Line; tree: Tree }> {
+    const session = action.data.sessionID
+    const id = await this.family.treeOf(action.type === "branch.opened" ? action.data.parentSessionID : session)
+    if (action.type === "branch.opened") await this.family.place(session, id)
+
+    const before = this.journals.tree(id)
+    const line = lineFor(action, actor)
+    // A line that would not count is left out. Only a race with another process can still write one.
+    if (!isAutomatic(line) && !new Tree(id, [...before.journal, line]).has(line.id)) throw new Refusal(OVERTAKEN)
+    this.store.append(line, id)
+    const tree = this.journals.tree(id)
+    if (!tree.has(line.id)) throw new Refusal(OVERTAKEN)
+
+    const stampText = (of: Tree, member: string) => JSON.stringify(stampFor(of, member))
+    const changed = [...tree.branches.keys()].filter((branch) => stampText(before, branch) !== stampText(tree, branch))
+    const mirrored = Promise.all([...new Set([session, ...changed])].map((member) => this.family.mirror(id, member)))
+    if (!isAutomatic(line)) await mirrored
+    this.emit({ kind: "changed", tree: id, session, type: line.type })
+    return { line, tree }
+  }
+
+  async health(session: string) {
+    return this.store.health(await this.family.treeOf(session))
+  }
+
+  async prompt(session: string): Promise<PromptParts | undefined> {
+    return this.prompts
+      .get(session)?.()
+      .catch(() => undefined)
+  }
+
+  async saveExport(path: string, text: string): Promise<string> {
+    return this.store.saveExport(path, text)
+  }
+
+  onEvent(listener: (event: KeeperEvent) => void): () => void {
+    this.listeners.add(listener)
+    return () => this.listeners.delete(listener)
+  }
+
+  sawPrompt(session: string, read: () => Promise<PromptParts>): void {
+    this.prompts.set(session, read)
+  }
+
+  tellOnce(session: string, text: string): void {
+    if (this.told.has(session + text)) return
+    this.told.set(session + text, true)
+    this.emit({ kind: "notice", session, text })
+  }
+
+  /** V1 records no fork's origin, so a session has to carry its stamp before anyone forks it. */
+  async stamp(session: string): Promise<void> {
+    await this.family.mirror(await this.family.treeOf(session), session)
+  }
+
+  sessionCreated(session: string): Promise<void> {
+    return this.family.claim(session)
+  }
+
+  /** Keeps the session's place in the tree. The journal goes with the last session. */
+  async sessionDeleted(deleted: SessionInfo | string): Promise<void> {
+    const session = typeof deleted === "string" ? deleted : deleted.id
+    const id = await this.family.formerTreeOf(
+      session,
+      typeof deleted === "string" || deleted.parentID ? undefined : stampOn(deleted),
+    )
+    if (this.journals.tree(id).journal.length === 0) return
+    await this.family.gather(id)
+    const tree = this.journals.tree(id)
+    const others = [id, ...tree.branches.keys()].filter((member) => member !== session && !tree.forgotten.has(member))
+    const alive = await Promise.all(others.map((member) => this.host.session(member)))
+    if (!alive.some(Boolean)) return this.store.remove(id)
+    if (this.journals.tree(id).forgotten.has(session)) return
+    this.journals.derive(
+      lineFor({ type: "session.forgotten", data: { sessionID: session, tip: null, edits: [] } }, "server"),
+      id,
+    )
+    this.emit({ kind: "changed", tree: id, session, type: "session.forgotten" })
+  }
+
+  private emit(event: KeeperEvent): void {
+    for (const listener of this.listeners) listener(event)
+  }
+}

@@ -1,0 +1,63 @@
+import * as z from "zod/mini"
+import { ActionSchema } from "../../core/line.ts"
+import type { Tree } from "../../core/tree.ts"
+import { messageOf } from "../errors.ts"
+import type { Keeper } from "./keeper.ts"
+
+const session = z.string()
+/** How much of a journal the TUI holds, so that only the rest is sent. */
+const have = z.optional(z.object({ tree: z.string(), count: z.number(), last: z.optional(z.string()) }))
+
+const RequestSchema = z.discriminatedUnion("ask", [
+  z.object({ ask: z.literal("about"), version: z.string() }),
+  z.object({ ask: z.enum(["tree", "wholeTree"]), session, have }),
+  z.object({ ask: z.literal("commit"), action: ActionSchema, actor: z.enum(["tui", "server", "cli"]), have }),
+  z.object({ ask: z.enum(["health", "prompt"]), session }),
+  z.object({ ask: z.literal("saveExport"), path: z.string(), text: z.string() }),
+])
+
+export type KeeperRequest = z.infer<typeof RequestSchema>
+
+export type KeeperReply = { readonly value?: unknown; readonly error?: string }
+
+export interface JournalUpdate {
+  readonly tree: string
+  /** How many of the lines that the TUI holds still stand. */
+  readonly from: number
+  readonly lines: readonly unknown[]
+}
+
+/** The server's end of the channel. */
+export async function answerRequest(keeper: Keeper, raw: unknown): Promise<KeeperReply> {
+  const request = RequestSchema.safeParse(raw).data
+  if (!request) return { error: "The server half did not understand the TUI half. Install the same version of both." }
+  try {
+    return { value: await carryOut(keeper, request) }
+  } catch (error) {
+    return { error: messageOf(error) }
+  }
+}
+
+async function carryOut(keeper: Keeper, request: KeeperRequest): Promise<unknown> {
+  switch (request.ask) {
+    case "about":
+      return keeper.about(request.version)
+    case "tree":
+    case "wholeTree":
+      return updateFor(await keeper[request.ask](request.session), request.have)
+    case "commit": {
+      const { line, tree } = await keeper.commit(request.action, request.actor)
+      return { line, update: updateFor(tree, request.have) }
+    }
+    case "health":
+    case "prompt":
+      return keeper[request.ask](request.session)
+    case "saveExport":
+      return keeper.saveExport(request.path, request.text)
+  }
+}
+
+function updateFor(tree: Tree, held: z.infer<typeof have>): JournalUpdate {
+  const from = held?.tree === tree.id && tree.journal[held.count - 1]?.id === held.last ? held.count : 0
+  return { tree: tree.id, from, lines: tree.journal.slice(from) }
+}
