@@ -1,0 +1,53 @@
+import { cleanText } from "../../core/clean.ts"
+import { excerpt } from "../../core/format.ts"
+import type { App } from "../app.ts"
+import type { Ui } from "../ports.ts"
+import { nearest } from "../spelling.ts"
+import { ACTION_COMMANDS } from "./actions.ts"
+import { runCommand, usageOf } from "./run.ts"
+
+const COMMANDS = ACTION_COMMANDS.filter((command) => command.ctree)
+const WORDS = [...COMMANDS.flatMap((command) => command.ctree ?? []), "help"]
+const USAGE = `Usage: /ctree ${WORDS.join(" | ")}`
+
+const HELP = [
+  USAGE,
+  ...COMMANDS.map((command) => `${usageOf(command, true)}\n    ${command.help}`),
+  "/ctree cannot ask questions: crop previews until you add --apply, and merge takes only --discard.",
+].join("\n")
+
+/** Runs `/ctree …` and gives everything that it had to say. */
+export async function runHeadless(app: Omit<App, "ui">, session: string, text: string): Promise<string> {
+  // `opencode run` puts quotes around an argument that has spaces in it.
+  const line = text
+    .trim()
+    .replace(/^"(.*)"$/s, (whole, inner: string) => (/(?<!\\)"/.test(inner) ? whole : inner.replaceAll('\\"', '"')))
+  const [typed = ""] = line.split(/\s/, 1)
+  const word = typed.toLowerCase() || "status"
+  if (["help", "--help", "-h", "?"].includes(word)) return HELP
+  const command = COMMANDS.find((candidate) => candidate.ctree === word)
+  if (!command) {
+    const meant = nearest(word, WORDS)
+    return cleanText(`Unknown command "${excerpt(typed, 40)}".${meant ? ` Did you mean ${meant}?` : ""} ${USAGE}`)
+  }
+  const said: string[] = []
+  await runCommand({ ...app, ui: headlessUi(said) }, command.id, session, line.slice(typed.length))
+  return cleanText(said.join("\n")) || "Nothing was changed."
+}
+
+/** Collects what a flow says. The command itself was the consent, and there is nobody to ask for more. */
+function headlessUi(said: string[]): Ui {
+  const nobody = async () => undefined
+  return {
+    canAsk: false,
+    say: (text) => void said.push(text),
+    show: async (title, text) => void said.push(title, text),
+    confirm: async () => true,
+    choose: nobody,
+    ask: nobody,
+    edit: nobody,
+    during: (_stage, task) => task({ signal: new AbortController().signal, detail() {} }),
+    goTo: nobody,
+    openScreen() {},
+  }
+}

@@ -1,0 +1,63 @@
+import type { Intent } from "../../core/intent.ts"
+import type { App } from "../app.ts"
+import { Cancelled, messageOf, Refusal } from "../errors.ts"
+import { withinLimit } from "../limits.ts"
+import type { Host } from "../ports.ts"
+import { ACTION_COMMANDS } from "./actions.ts"
+import { BadArguments } from "./arguments.ts"
+import type { Command } from "./command.ts"
+
+export function usageOf(command: Command, headless: boolean): string {
+  const name = headless || !command.slash ? `/ctree ${command.ctree}` : `/${command.slash[0]}`
+  return `${name} ${command.usage ?? ""}`.trim()
+}
+
+/** Runs a row of the table. Whatever goes wrong is told to the user. */
+export async function runCommand(app: App, id: string, session: string, args = ""): Promise<void> {
+  const command = ACTION_COMMANDS.find((candidate) => candidate.id === id)
+  if (!command) return
+  await guarded(app, async () => {
+    try {
+      await command.run?.(app, session, withinLimit(args, "arguments", "command"))
+    } catch (error) {
+      if (!(error instanceof BadArguments)) throw error
+      throw new Refusal(`${error.message} Usage: ${usageOf(command, !app.ui.canAsk)}`)
+    }
+  })
+}
+
+export function runIntent(app: App, session: string, intent: Intent): Promise<void> {
+  return guarded(app, async () => {
+    switch (intent.kind) {
+      case "jump":
+        return (await import("../flows/jump.ts")).jump(app, session, intent)
+      case "crop":
+        return (await import("../flows/crop.ts")).cropMarks(app, session, intent.marks)
+      case "restore":
+        return (await import("../flows/undo.ts")).restore(app, session, intent.edits)
+      case "label":
+        return (await import("../flows/marks.ts")).labelRow(app, session, intent.key)
+      case "pin":
+        return (await import("../flows/marks.ts")).togglePin(app, session, intent.target)
+      case "summarize":
+        return (await import("../flows/summarize.ts")).summarizeRange(app, session, intent)
+    }
+  })
+}
+
+/** A TUI runs one flow at a time, so that five presses of Enter during a slow fork make one branch. */
+const busy = new WeakSet<Host>()
+
+async function guarded({ host, ui }: App, flow: () => Promise<void>): Promise<void> {
+  if (ui.canAsk && busy.has(host)) return
+  if (ui.canAsk) busy.add(host)
+  try {
+    await flow()
+  } catch (error) {
+    if (error instanceof Cancelled) ui.say("Cancelled. Nothing was changed.")
+    else if (error instanceof Refusal) ui.say(error.message, "warning")
+    else ui.say(`That failed: ${messageOf(error)}. Try again, or run /ctree doctor.`, "error")
+  } finally {
+    if (ui.canAsk) busy.delete(host)
+  }
+}

@@ -1,0 +1,3 @@
+import type { CommandInfo } from "../../core/command.ts"
+
+export const SCREEN_COMMANDS: readonly CommandInfo[] = []

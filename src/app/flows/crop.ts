@@ -1,0 +1,73 @@
+import { callTitle, cropEdits, croppableResults } from "../../core/crop.ts"
+import { cropCount } from "../../core/describe.ts"
+import type { Edit } from "../../core/edit.ts"
+import { isStep } from "../../core/entry.ts"
+import { excerpt, formatTokens, plural } from "../../core/format.ts"
+import { entryKey, type Key } from "../../core/key.ts"
+import { priceOf } from "../../core/price.ts"
+import { resultTokens } from "../../core/tokens.ts"
+import { type App, at, commit, type Here, look } from "../app.ts"
+import { Refusal } from "../errors.ts"
+import { PACKAGE } from "../version.ts"
+import { syncTranscript } from "./transcript.ts"
+
+const MOST_LISTED = 15
+
+export async function requireServerHalf({ keeper, host }: App): Promise<void> {
+  if ((await keeper.about()).hasServerHalf) return
+  const field = host.generation === "v1" ? "plugin" : "plugins"
+  throw new Refusal(
+    `This needs the server half. Add "${field}": ["${PACKAGE}"] to the server's opencode.json and restart it.`,
+  )
+}
+
+/** From crop mode on the screen. */
+export async function cropMarks(app: App, session: string, marks: readonly Key[]): Promise<void> {
+  await requireServerHalf(app)
+  const here = await look(app, session)
+  const edits = cropEdits(here.context, croppableResults(here.context, here.options.crop), marks)
+  if (edits.length === 0) throw new Refusal("Nothing that is marked can be cropped now. Mark a result with space.")
+  if (await app.ui.confirm(`Crop ${cropCount(edits)}?`, cropPreview(here, edits))) await applyCrop(app, here, edits)
+}
+
+function locate({ context }: Here, key: Key) {
+  const entry = context.window[context.places.indexOf(entryKey(key)) ?? -1]
+  const calls = entry && isStep(entry) ? entry.calls : []
+  const place = calls.findIndex((call) => call.key === key)
+  return { entry, place, call: calls[place] }
+}
+
+/** What would go, what that frees, and when it pays back. */
+export function cropPreview(here: Here, edits: readonly Edit[]): string {
+  const rows = edits.slice(0, MOST_LISTED).map((edit) => {
+    const { entry, call } = locate(here, edit.kind === "range" ? edit.from : edit.kind === "stub" ? edit.key : "")
+    if (call) return `✂ ${callTitle(call)} · ~${formatTokens(resultTokens(call))}`
+    return `✂ turn "${excerpt(entry?.kind === "user" ? entry.text : "", 50)}" · ~${formatTokens(edit.freed)}`
+  })
+  if (edits.length > MOST_LISTED) rows.push(`and ${edits.length - MOST_LISTED} more`)
+  const { freed, rewritten, paysBackAfter } = priceOf(here.context.sent, edits, here.model)
+  const price =
+    freed > 0
+      ? `Frees ~${formatTokens(freed)} tokens, and pays back after ${plural(paysBackAfter, "request")} (~${formatTokens(rewritten)} to cache again).`
+      : "Frees no tokens, so it never pays back: the stub is as long as what it hides."
+  return [...rows, price].join("\n")
+}
+
+export async function applyCrop(app: App, here: Here, edits: readonly Edit[], purge = false): Promise<void> {
+  const { host, ui } = app
+  const { freed, rewritten } = priceOf(here.context.sent, edits, here.model)
+  const hard = purge ? "purged" : here.options.hardCrop && host.setCleared ? "cleared" : undefined
+  // The user may have read the confirmation for a while, and steps made meanwhile were made without the crop.
+  const now = ui.canAsk ? await look(app, here.session.id) : here
+  await commit(app, { type: "crop.applied", data: { ...at(now), edits: [...edits], rewritten, hard } })
+  if (hard === "cleared") await syncTranscript(app, here.session.id)
+  for (const edit of purge ? edits : []) {
+    const found = edit.kind === "stub" ? { ...locate(here, edit.key), text: edit.text } : undefined
+    if (found?.entry) await host.eraseResult?.(here.session.id, found.entry.id, found.place, found.text)
+  }
+  const after = purge
+    ? "The originals are erased from this session."
+    : `${ui.canAsk ? "u in /tree" : "/ctree undo"} restores it.`
+  const noApi = here.options.hardCrop && !host.setCleared ? " hardCrop was skipped: OpenCode V2 has no such API." : ""
+  ui.say(`✂ Cropped ${cropCount(edits)}, ~${formatTokens(Math.max(0, freed))} tokens. ${after}${noApi}`, "success")
+}

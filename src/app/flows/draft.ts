@@ -1,0 +1,85 @@
+import { Context } from "../../core/context.ts"
+import { isReminder } from "../../core/edit.ts"
+import { type Entry, startsTurn } from "../../core/entry.ts"
+import { formatTokens, plural } from "../../core/format.ts"
+import { type Key, momentOf } from "../../core/key.ts"
+import { textTokens, totalTokens } from "../../core/tokens.ts"
+import { fittedText } from "../../core/transcript-text.ts"
+import type { App, Here } from "../app.ts"
+import { Cancelled, messageOf, Refusal } from "../errors.ts"
+import { DRAFTER } from "./prompts.ts"
+
+const UNKNOWN_WINDOW = 128_000
+/** Four characters to a token is an average. Dense text takes more, and a draft that overflows is lost. */
+const SAFETY = 0.7
+
+export interface DraftJob {
+  /** As in "drafting the record". */
+  readonly stage: string
+  readonly task: string
+  /** The user's own instructions. */
+  readonly focus?: string
+  readonly entries: readonly Entry[]
+  /** Characters of each tool input and result to show. */
+  readonly toolChars: number
+  readonly mostTokens?: number
+}
+
+/** The one way that records, epitaphs and summaries are drafted. Throws `Cancelled` on Esc. */
+export async function draft({ host, ui }: App, here: Here, job: DraftJob): Promise<string> {
+  const model = here.model ?? here.session.model ?? here.context.model
+  if (!model || !host.draft)
+    throw new Refusal("There is no model to draft with. Pick one in this session and try again.")
+  const task = job.focus ? `${job.task}\n\nThe user adds: ${job.focus}` : job.task
+  const window = here.model?.window || UNKNOWN_WINDOW
+  const room = (window - Math.min(here.model?.maxOutput || window, window / 4)) * SAFETY - textTokens(DRAFTER + task)
+  const transcript = fittedText(job.entries, Math.min(room, job.mostTokens ?? room), job.toolChars)
+  const prompt = `<transcript>\n${transcript}\n</transcript>\n\n${task}`
+
+  const run = host.draft.bind(host)
+  return ui.during(
+    `${job.stage} · ${sizeOf(job.entries)}`,
+    async ({ signal, detail }) => {
+      const onText = (text: string) =>
+        detail(
+          [...text.matchAll(/^#+ (.+)\n/gm)]
+            .slice(-1)
+            .map((match) => match[1])
+            .concat(`${formatTokens(text.length)} chars`)
+            .join(" · "),
+        )
+      const outcome = await run({ session: here.session.id, model, system: DRAFTER, prompt, signal, onText }).catch(
+        (error: unknown) => ({ error }),
+      )
+      if (signal.aborted) throw new Cancelled()
+      if (typeof outcome !== "string")
+        throw new Refusal(`The draft failed: ${messageOf(outcome.error).replace(/\.$/, "")}.`)
+      return outcome.trim()
+    },
+    { cancellable: true },
+  )
+}
+
+/** `3 turns · ~14k`. */
+export function sizeOf(entries: readonly Entry[]): string {
+  const turns = entries.filter(startsTurn).length
+  return `${turns > 0 ? plural(turns, "turn") : plural(entries.length, "message")} · ~${formatTokens(totalTokens(entries))}`
+}
+
+/** A session after a point, as edited. It runs through compactions, since the messages are still there to read. */
+export function editedAfter({ entries, ledger, session }: Here, point: Key | null): Entry[] {
+  const moment = momentOf(point)
+  const isLater = (key: Key | null) => momentOf(key) > moment
+  const notes = new Set(
+    ledger.edits.flatMap(({ id, edit, line }) => {
+      if (edit.kind === "range") return isLater(edit.to) ? id : []
+      // A note that sits on the point itself was there before a fork, unless this session added it.
+      const isOwn = line.data.sessionID === session.id && edit.kind === "note" && edit.after === point
+      return edit.kind === "note" && !isReminder(edit) && (isOwn || isLater(edit.after)) ? id : []
+    }),
+  )
+  const { sent } = new Context(entries, ledger.edits)
+  return sent.filter((entry) =>
+    entry.kind === "note" ? notes.has(entry.key) : entry.kind !== "compaction" && isLater(entry.key),
+  )
+}

@@ -1,0 +1,67 @@
+import type { Edit } from "../../core/edit.ts"
+import { windowOf } from "../../core/entry.ts"
+import { forkPoint } from "../../core/fork.ts"
+import { formatTokens, plural } from "../../core/format.ts"
+import type { Model, ModelRef } from "../../core/model.ts"
+import { contextSize, fixedTokens } from "../../core/usage.ts"
+import { type App, commit, type Here } from "../app.ts"
+import { messageOf, Refusal } from "../errors.ts"
+
+export interface ForkPlan {
+  /** How many of the source's messages to copy. */
+  readonly length: number
+  readonly kind: "explicit" | "jump" | "redo"
+  /** The session that the user is leaving. */
+  readonly from: string
+  readonly name?: string
+  readonly model?: ModelRef
+  readonly edits?: readonly Edit[]
+}
+
+export const FORK_IN_CLIENT =
+  "OpenCode V2 does not let a server command fork. Use /branch in the TUI, or fork in your client and run /ctree branch <name> in the fork."
+
+/** Forks in the host, then writes the line. If the process dies between the two, the fork is adopted as a native one. */
+export async function forkFrom(app: App, source: Here, plan: ForkPlan): Promise<string> {
+  const { host, ui } = app
+  const { length, kind, from, name, model, edits = [] } = plan
+  const before = source.entries.slice(length).find((entry) => entry.kind !== "note")?.id ?? source.session.revertedFrom
+  return ui.during(`copying ${plural(length, "message")}`, async () => {
+    if (!host.fork) throw new Refusal(FORK_IN_CLIENT)
+    const fork = await host.fork(source.session.id, before)
+    const point = forkPoint(source.entries, source.entries.slice(0, length), source.ledger)
+    const link = { parentSessionID: source.session.id, fromSessionID: from, forkedAt: fork.created, kind, name, model }
+    await commit(app, {
+      type: "branch.opened",
+      data: { sessionID: fork.id, edits: [...edits], ...point, ...link },
+    }).catch((error) => {
+      throw new Refusal(`OpenCode made the fork "${fork.title}", but it is not a named branch. ${messageOf(error)}`)
+    })
+    await dress(app, fork.id, name, model)
+    return fork.id
+  })
+}
+
+/** Shows a branch's name and model in the host. */
+export async function dress(
+  { host }: App,
+  session: string,
+  name: string | undefined,
+  model: ModelRef | undefined,
+): Promise<void> {
+  if (name) await host.update(session, { title: `⎇ ${name}` })
+  if (model) await host.setModel(session, model)
+}
+
+/** What a fork of the first `length` messages will send, and a warning if the model cannot take it. */
+export function forkSize(source: Here, length: number, model: Model | undefined): { size: string; warning?: string } {
+  const window = windowOf(source.entries.slice(0, length))
+  const { tokens } = contextSize(window, source.ledger.edits, fixedTokens(source.entries))
+  const size = `It will send ~${formatTokens(tokens)} tokens.`
+  if (!model?.window || tokens < (model.compactsAt ?? model.window)) return { size }
+  const outcome = tokens < model.window ? "OpenCode will compact it at once" : "That does not fit"
+  return {
+    size,
+    warning: `${outcome}: ${model.id} has a window of ${formatTokens(model.window)}. Crop first, or pick a larger model.`,
+  }
+}

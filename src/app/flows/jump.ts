@@ -1,0 +1,145 @@
+import { callsOf, changedFiles, pathsOf, projectPath } from "../../core/call.ts"
+import { type NoteEdit, noteEdit } from "../../core/edit.ts"
+import { type Entry, sharedLength, startsTurn, tipOf } from "../../core/entry.ts"
+import { entryKey, type Key } from "../../core/key.ts"
+import { type App, at, commit, type Here, look, nameOf } from "../app.ts"
+import { Cancelled, messageOf, Refusal } from "../errors.ts"
+import { withinLimit } from "../limits.ts"
+import { draft, editedAfter, sizeOf } from "./draft.ts"
+import { fileList, filesLeft, offerFilesNote } from "./files.ts"
+import { forkFrom, forkSize } from "./fork.ts"
+import { SUMMARY_TASK } from "./prompts.ts"
+import { settled, syncTranscript } from "./transcript.ts"
+
+interface Move {
+  readonly kind: "switch" | "redo" | "jump"
+  readonly target: Here
+  /** How many of the target's messages the model will have there. */
+  readonly length: number
+  readonly prefill?: string
+}
+
+/** Stop, draft, move, inject: nothing has moved until the draft is done, so Esc can still call it all off. */
+export async function jump(app: App, session: string, to: { session: string; key?: Key }): Promise<void> {
+  const { host, ui } = app
+  const before = await look(app, session)
+  const move = await planMove(app, before, to)
+  const { target } = move
+  if (move.kind === "switch" && target.session.id === session) return ui.goTo(session)
+
+  const answer = await askHow(app, before, move)
+  if (!answer) return
+  const kept = target.entries.slice(0, move.length)
+  const here = await settled(app, before)
+  const { left, edited } = leftBehind(here, kept)
+  const files = changedFiles(left, host.directory)
+
+  let summary: NoteEdit | undefined
+  let trouble = ""
+  try {
+    if (answer.summarize)
+      summary = noteEdit("summary", tipOf(kept), await summarize(app, here, edited, files, answer.focus))
+  } catch (error) {
+    if (error instanceof Cancelled) throw error
+    trouble = `${messageOf(error)} You were moved without a summary.`
+  }
+  const edits = summary ? [summary] : await offerFilesNote(app, files, tipOf(kept))
+
+  let destination = target.session.id
+  if (move.kind !== "switch")
+    destination = await forkFrom(app, target, { ...move, kind: move.kind, from: session, edits })
+  else if (edits.length > 0)
+    await commit(app, { type: "summary.recorded", data: { ...at(target), edits, fromSessionID: session } })
+  if (edits.length > 0) await syncTranscript(app, destination)
+  await ui.goTo(destination, move.prefill)
+  if (trouble) ui.say(trouble, "warning")
+}
+
+async function planMove(app: App, here: Here, to: { session: string; key?: Key }): Promise<Move> {
+  const key = to.key === undefined ? undefined : entryKey(to.key)
+  // A deleted session's messages live on in the forks that copied them.
+  const isHere = to.session === here.session.id || (key !== undefined && !(await app.host.session(to.session)))
+  const target = isHere ? here : await look(app, to.session)
+  const { entries } = target
+  const index = key === undefined ? entries.length - 1 : entries.findIndex((entry) => entry.key === key)
+  const entry = entries[index]
+  if (key !== undefined && !entry) {
+    throw new Refusal(
+      "That message is no longer in the session. If OpenCode's own undo hides it, /redo brings it back.",
+    )
+  }
+  if (key !== undefined && entry && startsTurn(entry))
+    return { kind: "redo", target, length: index, prefill: entry.text }
+  const isTip = entries.slice(index + 1).every((later) => later.kind === "copy")
+  return isTip ? { kind: "switch", target, length: entries.length } : { kind: "jump", target, length: index + 1 }
+}
+
+/** The part of the current session that the destination does not share: as stored, and as its model reads it. */
+function leftBehind(here: Here, kept: readonly Entry[]) {
+  const spoken = (entries: readonly Entry[]) => entries.filter((entry) => entry.kind !== "copy")
+  const own = spoken(here.entries)
+  const shared = sharedLength(own, spoken(kept))
+  const left = own.slice(shared)
+  return { left, edited: left.length > 0 ? editedAfter(here, tipOf(own.slice(0, shared))) : [] }
+}
+
+/** One question, which is also the confirmation. */
+async function askHow(
+  { host, ui }: App,
+  here: Here,
+  move: Move,
+): Promise<{ summarize: boolean; focus?: string } | undefined> {
+  const { kind, target, length } = move
+  const title = {
+    switch: `Switch to ${nameOf(target)}?`,
+    redo: "Fork & prefill this turn?",
+    jump: "Fork & continue from here?",
+  }[kind]
+  const { left, edited } = leftBehind(here, target.entries.slice(0, length))
+  const { size, warning } = forkSize(target, length, target.model)
+  const pending =
+    target.session.revertedFrom &&
+    "That session has a pending OpenCode undo. Run /redo there first if you want those messages."
+  const text = [size, warning && `⚠ ${warning}`, pending, filesLeft(changedFiles(left, host.directory))]
+    .filter(Boolean)
+    .join("\n")
+  if (here.options.jumpSummary === "never" || edited.length === 0)
+    return (await ui.confirm(title, text)) ? { summarize: false } : undefined
+
+  const choices = [
+    { value: "none", title: "No summary", detail: "start clean · nothing carried over" },
+    {
+      value: "summary",
+      title: kind === "switch" ? "Summarize what you are leaving" : "Summarize everything below this point",
+      detail: `carry ${sizeOf(edited)} over`,
+    },
+    { value: "custom", title: "Summarize with a custom prompt", detail: "the same, with your own focus" },
+  ]
+  for (;;) {
+    const answer = await ui.choose(title, choices, text)
+    if (answer !== "custom") return answer === undefined ? undefined : { summarize: answer === "summary" }
+    const focus = await ui.ask("What should the summary focus on?")
+    if (focus !== undefined) return { summarize: true, focus: withinLimit(focus, "note", "focus").trim() }
+  }
+}
+
+async function summarize(
+  app: App,
+  here: Here,
+  entries: readonly Entry[],
+  changed: readonly string[],
+  focus: string | undefined,
+): Promise<string> {
+  const body = await draft(app, here, { stage: "summarizing", task: SUMMARY_TASK, focus, entries, toolChars: 500 })
+  const reads = callsOf(entries).filter((call) => call.tool === "read" && call.status === "ok")
+  const read = [...new Set(reads.flatMap(pathsOf).map((path) => projectPath(path, app.host.directory)))]
+  const lead = `◇ Summary of another branch of this conversation (${nameOf(here)}), which the user explored before coming here. They have not reviewed it.`
+  const lists = [
+    fileList(
+      "Files read",
+      read.filter((path) => !changed.includes(path)),
+    ),
+    fileList("Files changed, and still changed on disk", changed),
+  ]
+  return [lead, withinLimit(body, "summary"), ...lists].filter(Boolean).join("\n\n")
+}

@@ -1,0 +1,170 @@
+import { changedFiles } from "../../core/call.ts"
+import { cleanLine } from "../../core/clean.ts"
+import { noteEdit } from "../../core/edit.ts"
+import { excerpt, formatTokens } from "../../core/format.ts"
+import { modelName } from "../../core/model.ts"
+import { entriesAfter } from "../../core/price.ts"
+import { type App, at, commit, type Here, look, nameOf } from "../app.ts"
+import { BadArguments, flagsThenText } from "../commands/arguments.ts"
+import { Cancelled, messageOf, Refusal } from "../errors.ts"
+import { withinLimit } from "../limits.ts"
+import type { Choice } from "../ports.ts"
+import { type Closing, closingOf } from "./closing.ts"
+import { discard } from "./discard.ts"
+import { draft, editedAfter, sizeOf } from "./draft.ts"
+import { fileList } from "./files.ts"
+import { EPITAPH_TASK, RECORD_TASK, RECORD_TEMPLATE } from "./prompts.ts"
+import { review } from "./review.ts"
+import { settled, syncTranscript } from "./transcript.ts"
+
+const flag = { type: "boolean" } as const
+const FLAGS = { pick: flag, squash: flag, "no-llm": flag, discard: flag, tournament: flag }
+
+type Mode = { readonly discard?: boolean; readonly "no-llm"?: boolean; readonly tournament?: boolean }
+
+const MODES: readonly Choice<Mode>[] = [
+  { value: {}, title: "Squash", detail: "the model drafts a record for you to confirm" },
+  { value: { "no-llm": true }, title: "Squash without the model", detail: "write the record yourself" },
+  { value: { discard: true }, title: "Discard", detail: "go back and add nothing" },
+  { value: { tournament: true }, title: "Tournament", detail: "this branch wins, and its open siblings close" },
+]
+
+export async function merge(app: App, session: string, args: string): Promise<void> {
+  const { ui } = app
+  const { values, text } = flagsThenText(args, FLAGS)
+  const { pick, ...given } = values
+  if (given.discard && Object.keys(given).length > 1) throw new BadArguments("--discard goes with no other mode.")
+  if (/(^|\s)--(discard|no-llm|tournament|pick)\b/i.test(text) && !given.discard)
+    throw new BadArguments("Put the flag before the other words.")
+  if (!ui.canAsk && !given.discard)
+    throw new BadArguments("A record needs your confirmation, so run /merge in the TUI. Here only --discard works.")
+  withinLimit(text, "note")
+
+  const found = await look(app, session)
+  const offered = await closingOf(app, found)
+  const mode = pick && Object.keys(given).length === 0 ? await ui.choose(`Close ${offered.name}`, MODES) : given
+  if (!mode) return
+  const here = ui.canAsk ? await settled(app, found) : found
+  const closing = here === found ? offered : await closingOf(app, here)
+  await (mode.discard ? discard(app, closing, text) : squash(app, closing, mode, text))
+}
+
+interface Loser {
+  readonly here: Here
+  readonly reason: string
+}
+
+async function squash(app: App, closing: Closing, mode: Mode, focus: string): Promise<void> {
+  const { here, branch, name, trunk } = closing
+  const byHand = mode["no-llm"] ?? false
+  const entries = editedAfter(here, branch.mergedThrough ?? branch.anchor)
+  if (entries.length === 0 && !byHand) {
+    throw new Refusal(`${name} has no turns of its own yet. Work in it first, or close it with /merge --discard.`)
+  }
+  const siblings = mode.tournament ? await siblingsOf(app, closing) : []
+  const draftBody = () =>
+    draft(app, here, { stage: "drafting the ◆ record", task: RECORD_TASK, focus, entries, toolChars: 2000 }).catch(
+      (error) => {
+        throw error instanceof Refusal
+          ? new Refusal(`${error.message} The branch stays open. Try again, or use /merge --no-llm.`)
+          : error
+      },
+    )
+  const body = byHand ? RECORD_TEMPLATE : await draftBody()
+  const losers: Loser[] = []
+  for (const sibling of siblings) losers.push({ here: sibling, reason: await epitaph(app, sibling, byHand) })
+
+  const by = !byHand && here.model ? `, drafted by ${here.model.id}` : ""
+  await review(app, {
+    title: `Merge ${name} into ${nameOf(trunk)}?`,
+    heading: `Closes ${sizeOf(entries)}${by}. ${closing.children}`.trim(),
+    text: recordText(app, closing, body, losers),
+    limit: "record",
+    redraft: byHand ? undefined : async () => recordText(app, closing, await draftBody(), losers),
+    land: (text) => land(app, closing, text.startsWith("◆") ? text : `◆ Decision: ${name}\n\n${text}`, losers),
+  })
+}
+
+async function siblingsOf(app: App, { branch }: Closing): Promise<Here[]> {
+  const tree = await app.keeper.wholeTree(branch.session)
+  const rivals = tree
+    .childrenOf(branch.parent)
+    .filter((other) => other.session !== branch.session && other.anchor === branch.anchor && other.status === "open")
+  const siblings: Here[] = []
+  for (const { session } of rivals) if (await app.host.session(session)) siblings.push(await look(app, session))
+  if (siblings.length === 0)
+    throw new Refusal(
+      "A tournament needs another open branch from the same point. Use /merge, or make one from the tree.",
+    )
+  return siblings
+}
+
+async function epitaph(app: App, loser: Here, byHand: boolean): Promise<string> {
+  const entries = editedAfter(loser, loser.branch?.anchor ?? null)
+  const job = {
+    stage: `drafting the epitaph of ${nameOf(loser)}`,
+    task: EPITAPH_TASK,
+    entries,
+    toolChars: 800,
+    mostTokens: 2000,
+  }
+  const drafted =
+    byHand || entries.length === 0
+      ? undefined
+      : await draft(app, loser, job).catch((error) => {
+          if (error instanceof Cancelled) throw error
+          return undefined
+        })
+  const reason = drafted ?? (await app.ui.ask(`Why did ${nameOf(loser)} lose? One line`))
+  if (reason === undefined) throw new Cancelled()
+  return cleanLine(excerpt(reason.trim().split("\n")[0] ?? "", 160)) || "Set aside for the winner."
+}
+
+function recordText({ host }: App, { here, name, files }: Closing, body: string, losers: readonly Loser[]): string {
+  const model = here.model ?? here.context.model
+  const today = new Date().toLocaleDateString("sv")
+  const rejected = losers.map((loser) => `- ${nameOf(loser.here)}: ${loser.reason}`)
+  const leftovers = losers.flatMap((loser) => entriesAfter(loser.here.entries, loser.here.branch?.anchor))
+  return [
+    `◆ Decision: ${name}\n${[today, model && modelName(model), here.session.id].filter(Boolean).join(" · ")}`,
+    body,
+    fileList("Files changed", files),
+    rejected.length > 0 && `## Rejected alternatives\n${rejected.join("\n")}`,
+    fileList("Files that the rejected branches changed", changedFiles(leftovers, host.directory)),
+  ]
+    .filter(Boolean)
+    .join("\n\n")
+}
+
+/** The line is the merge. What comes after it only shows it, and a failure there takes nothing back. */
+async function land(
+  app: App,
+  { here, name, data, children, ...closing }: Closing,
+  text: string,
+  losers: readonly Loser[],
+): Promise<void> {
+  const { host, ui } = app
+  const trunk = await look(app, closing.trunk.session.id)
+  const record = noteEdit("record", trunk.tip, text)
+  const closed = losers.map((loser) => ({
+    branchID: loser.here.session.id,
+    through: loser.here.tip,
+    reason: loser.reason,
+  }))
+  const decision = { ...at(trunk), ...data, edits: [record], name, model: here.context.model, losers: closed }
+  await commit(app, { type: "decision.recorded", data: decision })
+  try {
+    await ui.during("writing the ◆ record into the trunk", () => syncTranscript(app, trunk.session.id))
+    if (here.options.archiveOnMerge) await host.update(here.session.id, { archived: true })
+    await ui.goTo(trunk.session.id)
+    ui.say(
+      `◆ Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${nameOf(trunk)}. ${children}`.trim(),
+      "success",
+    )
+  } catch (error) {
+    ui.say(
+      `◆ Merged ${name}, but OpenCode then failed (${messageOf(error)}). Open /tree to go to the trunk.`,
+      "warning",
+    )
+  }
+}

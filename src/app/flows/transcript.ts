@@ -1,0 +1,72 @@
+import { callsOf } from "../../core/call.ts"
+import { copyText } from "../../core/copy.ts"
+import { isReminder } from "../../core/edit.ts"
+import { ofKind, type SessionEdit } from "../../core/ledger.ts"
+import type { Line } from "../../core/line.ts"
+import { type App, type Here, look } from "../app.ts"
+import { messageOf } from "../errors.ts"
+
+/**
+ * Brings the host's transcript into line with the journal: the copies of records, and hard crops.
+ * The model's view needs none of it, so whatever cannot be done now is left for the next command.
+ */
+export async function syncTranscript(app: App, session: string): Promise<void> {
+  try {
+    const here = await look(app, session)
+    await syncCleared(app, here)
+    await postCopies(app, here)
+  } catch (error) {
+    app.ui.say(
+      `It is saved, but OpenCode's transcript does not show it yet (${messageOf(error)}). Opening /tree tries again.`,
+      "warning",
+    )
+  }
+}
+
+/** Finishes what a crash or a busy session left undone. Most sessions have nothing that their transcript must show. */
+export async function catchUp(app: App, session: string): Promise<void> {
+  const tree = await app.keeper.tree(session).catch(() => undefined)
+  const shows = ({ edit, line }: SessionEdit) => isHardCrop(line) || (edit.kind === "note" && !isReminder(edit))
+  if (tree?.ledger(session).edits.some(shows)) await syncTranscript(app, session)
+}
+
+const isHardCrop = (line: Line) => line.type === "crop.applied" && line.data.hard === "cleared"
+
+async function postCopies({ host }: App, { session, ledger, entries, context }: Here): Promise<void> {
+  const shown = new Set(entries.map((entry) => entry.kind === "copy" && entry.action))
+  const missing = ledger.lines.flatMap((line) => {
+    if (line.data.sessionID !== session.id || shown.has(line.id)) return []
+    const notes = ledger.editsOf(line.id).filter(ofKind("note"))
+    const due = notes.filter(
+      ({ active, edit }) => active && !isReminder(edit) && !context.places.isCompacted(edit.after),
+    )
+    return due.length > 0 ? [copyText(due.map(({ edit }) => edit.text).join("\n\n"), line.id)] : []
+  })
+  // A post would make OpenCode's pending undo final, and a busy session would answer it.
+  if (missing.length === 0 || session.revertedFrom || (await host.isBusy(session.id))) return
+  for (const text of missing) await host.post(session.id, text)
+}
+
+async function syncCleared({ host }: App, { session, ledger, entries, context }: Here): Promise<void> {
+  const hard = ledger.edits.filter(ofKind("stub")).filter(({ line }) => isHardCrop(line))
+  if (hard.length === 0 || !host.setCleared) return
+  const keys = new Set(hard.map(({ edit }) => edit.key))
+  const hidden = new Set(
+    hard.filter(({ active, edit }) => active && !context.layout.pins.has(edit.key)).map(({ edit }) => edit.key),
+  )
+  for (const entry of entries) {
+    for (const [place, call] of callsOf([entry]).entries()) {
+      const wanted = hidden.has(call.key)
+      if (keys.has(call.key) && call.status === "ok" && wanted !== (call.cleared ?? false))
+        await host.setCleared(session.id, entry.id, place, wanted)
+    }
+  }
+}
+
+/** Stops a reply that is streaming, so that what follows sees it as it ended. */
+export async function settled(app: App, here: Here): Promise<Here> {
+  const { id } = here.session
+  if (await app.host.isBusy(id)) await app.ui.during("stopping the reply", () => app.host.stop(id))
+  else if (!here.entries.some((entry) => entry.kind === "step" && entry.status === "running")) return here
+  return look(app, id)
+}

@@ -1,0 +1,77 @@
+import { decisionsOf } from "../../core/decisions.ts"
+import type { Edit } from "../../core/edit.ts"
+import { formatTokens, plural } from "../../core/format.ts"
+import { protection } from "../../core/pruning/guards.ts"
+import { type NudgeState, nudgeState } from "../../core/pruning/nudge.ts"
+import { hiddenTokens } from "../../core/savings.ts"
+import type { Budget } from "../../core/usage.ts"
+import { contextSize, fixedTokens } from "../../core/usage.ts"
+import { type App, type Here, look, nameOf } from "../app.ts"
+import { noArguments, parseFlags } from "../commands/arguments.ts"
+import { pressureOn } from "../pruning/pressure.ts"
+import { GAVE_UP } from "../pruning/rules.ts"
+
+const NUDGES: Record<NudgeState, string> = {
+  "under-budget": "under the budget, so the model is not nudged",
+  acknowledge: "the model has just pruned",
+  waiting: "over the budget; the next nudge waits for a few more messages",
+  due: "over the budget; the model is nudged if trimming is not enough",
+  "nothing-to-prune":
+    "no nudge, since the system prompt, the tools and protected content alone exceed the budget. Raise maxContextLimit",
+  "gave-up": GAVE_UP,
+}
+
+export async function showStatus(app: App, session: string, args: string): Promise<void> {
+  noArguments(parseFlags(args, {}).positionals)
+  const here = await look(app, session)
+  const { context, options, branch, ledger } = here
+  const isProtected = protection(options.protectedTools, options.protectedFilePatterns, app.host.directory)
+  const pressure = pressureOn(context, here.model, options, isProtected)
+  const { tokens, estimated } = contextSize(context.window, context.edits, fixedTokens(context.window))
+  const { budget } = pressure
+  const parent = branch && (await app.host.session(branch.parent))
+  const records = decisionsOf(ledger.edits).filter(({ held }) => held.edit.cause === "record").length
+  const pruning = !options.enabled
+    ? "off (enabled is false)"
+    : options.pruneMode === "manual"
+      ? "the model prunes only after /prune"
+      : NUDGES[nudgeState(context, pressure)]
+  const { problems } = await app.keeper.about()
+  const rows = [
+    branch &&
+      `Branch: ${[branch.status, `from "${parent?.title ?? "a deleted session"}"`, branch.model?.id].filter(Boolean).join(" · ")}`,
+    `Context: ${estimated ? "~" : ""}${formatTokens(tokens)} of ${formatTokens(budget.window)} (${Math.round((tokens / budget.window) * 100)}%)`,
+    `Budget: ${formatTokens(budget.tokens)}, ${budgetSource(here, budget)}`,
+    `Hidden: ${hiddenSummary(here)}`,
+    `Pruning: ${pruning}`,
+    records > 0 && `Decisions: ${plural(records, "record")}`,
+    ...problems.map((problem) => `⚠ ${problem}`),
+  ]
+  await app.ui.show(`${branch ? "⎇ " : ""}${nameOf(here)}`, rows.filter(Boolean).join("\n"))
+}
+
+function budgetSource({ options, model }: Here, budget: Budget): string {
+  const limit = options.maxContextLimit
+  const asked = `maxContextLimit (${"tokens" in limit ? formatTokens(limit.tokens) : `${limit.percent}% of the window`})`
+  if (budget.source === "option") return `from ${asked}`
+  const ceiling = model?.compactsAt ? `OpenCode compacts at ${formatTokens(budget.ceiling)}` : "the window is smaller"
+  return `lowered from ${asked} because ${ceiling}`
+}
+
+export function hiddenSummary({ context }: Here): string {
+  const live = context.edits.filter((held) => held.active && context.places.reaches(held)).map(({ edit }) => edit)
+  const count = (noun: string, nouns: string, test: (edit: Edit) => boolean) => {
+    const found = live.filter(test).length
+    return found > 0 && plural(found, noun, nouns)
+  }
+  const counts = [
+    count("cropped result", "cropped results", (edit) => edit.kind === "stub" && edit.cause === "crop"),
+    count("dropped turn", "dropped turns", (edit) => edit.kind === "range" && edit.cause === "crop"),
+    count("summarized range", "summarized ranges", (edit) => edit.kind === "range" && edit.cause === "summary"),
+    count("pruned block", "pruned blocks", (edit) => edit.kind === "range" && edit.cause === "prune"),
+    count("trimmed result", "trimmed results", (edit) => edit.kind === "stub" && edit.cause !== "crop"),
+  ].filter(Boolean)
+  return counts.length === 0
+    ? "nothing"
+    : `~${formatTokens(hiddenTokens(context.window, context.edits))} tokens in ${counts.join(", ")}`
+}
