@@ -1,0 +1,97 @@
+import QuickLRU from "quick-lru"
+import { tipOf } from "../core/entry.ts"
+import { protection } from "../core/pruning/guards.ts"
+import { createDiskStore } from "../store/disk-store.ts"
+import { keybindProblems } from "./commands/table.ts"
+import { messageOf } from "./errors.ts"
+import { LocalKeeper } from "./journal/local-keeper.ts"
+import { answerRequest } from "./journal/protocol.ts"
+import { withinLimit } from "./limits.ts"
+import { parseOptions } from "./options.ts"
+import type { CommandResult, Host, ServerHalf } from "./ports.ts"
+import type { Engine } from "./pruning/engine.ts"
+import { pruneTool } from "./pruning/prune-tool.ts"
+import { recallTool } from "./pruning/recall-tool.ts"
+import { prepareRequest } from "./request.ts"
+import { VERSION } from "./version.ts"
+
+const SYSTEM_NOTE =
+  "User messages and tool results end with an id such as [m12], for the prune and recall tools. Never write ids in replies or files. " +
+  "Older results may be replaced by a stub in brackets; recall returns them, so do not guess at their content. " +
+  "Call prune when a context reminder or the user asks for it."
+
+const PRUNE_COMMAND = "Ask the model for one pruning pass, with an optional focus"
+
+export function createServerHalf(setup: { host: Host; options: unknown; emit(event: unknown): void }): ServerHalf {
+  const { host } = setup
+  const { options, problems } = parseOptions(setup.options)
+  problems.push(...keybindProblems(options.keybinds))
+  const store = createDiskStore(options.storage, host.directory)
+  const keeper = new LocalKeeper(host, store, { options, problems, hasServerHalf: true, version: VERSION })
+  keeper.onEvent((event) => quietly(() => setup.emit(event)))
+
+  const subagents = new QuickLRU<string, boolean>({ maxSize: 1000 })
+  async function assists(session: string): Promise<boolean> {
+    if (!options.enabled || options.allowSubAgents) return options.enabled
+    if (!subagents.has(session)) {
+      const info = await host.session(session).catch(() => undefined)
+      if (info) subagents.set(session, info.parentID !== undefined)
+    }
+    return !subagents.get(session)
+  }
+
+  const engine: Engine = {
+    host,
+    keeper,
+    options,
+    isProtected: protection(options.protectedTools, options.protectedFilePatterns, host.directory),
+    assists,
+    log: (record) => options.debug && quietly(() => store.log(record)),
+  }
+
+  return {
+    tools: options.enabled ? [pruneTool(engine), recallTool(engine)] : [],
+    commands: [
+      { name: "ctree", description: "Context tree commands, with no model request. Try /ctree help" },
+      { name: "prune", description: PRUNE_COMMAND },
+      { name: "dcp-prune", description: PRUNE_COMMAND },
+    ],
+    assists,
+    systemNote: SYSTEM_NOTE,
+    prepare: (request) => prepareRequest(engine, request),
+    sawPrompt: (session, read) => keeper.sawPrompt(session, read),
+    async command(name, session, text) {
+      try {
+        if (name !== "ctree") return await askForPrune(engine, session, text)
+        const { runHeadless } = await import("./commands/headless.ts")
+        return { kind: "answer", text: await runHeadless({ host, keeper }, session, text) }
+      } catch (error) {
+        return { kind: "answer", text: messageOf(error) }
+      }
+    },
+    sessionCreated: (session) => keeper.sessionCreated(session),
+    sessionDeleted: (session) => keeper.sessionDeleted(session).catch(() => undefined),
+    answer: (request) => answerRequest(keeper, request),
+  }
+}
+
+async function askForPrune({ host, keeper, assists }: Engine, session: string, text: string): Promise<CommandResult> {
+  if (!(await assists(session))) {
+    return { kind: "answer", text: "Pruning is off here. See the options enabled and allowSubAgents, or use /crop." }
+  }
+  const focus = withinLimit(text, "note", "focus").trim()
+  const tip = tipOf(await host.transcript(session))
+  if (tip === null) return { kind: "answer", text: "There is nothing to prune yet." }
+  await keeper.commit({ type: "prune.requested", data: { sessionID: session, tip, edits: [] } }, "cli")
+  const ask = "Make one pruning pass now: call the prune tool on the finished parts of this conversation, then stop."
+  return { kind: "prompt", text: focus ? `${ask} Focus: ${focus}` : ask }
+}
+
+/** For side effects that must never cost the user a turn. */
+function quietly(effect: () => void): void {
+  try {
+    effect()
+  } catch {
+    // There is nowhere left to report it.
+  }
+}
