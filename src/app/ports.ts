@@ -1,5 +1,6 @@
 import type { Entry } from "../core/entry.ts"
 import type { Model, ModelRef } from "../core/model.ts"
+import type { ScreenPane } from "../core/scene.ts"
 import type { PromptParts, SessionInfo } from "../core/session.ts"
 
 /** OpenCode, as either half sees it. A method that a host or a half lacks is absent. Failures throw. */
@@ -139,6 +140,8 @@ export interface Ui {
   ask(title: string, options?: { placeholder?: string; value?: string }): Promise<string | undefined>
   /** In `$VISUAL`, `$EDITOR` or the TUI. `undefined` unless the user saved. */
   edit(title: string, text: string): Promise<string | undefined>
+  /** Saves text that the user wrote, and that did not land, to a private file on their machine. Gives its path. */
+  rescue(text: string): string
   /** Shows the stage and the elapsed time while `task` runs. If it is cancellable, Esc aborts the signal. */
   during<T>(stage: string, task: (progress: Progress) => Promise<T>, options?: { cancellable: boolean }): Promise<T>
   /** Leaves the screen for a session, with `prefill` in its prompt. */
@@ -150,8 +153,3 @@ export interface Progress {
   readonly signal: AbortSignal
   detail(text: string): void
 }
-
-export type ScreenPane =
-  | { readonly kind: "tree" }
-  | { readonly kind: "decisions" }
-  | { readonly kind: "crop"; readonly marked: readonly string[] }

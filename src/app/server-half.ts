@@ -1,9 +1,9 @@
 import QuickLRU from "quick-lru"
 import { tipOf } from "../core/entry.ts"
 import { protection } from "../core/pruning/guards.ts"
-import { createDiskStore } from "../store/disk-store.ts"
 import { keybindProblems } from "./commands/table.ts"
 import { messageOf } from "./errors.ts"
+import type { OpenStore } from "./journal/keeper.ts"
 import { LocalKeeper } from "./journal/local-keeper.ts"
 import { answerRequest } from "./journal/protocol.ts"
 import { withinLimit } from "./limits.ts"
@@ -22,11 +22,19 @@ const SYSTEM_NOTE =
 
 const PRUNE_COMMAND = "Ask the model for one pruning pass, with an optional focus"
 
-export function createServerHalf(setup: { host: Host; options: unknown; emit(event: unknown): void }): ServerHalf {
+export interface ServerSetup {
+  readonly host: Host
+  /** As the user wrote them. */
+  readonly options: unknown
+  /** Sends an event to every TUI half. */
+  emit(event: unknown): void
+}
+
+export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf {
   const { host } = setup
   const { options, problems } = parseOptions(setup.options)
   problems.push(...keybindProblems(options.keybinds))
-  const store = createDiskStore(options.storage, host.directory)
+  const store = openStore(options.storage, host.directory)
   const keeper = new LocalKeeper(host, store, { options, problems, hasServerHalf: true, version: VERSION })
   keeper.onEvent((event) => quietly(() => setup.emit(event)))
 

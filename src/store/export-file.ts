@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto"
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, statSync, writeFileSync } from "node:fs"
-import { homedir, tmpdir } from "node:os"
-import { dirname, join, resolve } from "node:path"
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs"
+import { homedir } from "node:os"
+import { dirname, resolve } from "node:path"
 import { Refusal } from "../app/errors.ts"
 
 /** Heads an export. Its hash tells a file that we may replace from one that the user has since edited. */
@@ -25,11 +25,4 @@ function isUntouchedExport(path: string): boolean {
   if (!statSync(path).isFile()) return false
   const [first, ...rest] = new TextDecoder().decode(readFileSync(path)).split(/\r?\n/)
   return first === seal(rest.join("\n"))
-}
-
-/** Keeps text that the user wrote and that could not land. Gives the file's path. */
-export function rescueText(text: string): string {
-  const path = join(mkdtempSync(join(tmpdir(), "ctree-")), "draft.md")
-  writeFileSync(path, text, { mode: 0o600 })
-  return path
 }

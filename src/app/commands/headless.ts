@@ -46,6 +46,7 @@ function headlessUi(said: string[]): Ui {
     choose: nobody,
     ask: nobody,
     edit: nobody,
+    rescue: () => "",
     during: (_stage, task) => task({ signal: new AbortController().signal, detail() {} }),
     goTo: nobody,
     openScreen() {},

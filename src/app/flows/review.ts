@@ -1,6 +1,5 @@
 import { formatTokens } from "../../core/format.ts"
 import { textTokens } from "../../core/tokens.ts"
-import { rescueText } from "../../store/export-file.ts"
 import type { App } from "../app.ts"
 import { Cancelled, messageOf, Refusal } from "../errors.ts"
 import { withinLimit } from "../limits.ts"
@@ -32,7 +31,7 @@ export async function review({ ui }: App, { title, heading, limit, redraft, land
     { value: "cancel", title: "Cancel", detail: "change nothing" },
   ]
   const keepEdits = () => {
-    if (isEdited) ui.say(`Your text is kept in ${rescueText(text)}`)
+    if (isEdited) ui.say(`Your text is kept in ${ui.rescue(text)}`)
     isEdited = false
   }
 

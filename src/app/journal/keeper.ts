@@ -46,6 +46,8 @@ export type KeeperEvent =
   /** Something to tell the user, from the server half. */
   | { readonly kind: "notice"; readonly session: string; readonly text: string }
 
+export type OpenStore = (storage: Options["storage"], directory: string) => JournalStore
+
 /** Where journals are kept. One is named by its tree's root session. */
 export interface JournalStore {
   /** The same array until the journal changes. */

@@ -1,12 +1,11 @@
 import QuickLRU from "quick-lru"
 import { type Line, parseLine } from "../../core/line.ts"
 import { Tree } from "../../core/tree.ts"
-import { createDiskStore } from "../../store/disk-store.ts"
 import { Refusal } from "../errors.ts"
 import { parseOptions } from "../options.ts"
 import { type Channel, type Host, NoServerHalf } from "../ports.ts"
 import { VERSION } from "../version.ts"
-import type { About, Keeper, KeeperEvent } from "./keeper.ts"
+import type { About, Keeper, KeeperEvent, OpenStore } from "./keeper.ts"
 import { LocalKeeper } from "./local-keeper.ts"
 import type { JournalUpdate, KeeperReply, KeeperRequest } from "./protocol.ts"
 
@@ -63,7 +62,7 @@ function remoteKeeper(channel: Channel): Keeper {
 const LOOK_AGAIN_MS = 20_000
 
 /** Asks the server half and, while there is none, works on the journal files. */
-export function createTuiKeeper({ host, channel }: { host: Host; channel: Channel }): Keeper {
+export function tuiKeeper({ host, channel }: { host: Host; channel: Channel }, openStore: OpenStore): Keeper {
   const remote = remoteKeeper(channel)
   const listeners = new Set<(event: KeeperEvent) => void>()
   const emit = (event: KeeperEvent) => {
@@ -75,7 +74,7 @@ export function createTuiKeeper({ host, channel }: { host: Host; channel: Channe
   function alone() {
     if (!local) {
       const about = { ...parseOptions({}), hasServerHalf: false, version: VERSION }
-      local = { keeper: new LocalKeeper(host, createDiskStore("global", host.directory), about), about }
+      local = { keeper: new LocalKeeper(host, openStore(about.options.storage, host.directory), about), about }
       local.keeper.onEvent(emit)
     }
     return local

@@ -1,6 +1,6 @@
 import { messageOf } from "../../app/errors.ts"
 import type { Host, ServerHalf } from "../../app/ports.ts"
-import { createServerHalf } from "../../app/server-half.ts"
+import { createServerHalf } from "../../halves.ts"
 import { DRAFT_GRACE_MS, isDraft, sweepDrafts } from "./draft-session.ts"
 import { QuietPosts } from "./quiet.ts"
 import { editRequest, followCompaction, type RequestPath } from "./requests.ts"
