@@ -4,9 +4,11 @@ import type { Line } from "./line.ts"
 import type { Tree } from "./tree.ts"
 
 /** `2 results and 1 turn`. */
-export function cropCount(edits: readonly Edit[]): string {
-  const turns = edits.filter((edit) => edit.kind === "range").length
-  const counts = [edits.length > turns && plural(edits.length - turns, "result"), turns > 0 && plural(turns, "turn")]
+export const cropCount = (edits: readonly Edit[]): string => editCount(edits, "turn")
+
+function editCount(edits: readonly Edit[], range: string): string {
+  const ranges = edits.filter((edit) => edit.kind === "range").length
+  const counts = [edits.length > ranges && plural(edits.length - ranges, "result"), ranges > 0 && plural(ranges, range)]
   return counts.filter(Boolean).join(" and ")
 }
 
@@ -30,7 +32,7 @@ export function describeAction({ type, data }: Line, tree: Tree): string {
     case "prune.applied":
       return `the model's prune "${excerpt(data.topic, 40)}" ${size}`
     case "trim.applied":
-      return `the trim of ${plural(data.edits.length, "result")} ${size}`
+      return `the trim of ${editCount(data.edits, "block")} ${size}`
     case "label.set":
       return data.label === null ? "the removal of a label" : `the label "${excerpt(data.label, 40)}"`
     case "pin.set":

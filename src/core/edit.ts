@@ -19,7 +19,7 @@ const Stub = z.object({
 
 const Range = z.object({
   kind: z.literal("range"),
-  cause: z.enum(["crop", "prune", "summary"]),
+  cause: z.enum(["crop", "prune", "trim", "summary"]),
   from: KeySchema,
   to: KeySchema,
   /** Messages inside the range that stay. */

@@ -80,7 +80,7 @@ function placeRanges(places: Places, ranges: readonly SessionEdit<RangeEdit>[]):
       const { cause } = range.held.edit
       const absorbed = range.last <= (cause === "summary" ? reachedByUser : reached)
       reached = Math.max(reached, range.last)
-      if (cause !== "prune") reachedByUser = Math.max(reachedByUser, range.last)
+      if (cause === "crop" || cause === "summary") reachedByUser = Math.max(reachedByUser, range.last)
       return { ...range, absorbed }
     })
 }

@@ -63,7 +63,7 @@ async function byId({ open, edits }: Recallable, id: string, call: ToolCall): Pr
     if (!block) throw missing
     const span = open.places.spanOf(block)
     const keys = new Set(span ? open.window.slice(span.first, span.last + 1).map((entry) => entry.key) : [])
-    const covered = open.sent.filter((entry) => keys.has(entry.key)).map((entry) => entryText(entry))
+    const covered = open.sent.filter((entry) => keys.has(entry.key)).map(withReasoning)
     return pageOf([`Summary: ${blockSummary(block)}`, ...covered].join("\n\n"), tag, Number(page))
   }
 
@@ -74,6 +74,11 @@ async function byId({ open, edits }: Recallable, id: string, call: ToolCall): Pr
     await call.permit("recall_cropped", found.call ? `${tag}: ${callTitle(found.call)}` : tag)
   }
   return pageOf(found.call ? resultText(found.call) : "text" in entry ? entry.text : "", tag, Number(page))
+}
+
+function withReasoning(entry: Entry): string {
+  const reasoning = entry.kind === "step" ? entry.reasoning.trim() : ""
+  return reasoning ? `Reasoning: ${reasoning}\n${entryText(entry)}` : entryText(entry)
 }
 
 function pageOf(text: string, tag: string, page: number): string {

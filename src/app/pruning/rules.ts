@@ -24,10 +24,12 @@ export type Rule = (
   model: Model | undefined,
 ) => Action | undefined
 
+const isBound = ({ model }: ModelRequest, { window }: Context): boolean => bindsThinking(model) && window.some(isSigned)
+
 /** An edit in the middle of a turn would cost a model with bound thinking the reasoning that it is working from. */
-function mustWait({ model }: ModelRequest, { window }: Context, { tokens, budget }: NudgePolicy): boolean {
-  const isMidTurn = window.at(-1)?.kind === "step"
-  return isMidTurn && bindsThinking(model) && !isNearCompaction(tokens, budget) && window.some(isSigned)
+function mustWait(request: ModelRequest, context: Context, { tokens, budget }: NudgePolicy): boolean {
+  const isMidTurn = context.window.at(-1)?.kind === "step"
+  return isMidTurn && !isNearCompaction(tokens, budget) && isBound(request, context)
 }
 
 const trim: Rule = ({ options, isProtected }, request, context, model) => {
@@ -44,7 +46,8 @@ const trim: Rule = ({ options, isProtected }, request, context, model) => {
 
   const rescue = model?.compactsAt && isNearCompaction(tokens, budget) ? budget.ceiling * RESCUE_SHARE : undefined
   const canStub = stubbable(context, isProtected)
-  const edits = planTrim(context.sent, { keepSteps, rates: cacheRates(model), canStub, rescue })
+  const canWait = !isBound(request, context)
+  const edits = planTrim(context, { keepSteps, rates: cacheRates(model), canStub, canWait, rescue })
   if (edits.length === 0) return undefined
   const { rewritten } = priceOf(context.sent, edits, model)
   return { type: "trim.applied", data: { sessionID: request.session, tip: tipOf(context.window), edits, rewritten } }

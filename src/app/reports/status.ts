@@ -69,6 +69,7 @@ export function hiddenSummary({ context }: Here): string {
     count("dropped turn", "dropped turns", (edit) => edit.kind === "range" && edit.cause === "crop"),
     count("summarized range", "summarized ranges", (edit) => edit.kind === "range" && edit.cause === "summary"),
     count("pruned block", "pruned blocks", (edit) => edit.kind === "range" && edit.cause === "prune"),
+    count("trimmed block", "trimmed blocks", (edit) => edit.kind === "range" && edit.cause === "trim"),
     count("trimmed result", "trimmed results", (edit) => edit.kind === "stub" && edit.cause !== "crop"),
   ].filter(Boolean)
   return counts.length === 0

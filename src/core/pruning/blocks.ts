@@ -47,6 +47,10 @@ export const blockStub = (block: number): string => `[pruned into b${block}]`
 /** A block's summary, without the heading that names it. */
 export const blockSummary = (edit: RangeEdit): string => edit.text.slice(edit.text.indexOf("\n") + 1)
 
+/** The highest number that a block has had. An undone block keeps its own. */
+export const lastBlock = ({ edits }: Context): number =>
+  edits.filter(ofKind("range")).reduce((most, { edit }) => Math.max(most, edit.block ?? 0), 0)
+
 /** `context` must have its tags. Throws unless every range can be pruned. */
 export function planBlocks(
   context: Context,
@@ -57,7 +61,7 @@ export function planBlocks(
   const ranges = asked
     .map((range) => ({ ...range, span: spanOf(context, range, policy) }))
     .sort((a, b) => a.span.first - b.span.first)
-  const last = context.edits.filter(ofKind("range")).reduce((most, { edit }) => Math.max(most, edit.block ?? 0), 0)
+  const last = lastBlock(context)
   return ranges.map((range, place) => {
     const before = ranges[place - 1]
     if (before && before.span.last >= range.span.first) {
@@ -115,7 +119,9 @@ function boundary(context: Context, id: string): Span {
   }
   const found = findTag(context.window, ref.number)
   if (!found) throw new BadPrune(`There is no m${ref.number} in this conversation now. ${visibleIds(context)}`)
-  if (context.layout.isHidden(found.index)) throw covered(`m${ref.number}`, outerAround(found.index))
+  const outer = context.layout.isHidden(found.index) ? outerAround(found.index) : undefined
+  // A trimmed block lists the ids of its calls, so the model does see them.
+  if (outer && outer.held.edit.cause !== "trim") throw covered(`m${ref.number}`, outer)
   return { first: found.index, last: found.index }
 }
 

@@ -1,0 +1,83 @@
+import { mainArgument } from "../call.ts"
+import type { Context } from "../context.ts"
+import { stubEdit } from "../crop.ts"
+import type { Edit, RangeEdit } from "../edit.ts"
+import type { Call, StepEntry } from "../entry.ts"
+import { excerpt } from "../format.ts"
+import { entryTokens, replyTokens, resultTokens, textTokens, totalTokens } from "../tokens.ts"
+import { lastBlock } from "./blocks.ts"
+import type { CallTest } from "./guards.ts"
+
+/** The result's id follows it in the request. */
+export const TRIMMED = "[trimmed; recall this id to read it]"
+const STUB_TOKENS = textTokens(TRIMMED)
+
+const heading = (block: number) => `[b${block}] Your calls, trimmed; recall an id to read it:`
+const HEADING_TOKENS = textTokens(heading(0))
+const ARGUMENT_CHARS = 48
+
+/** How one step is trimmed: these results become stubs or, with `whole`, a list of the calls stands in for the step. */
+export interface Cut {
+  readonly step: StepEntry
+  readonly calls: readonly Call[]
+  readonly whole: boolean
+  readonly freed: number
+}
+
+/** A step goes whole if that frees more than stubs do, and it holds no words for the user and nothing to be kept. */
+export function cutOf(context: Context, step: StepEntry, canStub: CallTest): Cut | undefined {
+  let calls: Call[] | undefined
+  let freed = 0
+  let canGo = step.calls.length > 0 && step.status === "done" && step.text.trim() === ""
+  for (const call of step.calls) {
+    const saving = resultTokens(call) - STUB_TOKENS
+    if (!canStub(call)) canGo = false
+    else if (saving > STUB_TOKENS) {
+      calls ??= []
+      calls.push(call)
+      freed += saving
+    }
+  }
+  if (canGo && replyTokens(step) > HEADING_TOKENS && !context.layout.pins.has(step.key)) {
+    const freedWhole = entryTokens(step) - HEADING_TOKENS - textTokens(listing(step))
+    if (freedWhole > freed) return { step, calls: step.calls, whole: true, freed: freedWhole }
+  }
+  return calls && { step, calls, whole: false, freed }
+}
+
+/** For cuts in their order. Neighbours that go whole share one block. */
+export function cutEdits(context: Context, cuts: readonly Cut[]): Edit[] {
+  const { places, layout } = context
+  const runs: StepEntry[][] = []
+  let end = Number.NaN
+  for (const { step } of cuts.filter((cut) => cut.whole)) {
+    const index = places.indexOf(step.key) ?? Number.NaN
+    if (index === end + 1 && !layout.notes.has(end)) runs.at(-1)?.push(step)
+    else runs.push([step])
+    end = index
+  }
+  const first = lastBlock(context) + 1
+  return [
+    ...cuts.flatMap((cut) => (cut.whole ? [] : cut.calls.map((call) => stubEdit(call, "trim", TRIMMED)))),
+    ...runs.map((steps, place) => blockOf(steps, first + place)),
+  ]
+}
+
+function blockOf(steps: readonly StepEntry[], block: number): RangeEdit {
+  const text = [heading(block), ...steps.map(listing)].join("\n")
+  const [from, to] = [steps[0]?.key ?? "", steps.at(-1)?.key ?? ""]
+  const freed = totalTokens(steps) - textTokens(text)
+  return { kind: "range", cause: "trim", from, to, keep: [], text, block, topic: "old tool calls", freed }
+}
+
+const listing = (step: StepEntry): string =>
+  step.calls
+    .map((call) => `m${call.tag} ${call.tool} ${subjectOf(call)}${call.status === "error" ? " (failed)" : ""}`)
+    .join("\n")
+
+/** A path says most at its end, and a command at its start. */
+function subjectOf(call: Call): string {
+  const argument = mainArgument(call)
+  const isLongPath = argument.length > ARGUMENT_CHARS && !/\s/.test(argument)
+  return excerpt(isLongPath ? `…${argument.slice(1 - ARGUMENT_CHARS)}` : argument, ARGUMENT_CHARS)
+}
