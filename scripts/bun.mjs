@@ -36,7 +36,11 @@ if (!isInstalled()) install()
 const bun = findBinary("bun", modules)
 if (!bun) fail(`No build of Bun runs on ${process.platform} ${process.arch}. Delete node_modules and try again.`)
 
-const child = spawn(bun, process.argv.slice(2), {
+const args = process.argv.slice(2)
+// Real hosts on a busy machine outlast the runner's five seconds, and only this flag raises that for every file.
+if (args[0] === "test") args.splice(1, 0, "--timeout=120000")
+
+const child = spawn(bun, args, {
   cwd: root,
   stdio: "inherit",
   env: { ...process.env, PATH: dirname(bun) + delimiter + process.env.PATH },

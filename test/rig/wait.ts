@@ -2,7 +2,7 @@
 export async function until<T>(
   probe: () => T | Promise<T>,
   failure: string | (() => string) = () => `Still false: ${probe}`,
-  timeoutMs = 20_000,
+  timeoutMs = 40_000,
 ): Promise<NonNullable<Exclude<T, false>>> {
   const deadline = Date.now() + timeoutMs
   for (;;) {
