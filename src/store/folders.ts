@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from "node:fs"
+import { accessSync, constants, existsSync, mkdirSync, statSync, writeFileSync } from "node:fs"
 import { homedir } from "node:os"
 import { dirname, join } from "node:path"
 
@@ -19,8 +19,9 @@ export function prepareFolder(folder: string): void {
 /** Whether the file, or the nearest folder above it that exists, can be written. */
 export function isWritable(path: string): boolean {
   try {
-    accessSync(upFrom(path).find(existsSync) ?? path, constants.W_OK)
-    return true
+    const nearest = upFrom(path).find(existsSync) ?? path
+    accessSync(nearest, constants.W_OK)
+    return nearest === path || statSync(nearest).isDirectory()
   } catch {
     return false
   }
