@@ -4,7 +4,7 @@ import type { Key } from "../core/key.ts"
 import type { Ledger } from "../core/ledger.ts"
 import type { Action } from "../core/line.ts"
 import { findModel, type Model } from "../core/model.ts"
-import type { SessionInfo } from "../core/session.ts"
+import { type SessionInfo, withoutReverted } from "../core/session.ts"
 import type { Branch, Tree } from "../core/tree.ts"
 import { Refusal } from "./errors.ts"
 import type { Keeper } from "./journal/keeper.ts"
@@ -44,8 +44,7 @@ export async function look({ host, keeper }: Pick<App, "host" | "keeper">, id: s
     host.models(),
     keeper.about(),
   ])
-  const reverted = stored.findIndex((entry) => entry.id === session.revertedFrom)
-  const entries = reverted < 0 ? stored : stored.slice(0, reverted)
+  const entries = withoutReverted(stored, session)
   const ledger = tree.ledger(id)
   const context = Context.of(entries, ledger.edits)
   const branch = tree.branches.get(id)

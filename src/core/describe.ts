@@ -6,7 +6,7 @@ import type { Tree } from "./tree.ts"
 /** `2 results and 1 turn`. */
 export const cropCount = (edits: readonly Edit[]): string => editCount(edits, "turn")
 
-function editCount(edits: readonly Edit[], range: string): string {
+export function editCount(edits: readonly Edit[], range: string): string {
   const ranges = edits.filter((edit) => edit.kind === "range").length
   const counts = [edits.length > ranges && plural(edits.length - ranges, "result"), ranges > 0 && plural(ranges, range)]
   return counts.filter(Boolean).join(" and ")

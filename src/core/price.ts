@@ -35,9 +35,12 @@ export function priceOf(sent: readonly Entry[], edits: readonly Edit[], model: M
   let after = 0
   for (const entry of first < 0 ? [] : sent.slice(first)) after += entryTokens(entry)
   const rewritten = Math.max(0, after - freed)
+  return { freed, rewritten, paysBackAfter: paybackAfter(freed, rewritten, model) }
+}
+
+export function paybackAfter(freed: number, rewritten: number, model: Model | undefined): number {
   const { read, write } = cacheRates(model)
-  const requests = freed > 0 ? Math.ceil(((write - read) * rewritten) / (read * freed)) : Number.POSITIVE_INFINITY
-  return { freed, rewritten, paysBackAfter: Math.max(1, requests) }
+  return freed > 0 ? Math.max(1, Math.ceil(((write - read) * rewritten) / (read * freed))) : Number.POSITIVE_INFINITY
 }
 
 const isStored = (entry: Entry) => entry.kind === "user" || entry.kind === "step"

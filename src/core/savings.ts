@@ -6,12 +6,16 @@ import type { Line } from "./line.ts"
 import type { Model } from "./model.ts"
 import { Places } from "./places.ts"
 import { cacheRates } from "./price.ts"
+import { countBelow } from "./sorted.ts"
 import { countTags } from "./tags.ts"
 import { hasUsage } from "./tokens.ts"
 
 /** What the system note and the two tool definitions add to a request, rounded up. A test holds them to it. */
 export const FIXED_OVERHEAD = 400
 export const TAG_OVERHEAD = 3
+
+/** What we add to a request that holds these messages. */
+export const overheadOf = (sent: readonly Entry[]): number => FIXED_OVERHEAD + countTags(sent) * TAG_OVERHEAD
 
 const hides = ({ edit }: SessionEdit) => edit.kind === "stub" || edit.kind === "range"
 
@@ -53,6 +57,8 @@ export function savingsOf(
   }
   const compactions = own.filter((entry) => entry.kind === "compaction" && entry.done).map((entry) => entry.created)
 
+  // Moments are at least 1/1024 apart.
+  const madeBy = (moment: number) => countBelow(requests, moment + 1 / 2048)
   let notSent = 0
   const rewrites = new Map<Line, number>()
   for (const held of edits) {
@@ -61,7 +67,7 @@ export function savingsOf(
     const moot = compactions.find((created) => created > made) ?? Number.POSITIVE_INFINITY
     held.switches.forEach((at, place) => {
       const until = Math.min(held.switches[place + 1] ?? moot, moot)
-      const count = Math.max(0, countUpTo(requests, until) - countUpTo(requests, at))
+      const count = Math.max(0, madeBy(until) - madeBy(at))
       if (place % 2 === 0 && hides(held)) notSent += count * held.edit.freed
       else if (place % 2 === 0) overhead -= count * held.edit.freed
     })
@@ -79,15 +85,4 @@ export function savingsOf(
     rewritten,
     net: (notSent - overhead) * read - rewritten * (write - read),
   }
-}
-
-function countUpTo(sorted: readonly number[], limit: number): number {
-  let low = 0
-  let high = sorted.length
-  while (low < high) {
-    const middle = (low + high) >> 1
-    if ((sorted[middle] ?? 0) <= limit) low = middle + 1
-    else high = middle
-  }
-  return low
 }

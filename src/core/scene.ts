@@ -20,3 +20,9 @@ export interface Scene {
   /** The project's folder, to shorten paths. */
   readonly directory: string
 }
+
+/** Where the screen opens. */
+export type ScreenPane =
+  | { readonly kind: "tree" }
+  | { readonly kind: "decisions" }
+  | { readonly kind: "crop"; readonly marked: readonly string[] }

@@ -1,3 +1,4 @@
+import type { Entry } from "./entry.ts"
 import type { ModelRef } from "./model.ts"
 
 export interface SessionInfo {
@@ -22,4 +23,10 @@ export interface PromptParts {
   /** The host's system prompt without our note, in as many pieces as the host tells apart. */
   readonly system: readonly { readonly name: string; readonly text: string }[]
   readonly tools: readonly { readonly name: string; readonly description: string; readonly schema: unknown }[]
+}
+
+/** A transcript without what OpenCode's own pending undo hides. */
+export function withoutReverted(entries: readonly Entry[], session: SessionInfo | undefined): readonly Entry[] {
+  const reverted = session?.revertedFrom ? entries.findIndex((entry) => entry.id === session.revertedFrom) : -1
+  return reverted < 0 ? entries : entries.slice(0, reverted)
 }

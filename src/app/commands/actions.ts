@@ -119,6 +119,12 @@ export const ACTION_COMMANDS: readonly Command[] = [
     run: lazy(() => import("../reports/compression.ts"), "showReport"),
   },
   {
+    id: "card",
+    title: "Toggle prune summary card",
+    help: "Keep the summary of the last prune by the prompt, or put it away.",
+    section: "views",
+  },
+  {
     id: "doctor",
     title: "Context tree doctor",
     help: "Check the versions, both halves, the journal and the options.",

@@ -1,0 +1,70 @@
+import { isStep } from "../../core/entry.ts"
+import { formatMoney, formatTokens, plural } from "../../core/format.ts"
+import { hasUsage, promptTokens } from "../../core/tokens.ts"
+import { gaugeIn, nameOf, ownSpend, treeSpend } from "../model/family.ts"
+import { isHistory, roleOf } from "../model/row.ts"
+import { itemAt, type View } from "../state.ts"
+import { bold, dotted, firstThatFits, type Line, line, muted, span, spread, widthOf } from "../text/line.ts"
+import { gaugeLine } from "./gauge.ts"
+
+const TITLES = { tree: "Context tree", consumers: "Consumers", decisions: "Decisions" }
+
+/** What the title keeps when the gauge would like more. */
+const LEAST_TITLE = 26
+
+export const headerLines = (view: View, width: number): Line[] => [titleLine(view, width), factsLine(view, width)]
+
+function titleLine({ scene, pane }: View, width: number): Line {
+  const branch = scene.tree.branches.get(scene.current)
+  const where = branch
+    ? line(
+        span("⎇ ", "primary"),
+        span(nameOf(scene, scene.current)),
+        muted(` (${dotted(branch.status, branch.model?.id)})`),
+      )
+    : [span(nameOf(scene, scene.current))]
+  const title = line(bold(TITLES[pane.kind]), muted(" · "), where)
+  const room = Math.max(width - widthOf(title) - 2, Math.min(width - LEAST_TITLE, width / 2), Math.min(width, 20))
+  return spread(title, gaugeLine(gaugeIn(scene), room), width)
+}
+
+function factsLine(view: View, width: number): Line {
+  const { scene, shape, asSent } = view
+  const branches = scene.tree.branches.size
+  const spend = treeSpend(scene)
+  const flags = line(
+    shape.filter !== "default" && [span(`filter: ${shape.filter}`), muted(" · ")],
+    asSent && [span("as sent"), muted(" · ")],
+    scene.sessions.get(scene.current)?.revertedFrom && [span("OpenCode undo pending"), muted(" · ")],
+  )
+  const money =
+    branches > 0
+      ? `${formatMoney(ownSpend(scene, scene.current))} here · ${formatMoney(spend)} tree`
+      : formatMoney(spend)
+  const facts = dotted(branches > 0 ? plural(branches, "branch", "branches") : "no branches", spend > 0 && money)
+  const left = line(flags, muted(facts))
+  const figure = view.pane.kind === "tree" ? promptFigure(view) : []
+  return spread(left, firstThatFits([figure], width - widthOf(left) - 2), width)
+}
+
+/** What the provider was really sent at the cursor's row. A user message takes the reply that first included it. */
+function promptFigure(view: View): Line {
+  const item = itemAt(view)
+  if (!item || !isHistory(item.row)) return []
+  const { entry } = item.row
+  if (entry.kind !== "user" && entry.kind !== "step") return []
+  const step = isStep(entry)
+    ? entry
+    : item.turn?.entries.find((other) => isStep(other) && other.created >= entry.created)
+  const name = `T${item.number} ${entry.kind === "step" ? "reply" : roleOf(entry)}`
+  if (!step || !hasUsage(step)) {
+    const hasEnded = step?.kind === "step" && step.status !== "running"
+    return [muted(dotted(name, hasEnded ? "no usage reported" : "not sent yet"))]
+  }
+  const { cacheRead } = step.usage
+  return line(
+    muted(`${name} · prompt `),
+    span(formatTokens(promptTokens(step.usage))),
+    cacheRead > 0 && muted(` · ${formatTokens(cacheRead)} cached`),
+  )
+}

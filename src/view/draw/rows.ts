@@ -1,0 +1,141 @@
+import { formatTokens } from "../../core/format.ts"
+import { isMarkable } from "../model/croppable.ts"
+import { type Digest, digestOf } from "../model/digest.ts"
+import { foldedTurn, headsTurn, type Item, isHistory } from "../model/row.ts"
+import { editsOn } from "../model/row-facts.ts"
+import { standingOf } from "../model/standing.ts"
+import { cropModeOf, itemAt, type View } from "../state.ts"
+import { keyHint } from "../text/keys.ts"
+import { clip, fit, gap, type Line, line, muted, type Role, selected, span, spread, widthOf } from "../text/line.ts"
+import { formatDuration } from "../text/time.ts"
+import { branchText, callText, editText, type Look, messageText, type RowText } from "./row-text.ts"
+
+const COLUMN = 6
+const DURATIONS_FROM = 70
+/** A hint is drawn only if it leaves the row's own words this many cells. */
+const LEAST_WORDS = 36
+const HINT_GAP = 4
+
+/** Only the rows on show are touched. */
+export function rowLines(view: View, width: number, height: number): Line[] {
+  const { items } = view.outline
+  const { top, index } = view.cursor
+  if (items.length === 0) return [[muted(emptyText(view))]]
+  return items.slice(top, top + height).map((item, place) => rowLine(view, item, width, top + place === index))
+}
+
+function emptyText({ shape, scene }: View): string {
+  if (!scene.transcripts.has(scene.current)) return "Reading the session…"
+  if (shape.query.trim()) return `No row matches "${shape.query.trim()}".`
+  return shape.filter === "default" ? "No messages yet." : `No row passes the filter ${shape.filter}.`
+}
+
+function rowLine(view: View, item: Item, width: number, isCursor: boolean): Line {
+  const { scene, shape, asSent } = view
+  const { row, strand } = item
+  const digest = isHistory(row) ? digestOf(scene, { ...item, row }, shape.filter) : undefined
+  const { glyph, words, figure } = textFor(item, { scene, asSent, width })
+  const label = scene.tree.labels.get(row.id)
+  const start = line(
+    markOf(view, item),
+    span(strand.gutter, "border"),
+    isNested(item) && gap(2),
+    glyph,
+    span(" "),
+    item.open !== undefined && foldMark(item, digest),
+    headsTurn(item) && muted(`T${item.number} `),
+    label && [span("⚑", "primary"), span(` ${label} `, "text", "bold")],
+  )
+  const flags = digest ? flagsOf(digest, foldedTurn(item) !== undefined && digest.folded > 0) : []
+  const columns = line(
+    width >= DURATIONS_FROM && column(muted(digest?.ms === undefined ? "" : formatDuration(digest.ms))),
+    column(figure !== undefined || !digest ? muted(figure ?? "") : tokenFigure(digest, strand.side === "path")),
+  )
+  const room = width - widthOf(start) - widthOf(flags) - widthOf(columns)
+  const hint = isCursor ? hintFor(view, item) : []
+  const hintCells = widthOf(hint) + HINT_GAP
+  const hasHint = hint.length > 0 && room - hintCells >= Math.min(LEAST_WORDS, widthOf(words))
+  const text = line(start, clip(words, room - (hasHint ? hintCells : 1)), flags)
+  const drawn = fit(spread(text, line(hasHint && line(hint, gap(1)), columns), width), width)
+  return isCursor ? selected(drawn) : drawn
+}
+
+function textFor(item: Item, look: Look): RowText {
+  const { row } = item
+  switch (row.kind) {
+    case "message":
+      return messageText({ ...item, row }, look)
+    case "call":
+      return callText({ ...item, row }, look)
+    case "edit":
+      return editText({ ...item, row }, look)
+    case "branch":
+      return branchText({ ...item, row }, look)
+    case "prose":
+      return { glyph: span("┊", "border"), words: [span(row.text)] }
+  }
+}
+
+const isNested = (item: Item) => isHistory(item.row) && !headsTurn(item) && item.row.entry.kind !== "compaction"
+
+function foldMark(item: Item, digest: Digest | undefined): Line {
+  if (item.open) return headsTurn(item) ? [] : [muted("▾ ")]
+  return [muted(`▸${digest?.folded || ""} `)]
+}
+
+/** The box of crop mode, or the bar beside a range. */
+function markOf(view: View, item: Item): Line {
+  const { row, strand, turn } = item
+  const crop = cropModeOf(view)
+  const isOwn = strand.side === "path" && isHistory(row)
+  if (view.mode.kind === "range") {
+    const ends = [view.mode.start.row.moment, itemAt(view)?.row.moment ?? 0]
+    const isInside = isOwn && Math.min(...ends) <= row.moment && row.moment <= Math.max(...ends)
+    return [isInside ? span("▌ ", "primary") : gap(2)]
+  }
+  if (!crop) return []
+  if (!isOwn) return [gap(4)]
+  if (crop.marks.has(row.id)) return [muted("["), span("✂", "error"), muted("] ")]
+  if (turn?.head && crop.marks.has(turn.head.id)) return [span(" ✂  ", "error")]
+  const isUnit = crop.unit === "turn" ? headsTurn(item) : row.kind === "call"
+  return [isUnit && isMarkable(view.scene, row.id) ? muted("[ ] ") : gap(4)]
+}
+
+function flagsOf({ failed, big, cropped, pinned, misses }: Digest, counts: boolean): Line {
+  const flag = (count: number, glyph: string, role: Role) =>
+    count > 0 && [muted(counts ? ` ${count}` : " "), span(glyph, role)]
+  const cause = misses.length === 1 && !counts ? ` cache miss${misses[0]?.cause ? `: ${misses[0].cause}` : ""}` : ""
+  return line(
+    flag(failed, "✗", "error"),
+    flag(big, "⚠", "warning"),
+    flag(cropped, "✂", "info"),
+    flag(pinned, "⊙", "primary"),
+    flag(misses.length, "↯", "warning"),
+    cause && muted(cause),
+  )
+}
+
+const column = (figure: Line[number]): Line => spread([], [figure], COLUMN)
+
+/** What the model is sent or, struck out, what it would have been. */
+function tokenFigure({ stored, sent, cropped, folded }: Digest, isOwn: boolean): Line[number] {
+  const isGone = sent === 0 ? stored > 0 : cropped > 0 && folded === 0
+  return isGone ? span(formatTokens(stored), "muted", "struck") : span(formatTokens(sent), isOwn ? "text" : "muted")
+}
+
+/** The one thing that the user is most likely to do with this row. */
+function hintFor(view: View, item: Item): Line {
+  const { commands, scene, mode, reader } = view
+  const { row, strand, open } = item
+  if (mode.kind !== "browse" || reader.kind === "help") return []
+  if (row.kind === "branch") {
+    if (open === false) return keyHint(commands, "expand", "expand")
+    return row.limb.deleted || row.limb.session === scene.current ? [] : keyHint(commands, "go", "switch")
+  }
+  const isRecord = row.kind === "edit" && row.held.edit.kind === "note"
+  if (!isRecord && editsOn(item).length > 0) return keyHint(commands, "undo", "restore")
+  if (open !== undefined) return keyHint(commands, "fold_toggle", open ? "fold" : "open")
+  const isWhole = row.kind === "call" && strand.side === "path" && standingOf(strand.context, row).state === "whole"
+  const canCrop = isWhole && row.call.status !== "running" && !strand.context.layout.pins.has(row.id)
+  return canCrop ? keyHint(commands, "mark", "crop") : []
+}

@@ -1,0 +1,81 @@
+import { autoMarks, isLocked, PROTECTION_TEXT } from "../../core/crop.ts"
+import { formatTokens, plural } from "../../core/format.ts"
+import type { Key } from "../../core/key.ts"
+import { croppableIn, isMarkable } from "../model/croppable.ts"
+import { headsTurn, type Item } from "../model/row.ts"
+import { anchored } from "../settle.ts"
+import { type CropMode, cropModeOf, type Handlers, intending, itemAt, saying, type View } from "../state.ts"
+import { keyFor } from "../text/keys.ts"
+import { reveal } from "./search.ts"
+
+const FRESH: CropMode = { kind: "crop", unit: "result", marks: new Set() }
+
+const cropping = (view: View, change: Partial<CropMode>): View => ({
+  ...anchored(view),
+  pane: { kind: "tree" },
+  mode: { ...(cropModeOf(view) ?? FRESH), armed: undefined, ...change },
+})
+
+/** Enters crop mode with these results added to the marks, and goes to the first. */
+export function withMarks(view: View, keys: readonly Key[]): View {
+  const marked = cropping(view, { marks: new Set([...(cropModeOf(view)?.marks ?? []), ...keys]) })
+  return (keys[0] && reveal(marked, (items) => items.find(({ row }) => row.id === keys[0]))) || marked
+}
+
+/** Drops the marks that have been cropped, here or elsewhere. With none left, the mode has done its job. */
+export function withoutStaleMarks(view: View): View {
+  const { mode, scene } = view
+  if (mode.kind !== "crop") return view
+  const marks = new Set([...mode.marks].filter((key) => isMarkable(scene, key)))
+  if (marks.size === mode.marks.size) return view
+  return { ...view, mode: marks.size > 0 ? { ...mode, marks } : { kind: "browse" } }
+}
+
+function mark(view: View): View {
+  const item = itemAt(view)
+  const { marks, unit, armed } = cropModeOf(view) ?? FRESH
+  const refuse = (text: string, change = {}) => saying(cropping(view, change), text, "warning")
+  if (item?.strand.side !== "path") return refuse("Only rows that this session's model reads can be cropped.")
+  const key = unit === "turn" || headsTurn(item) ? item.turn?.head?.id : item.row.id
+  if (key !== undefined && marks.has(key)) return cropping(view, { marks: marks.difference(new Set([key])) })
+  if (key === undefined || !isMarkable(view.scene, key)) return refuse(whyNot(view, item, key))
+
+  const protections = croppableIn(view.scene).get(key)?.protections
+  const caution = protections?.find((protection) => protection === "latest" || protection === "keep")
+  if (caution && armed !== key)
+    return refuse(`Mark it again if you mean it: ${PROTECTION_TEXT[caution]}.`, { armed: key })
+  return cropping(view, { marks: new Set([...marks, key]) })
+}
+
+function whyNot(view: View, { row, turn, strand }: Item, key: Key | undefined): string {
+  const result = croppableIn(view.scene).get(key ?? "")
+  if (result?.protections[0] && isLocked(result))
+    return `It cannot be cropped: ${PROTECTION_TEXT[result.protections[0]]}.`
+  if (row.kind === "edit" || row.kind === "prose")
+    return "Records and summaries are never cropped. Restore takes one back."
+  if (!turn || key === undefined) return "Move to a tool result or a turn to mark it."
+  const { places, layout } = strand.context
+  const index = places.indexOf(key)
+  if (index === undefined || layout.isHidden(index) || layout.stubs.has(key)) return "The model does not read that now."
+  if (key === turn.head?.id) return "The current turn cannot be dropped."
+  return `Only a tool result or a whole turn can be cropped. ${keyFor(view.commands, "mark_unit") ?? "mark_unit"} marks turns.`
+}
+
+function markByRule(view: View): View {
+  const keys = autoMarks(croppableIn(view.scene))
+  const { minTokens, olderThan } = view.scene.cropRules
+  const rule = `${formatTokens(minTokens)} tokens or more, with over ${plural(olderThan, "step")} after it`
+  return keys.length > 0 ? withMarks(view, keys) : saying(cropping(view, {}), `No unprotected result has ${rule}.`)
+}
+
+export const CROP_MODE: Handlers = {
+  crop: (view) => (view.mode.kind === "crop" ? mark(view) : cropping(view, {})),
+  mark,
+  mark_unit: (view) => cropping(view, { unit: cropModeOf(view)?.unit === "turn" ? "result" : "turn" }),
+  mark_auto: markByRule,
+  go(view) {
+    if (view.mode.kind !== "crop") return undefined
+    const marks = [...view.mode.marks]
+    return marks.length > 0 ? intending(view, { kind: "crop", marks }) : saying(view, "Nothing is marked yet.")
+  },
+}

@@ -1,0 +1,47 @@
+import { headsTurn, type Item } from "../model/row.ts"
+import { hiddenBy } from "../model/standing.ts"
+import { anchored } from "../settle.ts"
+import { type Handlers, itemAt, reshaped, type View } from "../state.ts"
+
+function setFold(view: View, item: Item | undefined, open: boolean): View {
+  if (item?.open === undefined || item.open === open) return view
+  return reshaped(anchored(view, item), { folds: new Map(view.shape.folds).set(item.row.id, open) })
+}
+
+/** The nearest open fold that holds the cursor's row, or is that row. */
+function around(view: View, takesTurns: boolean): Item | undefined {
+  const { items } = view.outline
+  const item = itemAt(view)
+  if (!item) return undefined
+  const { row, strand, turn } = item
+  const block = row.kind === "prose" ? row.of.id : turn && hiddenBy(strand.context, row.id)?.held.id
+  const holds = (other: Item) => {
+    if (headsTurn(other)) return takesTurns && other.turn === turn
+    if (other === item) return true
+    if (other.row.kind === "branch") return other.row.limb.session === strand.session
+    return other.row.kind === "call" ? other.row.call.child === strand.session : other.row.id === block
+  }
+  return items.slice(0, view.cursor.index + 1).findLast((other) => other.open === true && holds(other))
+}
+
+const open = (view: View) => setFold(view, itemAt(view), true)
+const close = (view: View) => setFold(view, around(view, true), false)
+
+/** Sets every turn at once. Branches, blocks and subagents stay as they are. */
+function allTurns(view: View, posture: "open" | "folded"): View {
+  const turnFolds = new Set(view.outline.items.filter(headsTurn).map(({ row }) => row.id))
+  const folds = new Map([...view.shape.folds].filter(([id]) => !turnFolds.has(id)))
+  return reshaped(anchored(view), { posture, folds })
+}
+
+export const toggleFold = (view: View): View => (itemAt(view)?.open === false ? open(view) : close(view))
+
+export const FOLDS: Handlers = {
+  fold_toggle: toggleFold,
+  fold_open: open,
+  fold_close: close,
+  expand: open,
+  collapse: (view) => setFold(view, around(view, false), false),
+  open_all: (view) => allTurns(view, "open"),
+  fold_all: (view) => allTurns(view, "folded"),
+}

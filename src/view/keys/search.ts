@@ -1,0 +1,63 @@
+import { FILTERS, matcher } from "../model/filter.ts"
+import type { Item } from "../model/row.ts"
+import { anchored, movedTo, settle } from "../settle.ts"
+import { type Handlers, reshaped, saying, type View } from "../state.ts"
+
+const LONGEST_QUERY = 200
+
+/** What a key does while a query is being typed. */
+export type SearchKey = { readonly text: string } | "erase" | "erase-word" | "erase-all" | "accept" | "cancel"
+
+export function typed(view: View, key: SearchKey): View {
+  const { mode, shape } = view
+  if (mode.kind !== "search") return view
+  const { query } = shape
+  const withQuery = (text: string) => reshaped(view, { query: text.slice(0, LONGEST_QUERY).toWellFormed() })
+  if (key === "accept") return anchored({ ...view, mode: mode.from, lastQuery: query.trim() || view.lastQuery })
+  if (key === "cancel" || (key === "erase" && query === "")) return { ...withQuery(""), mode: mode.from }
+  if (key === "erase") return withQuery(query.replace(/.$/su, ""))
+  if (key === "erase-word") return withQuery(query.replace(/\S*\s*$/, ""))
+  return withQuery(key === "erase-all" ? "" : query + key.text.replace(/\s+/g, " "))
+}
+
+/** Goes to the row that `pick` chooses with every turn open, and leaves open only the turn that holds it. */
+export function reveal(view: View, pick: (items: readonly Item[], from: number) => Item | undefined): View | undefined {
+  const unfolded = new Map([...view.shape.folds].filter(([, open]) => open))
+  const opened = settle(reshaped(anchored(view), { posture: "open", folds: unfolded }))
+  const item = pick(opened.outline.items, opened.cursor.index)
+  if (!item) return undefined
+  const folds = new Map(view.shape.folds)
+  for (const session of view.scene.tree.pathTo(item.strand.session)) if (!folds.get(session)) folds.delete(session)
+  if (item.turn?.head && item.turn.head !== item.row) folds.set(item.turn.head.id, true)
+  return anchored(reshaped(movedTo(view, view.cursor.index), { folds }), item)
+}
+
+const toMatch = (step: 1 | -1) => (view: View) => {
+  const query = view.shape.query.trim() || view.lastQuery
+  if (!query) return saying(view, "Nothing has been searched for yet.")
+  const matches = matcher(view.scene, query)
+  const next = (items: readonly Item[], from: number) => {
+    for (let count = 1; count <= items.length; count++) {
+      const item = items.at((from + count * step) % items.length)
+      if (item && matches(item.row)) return item
+    }
+    return undefined
+  }
+  return reveal(view, next) ?? saying(view, `No row matches "${query}".`, "warning")
+}
+
+/** As in a fresh visit, apart from the branches that the user has expanded. */
+const toFilter = (step: 1 | -1) => (view: View) => {
+  const filter = FILTERS.at((FILTERS.indexOf(view.shape.filter) + step) % FILTERS.length)
+  const folds = new Map([...view.shape.folds].filter(([id]) => view.scene.tree.branches.has(id)))
+  return reshaped(view, { filter, folds, posture: "auto" })
+}
+
+export const SEARCH: Handlers = {
+  search: (view) => reshaped({ ...anchored(view), mode: { kind: "search", from: view.mode } }, { query: "" }),
+  next_match: toMatch(1),
+  previous_match: toMatch(-1),
+  filter: toFilter(1),
+  filter_previous: toFilter(-1),
+  back: (view) => (view.shape.query ? reshaped(view, { query: "" }) : undefined),
+}

@@ -1,0 +1,50 @@
+import type { Entry } from "../../core/entry.ts"
+import { type Key, momentOf } from "../../core/key.ts"
+import type { SessionEdit } from "../../core/ledger.ts"
+import { sameModel } from "../../core/model.ts"
+import { hasUsage, promptTokens } from "../../core/tokens.ts"
+import { derived } from "./derived.ts"
+import { endOf } from "./row.ts"
+
+/** The shortest life that providers give a cache entry. */
+export const IDLE_MS = 5 * 60_000
+
+/** Providers cache in blocks, so a small shortfall is rounding. */
+const ROUNDING = 2048
+
+export interface CacheMiss {
+  /** Tokens of the request before that were billed again. */
+  readonly tokens: number
+  readonly cause: "model switch" | "compaction" | "edit" | "idle" | undefined
+}
+
+/** By step. */
+export const cacheMissesOf = derived((entries: readonly Entry[], edits: readonly SessionEdit[]) => {
+  const steps = entries.filter(hasUsage)
+  const caching = new Set(steps.filter(({ usage }) => usage.cacheRead > 0).map((step) => step.model.id))
+  const compactions = entries
+    .filter((entry) => entry.kind === "compaction" && entry.done)
+    .map(({ key }) => momentOf(key))
+  // A note that is added at the end breaks nothing. One that is taken back does.
+  const changes = edits.flatMap(({ edit, switches }) =>
+    switches.slice(edit.kind === "note" || edit.freed === 0 ? 1 : 0),
+  )
+
+  const misses = new Map<Key, CacheMiss>()
+  steps.forEach((step, place) => {
+    const before = steps[place - 1]
+    if (!before || !(caching.has(step.model.id) || before.usage.cacheRead + before.usage.cacheWrite > 0)) return
+    const tokens = Math.min(promptTokens(before.usage), promptTokens(step.usage)) - step.usage.cacheRead
+    if (tokens <= ROUNDING) return
+    const [since, until] = [momentOf(before.key), momentOf(step.key)]
+    const isBetween = (moment: number) => since <= moment && moment < until
+    const causes = [
+      !sameModel(before.model, step.model) && "model switch",
+      compactions.some(isBetween) && "compaction",
+      changes.some(isBetween) && "edit",
+      step.created - Math.min(endOf(before), before.calls[0]?.started ?? Number.POSITIVE_INFINITY) >= IDLE_MS && "idle",
+    ] as const
+    misses.set(step.key, { tokens, cause: causes.find((cause) => cause !== false) })
+  })
+  return misses
+})

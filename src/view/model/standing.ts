@@ -1,0 +1,58 @@
+import type { Context } from "../../core/context.ts"
+import type { Key } from "../../core/key.ts"
+import type { PlacedRange } from "../../core/layout.ts"
+import { ofKind, type SessionEdit } from "../../core/ledger.ts"
+import { textTokens } from "../../core/tokens.ts"
+import { derived } from "./derived.ts"
+import { type HistoryRow, storedTokens } from "./row.ts"
+
+/** What the model gets of a row. `by` is the edit that did it or, once compacted, the one that no longer matters. */
+export interface Standing {
+  readonly state: "whole" | "stubbed" | "hidden" | "compacted" | "unsent"
+  readonly by?: SessionEdit
+}
+
+/** By index in the window: the outermost range over it. */
+const rangesOver = derived(({ layout }: Context) => {
+  const over = new Map<number, PlacedRange>()
+  for (const range of layout.ranges) {
+    if (range.absorbed) continue
+    for (let index = range.first; index <= range.last; index++) if (!over.has(index)) over.set(index, range)
+  }
+  return over
+})
+
+const activeStubs = derived(
+  (edits: readonly SessionEdit[]) =>
+    new Map(edits.filter(ofKind("stub")).flatMap((held) => (held.active ? [[held.edit.key, held]] : []))),
+)
+
+/** The range that keeps this message from the model, if one does. */
+export function hiddenBy(context: Context, key: Key): PlacedRange | undefined {
+  if (context.layout.ranges.length === 0) return undefined
+  const index = context.places.indexOf(key) ?? -1
+  return context.layout.isHidden(index) ? rangesOver(context).get(index) : undefined
+}
+
+export function standingOf(context: Context, row: HistoryRow): Standing {
+  if (row.entry.kind === "copy") return { state: "unsent" }
+  if (context.places.isCompacted(row.id)) return { state: "compacted", by: activeStubs(context.edits).get(row.id) }
+  const range = hiddenBy(context, row.id)
+  if (range) return { state: "hidden", by: range.held }
+  const stub = context.layout.stubs.get(row.id)
+  return stub ? { state: "stubbed", by: stub } : { state: "whole" }
+}
+
+export function sentTokens(row: HistoryRow, { state, by }: Standing): number {
+  if (state === "stubbed") return textTokens(by?.edit.text ?? "")
+  return state === "whole" ? storedTokens(row) : 0
+}
+
+/** What the model reads in place of a row, or `undefined` if it reads the row itself. */
+export function standIn(row: HistoryRow, { state, by }: Standing): string | undefined {
+  if (state === "whole") return row.kind === "call" && row.call.cleared ? "(cleared by OpenCode)" : undefined
+  if (state === "unsent") return "(never sent)"
+  if (state === "compacted") return "(not sent: a compaction has replaced it)"
+  const head = row.kind === "call" && by?.edit.kind === "stub" ? row.call.output.slice(0, by.edit.head ?? 0) : ""
+  return head + (by?.edit.text ?? "")
+}

@@ -1,0 +1,77 @@
+import { frameOf, stripWidth } from "./frame.ts"
+import { transcriptOf } from "./model/family.ts"
+import { type Outline, outlineOf } from "./model/outline.ts"
+import { foldedTurn, type Item, isHistory } from "./model/row.ts"
+import { type Extent, type Strip, stripOf, windowStart } from "./model/strip.ts"
+import { type Cursor, clamp, itemAt, type View } from "./state.ts"
+
+/** The columns of a row that an opened record's text cannot use. */
+const PROSE_CHROME = 5
+const SCROLL_OFF = 2
+
+/** Brings what is derived into line after any change: the outline, the cursor in it, and both windows. */
+export function settle(view: View): View {
+  const frame = frameOf(view)
+  const marking = view.mode.kind === "search" ? view.shape.marking : view.mode.kind !== "browse"
+  const shape = marking === view.shape.marking ? view.shape : { ...view.shape, marking }
+  const outline = outlineOf(view.scene, shape, frame.rows.width - PROSE_CHROME)
+
+  const { cursor } = view
+  const index = outline === view.outline ? cursor.index : relocate(cursor, outline)
+  // A row that a fold or a filter has moved in the list stays where it is on the screen.
+  const top = scrolled(cursor.top + index - cursor.index, index, frame.rows.height, outline.items.length)
+  const on = cursor.following ? outline.items[index] : cursor.on
+  const settled = { ...view, shape, outline, cursor: { ...cursor, index, top, on } }
+
+  const strip = frame.lanes === "pills" ? stripIn(settled) : undefined
+  if (!strip) return settled
+  const from = cursor.following ? undefined : view.lanes.start
+  const start = windowStart(strip, cursor.following ? undefined : focusOn(strip, settled), from, stripWidth(frame))
+  return { ...settled, lanes: { ...view.lanes, start } }
+}
+
+/** The cursor's own row or, if that is hidden, the nearest one before it in its session. */
+function relocate({ on, following }: Cursor, { items, tip }: Outline): number {
+  if (following || !on) return Math.min(tip, Math.max(0, items.length - 1))
+  const same = items.findIndex((item) => item.row.id === on.row.id && item.strand.session === on.strand.session)
+  if (same >= 0) return same
+  const isBeside = ({ row, strand }: Item) => row.kind !== "branch" && strand.session === on.strand.session
+  const before = items.findLastIndex((item) => isBeside(item) && item.row.moment <= on.row.moment)
+  const after = before < 0 ? items.findIndex(isBeside) : before
+  return after < 0 ? Math.max(0, items.length - 1) : after
+}
+
+function scrolled(top: number, index: number, height: number, count: number): number {
+  const off = scrollOff(height)
+  return clamp(clamp(top, index + off + 1 - height, index - off), 0, count - height)
+}
+
+/** Rows kept between the cursor and an edge. */
+export const scrollOff = (height: number): number => Math.min(SCROLL_OFF, Math.floor((height - 1) / 2))
+
+export const stripIn = ({ scene, shape, lanes }: View): Strip | undefined =>
+  lanes.scale === "off" ? undefined : stripOf(transcriptOf(scene), shape.filter, lanes.scale)
+
+/** The cells of the cursor's event, or of every event in its folded turn. */
+export function focusOn({ cells }: Strip, view: View): Extent | undefined {
+  const item = itemAt(view)
+  if (item?.strand.side !== "path" || !isHistory(item.row)) return undefined
+  const first = cells.get(item.row.id)
+  const lastRow = foldedTurn(item)?.rows.findLast((row) => row.entry.kind !== "copy")
+  return first && { start: first.start, end: ((lastRow && cells.get(lastRow.id)) || first).end }
+}
+
+/** Puts the cursor on a row. Landing on the newest one makes it follow again. */
+export function movedTo(view: View, place: number, top = view.cursor.top): View {
+  const { items, tip } = view.outline
+  const index = clamp(place, 0, items.length - 1)
+  const following = index === tip && view.mode.kind === "browse" && view.shape.query === ""
+  const reader = view.reader.kind === "help" ? view.reader : { ...view.reader, offset: 0 }
+  return { ...view, reader, cursor: { index, top, on: items[index] ?? view.cursor.on, following } }
+}
+
+/** Keeps the cursor on its row through a change that the user has asked for. */
+export const anchored = (view: View, on = itemAt(view)): View => ({
+  ...view,
+  cursor: { ...view.cursor, on: on ?? view.cursor.on, following: false },
+})

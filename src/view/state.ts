@@ -1,0 +1,99 @@
+import type { CommandInfo } from "../core/command.ts"
+import type { Intent } from "../core/intent.ts"
+import type { Key } from "../core/key.ts"
+import type { Scene } from "../core/scene.ts"
+import type { Outline, Shape } from "./model/outline.ts"
+import type { Item } from "./model/row.ts"
+import type { Scale } from "./model/strip.ts"
+import type { Role } from "./text/line.ts"
+
+/** The whole state of the screen. It does not change: a key gives a new one. */
+export interface View {
+  readonly scene: Scene
+  readonly commands: readonly CommandInfo[]
+  readonly width: number
+  readonly height: number
+  readonly shape: Shape
+  /** Follows from the scene and the shape. */
+  readonly outline: Outline
+  readonly cursor: Cursor
+  readonly mode: Mode
+  readonly pane: Pane
+  readonly lanes: { readonly scale: Scale | "off"; readonly start: number | undefined }
+  /** The pane that PgUp and PgDn scroll. */
+  readonly reader: { readonly kind: "none" | "inspector" | "full" | "help"; readonly offset: number }
+  /** Show what the model is sent in place of the originals. */
+  readonly asSent: boolean
+  /** The last search, which `n` goes on with after it is cleared. */
+  readonly lastQuery: string
+  readonly notice: Notice | undefined
+  /** What a flow is waiting for. */
+  readonly progress: string | undefined
+}
+
+export interface Cursor {
+  readonly index: number
+  /** The index of the first row on show. */
+  readonly top: number
+  /** Where the user left it. A filter or a fold may hide that row for a while. */
+  readonly on: Item | undefined
+  /** It stays on the newest row until the user moves it. */
+  readonly following: boolean
+}
+
+export type Mode =
+  | { readonly kind: "browse" }
+  /** Typing a query, to go back to `from` afterwards. */
+  | { readonly kind: "search"; readonly from: Mode }
+  | CropMode
+  /** Choosing rows to summarize, from this one to the cursor. */
+  | { readonly kind: "range"; readonly start: Item }
+
+export interface CropMode {
+  readonly kind: "crop"
+  readonly unit: "result" | "turn"
+  readonly marks: ReadonlySet<Key>
+  /** A protected result that has been marked once, and takes a second press. */
+  readonly armed?: Key
+}
+
+export type Pane =
+  | { readonly kind: "tree" }
+  | { readonly kind: "consumers"; readonly index: number; readonly opened: ReadonlySet<string> }
+  | { readonly kind: "decisions"; readonly index: number }
+
+export interface Notice {
+  readonly text: string
+  readonly tone: Role
+}
+
+/** What a key asks of the world outside the view. */
+export type Effect =
+  | { readonly kind: "close" }
+  | { readonly kind: "copy"; readonly text: string }
+  | { readonly kind: "command"; readonly id: string }
+  | { readonly kind: "intent"; readonly intent: Intent }
+
+export interface Outcome {
+  readonly view: View
+  readonly effect?: Effect
+}
+
+/** By command id. A handler returns `undefined` to leave the command to the next set. */
+export type Handlers = Readonly<Record<string, (view: View) => View | Outcome | undefined>>
+
+export const itemAt = (view: View): Item | undefined => view.outline.items[view.cursor.index]
+
+export const saying = (view: View, text: string, tone: Role = "info"): View => ({ ...view, notice: { text, tone } })
+
+export const intending = (view: View, intent: Intent): Outcome => ({ view, effect: { kind: "intent", intent } })
+
+export const reshaped = (view: View, change: Partial<Shape>): View => ({ ...view, shape: { ...view.shape, ...change } })
+
+/** The marks, also while a search is being typed over them. */
+export function cropModeOf({ mode }: View): CropMode | undefined {
+  const under = mode.kind === "search" ? mode.from : mode
+  return under.kind === "crop" ? under : undefined
+}
+
+export const clamp = (value: number, least: number, most: number): number => Math.max(least, Math.min(value, most))
