@@ -1,0 +1,115 @@
+// `npm run pictures`: the real TUI as PNG files.
+import { mkdirSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join, resolve } from "node:path"
+import { parseArgs } from "node:util"
+import { parseArgsStringToArgv } from "string-argv"
+import { modelFor, openFile } from "../demo/open-file.ts"
+import { demoResponder } from "../demo/replies.ts"
+import { buildSample } from "../demo/sample.ts"
+import { CHECKOUT, readExport, startHost, type Terminal } from "../test/rig/index.ts"
+import { encodeKey } from "../test/rig/terminal/keys.ts"
+import { drawScreen } from "./pictures/draw.ts"
+
+const USAGE = `Usage: npm run pictures [-- OPTIONS]
+
+With no --keys, takes the README's pictures. It needs a monospace font such as DejaVu Sans Mono.
+
+  --keys KEYS    Presses these and takes a picture, as in "ctrl+q g g i" or "'/branch x' enter". Repeat it to go on.
+  --width N      Columns. Repeat it to take each picture at several widths. Default 120.
+  --height N     Rows. Default 34.
+  --theme NAME   dark or light. Repeat it for both. Default dark.
+  --host NAME    v1 or v2. Default v2.
+  --file FILE    An "opencode export" file to show instead of the sample session.
+  --out FOLDER   Default docs/pictures, or a temporary folder with --keys.`
+
+/** In order: each goes on from the one before. */
+const README_PICTURES = {
+  tree: "ctrl+q",
+  inspector: "g g z a j j j j j i",
+  consumers: "i g s",
+  crop: "q c a",
+  help: "escape ?",
+}
+
+const SETTLE_MS = 400
+
+const { values } = parseArgs({
+  options: {
+    keys: { type: "string", multiple: true },
+    width: { type: "string", multiple: true, default: ["120"] },
+    height: { type: "string", default: "34" },
+    theme: { type: "string", multiple: true, default: ["dark"] },
+    host: { type: "string", default: "v2" },
+    file: { type: "string" },
+    out: { type: "string" },
+    help: { type: "boolean" },
+  },
+})
+
+/** npm runs scripts in the package's folder, and says here where the user was. */
+const fromUser = (path: string) => resolve(process.env.INIT_CWD ?? ".", path)
+
+function oneOf<const Word extends string>(words: readonly Word[], given: string): Word {
+  const word = words.find((word) => word === given)
+  if (!word) throw new Error(`"${given}" is not ${words.join(" or ")}.`)
+  return word
+}
+
+function cells(given: string): number {
+  if (!/^[1-9]\d{1,2}$/.test(given)) throw new Error(`"${given}" is not a size from 10 to 999.`)
+  return Number(given)
+}
+
+/** A word that names no key is typed as it is. */
+async function play(tui: Terminal, keys: string): Promise<void> {
+  for (const word of parseArgsStringToArgv(keys)) {
+    let bytes = word
+    try {
+      bytes = encodeKey(word)
+    } catch {}
+    await tui.type(bytes)
+    await tui.settle(/^(enter|ctrl\+q)$/.test(word) ? SETTLE_MS : undefined)
+  }
+}
+
+async function takePictures(): Promise<void> {
+  const kind = oneOf(["v1", "v2"], values.host)
+  const themes = values.theme.map((theme) => oneOf(["dark", "light"], theme))
+  const widths = values.width.map(cells)
+  const rows = cells(values.height)
+  const shots = values.keys?.map((keys, at) => [`${at + 1}`, keys] as const) ?? Object.entries(README_PICTURES)
+  const usual = values.keys ? join(tmpdir(), "ctree-pictures") : join(CHECKOUT, "docs/pictures")
+  const folder = values.out ? fromUser(values.out) : usual
+  const file = values.file ? readExport(fromUser(values.file)) : undefined
+  mkdirSync(folder, { recursive: true })
+
+  await using host = await startHost(kind, { config: file && { model: modelFor(file) } })
+  const session = file ? await openFile(host, file) : (await buildSample(host)).trunk
+  host.provider.respond(demoResponder(host, !file))
+
+  for (const theme of themes) {
+    await using tui = await host.tui({ session, theme, cols: widths[0], rows })
+    await tui.waitFor("ctx ")
+    for (const [name, keys] of shots) {
+      await play(tui, keys)
+      for (const width of widths) {
+        await tui.resize(width)
+        await tui.settle(SETTLE_MS)
+        const parts = [name, themes.length > 1 && theme, widths.length > 1 && width]
+        const path = join(folder, `${parts.filter(Boolean).join("-")}.png`)
+        await Bun.write(path, drawScreen(tui.cells()))
+        console.log(path)
+      }
+    }
+  }
+}
+
+try {
+  if (values.help) console.log(USAGE)
+  else await takePictures()
+} catch (error) {
+  console.error((error as Error).message)
+  process.exitCode = 1
+}
+process.exit()

@@ -1,0 +1,46 @@
+import type { Entry } from "../core/entry.ts"
+import type { Scene } from "../core/scene.ts"
+import { withoutReverted } from "../core/session.ts"
+import type { Sources } from "./scene-feed.ts"
+
+/** Reads just enough of one session for the widgets. */
+export class Glance {
+  /** The whole transcript, kept only for a session with edits, since only they need more than the newest messages. */
+  private whole: readonly Entry[] | undefined
+
+  constructor(
+    private readonly sources: Sources,
+    readonly session: string,
+  ) {}
+
+  async read(): Promise<Scene> {
+    const { host, keeper } = this.sources
+    const { session: current } = this
+    const [tree, info, recent, models, { options }] = await Promise.all([
+      keeper.tree(current),
+      host.session(current),
+      host.recent(current),
+      host.models(),
+      keeper.about(),
+    ])
+    const needsAll = tree.ledger(current).edits.length > 0 || info?.revertedFrom !== undefined
+    this.whole = needsAll ? (continued(this.whole, recent) ?? (await host.transcript(current))) : undefined
+    const parentID = tree.branches.get(current)?.parent
+    const parent = parentID === undefined ? undefined : await host.session(parentID)
+    return {
+      tree,
+      current,
+      sessions: new Map([info, parent].flatMap((known) => (known ? [[known.id, known]] : []))),
+      transcripts: new Map([[current, withoutReverted(this.whole ?? recent, info)]]),
+      models,
+      cropRules: options.crop,
+      directory: host.directory,
+    }
+  }
+}
+
+/** Joins at the second of the newest messages, as the first may have been cut from its other half. */
+function continued(whole: readonly Entry[] | undefined, recent: readonly Entry[]): readonly Entry[] | undefined {
+  const joint = whole?.findLastIndex((entry) => entry.id === recent[1]?.id) ?? -1
+  return whole && joint >= 0 ? [...whole.slice(0, joint), ...recent.slice(1)] : undefined
+}

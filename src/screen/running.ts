@@ -1,0 +1,64 @@
+import type { Options } from "../app/options.ts"
+import type { Channel, LiveHost, Tone } from "../app/ports.ts"
+import type { CommandInfo } from "../core/command.ts"
+import { createTuiKeeper } from "../halves.ts"
+import { createRenderEffect, createRoot, createSignal, onCleanup } from "./opentui.ts"
+import type { Shell } from "./shell.ts"
+import { toast } from "./toast.ts"
+import type { TuiUi } from "./tui-ui.ts"
+import { addWidgets } from "./widgets.ts"
+
+const COMPACTION_NOTE =
+  "Compaction swaps the history for a summary that nobody reviews. Records and pins survive it. /crop and /merge let you choose what stays, and can be undone."
+
+const NO_SERVER_HALF =
+  "The server half is missing: the tree, branches and merges work, but crops and pruning do not. Add the plugin to the server's opencode.json."
+
+/** The TUI half once it has loaded: the widgets, the notices, and a way to run commands. */
+export function run(
+  shell: Shell,
+  { host, channel }: { host: LiveHost; channel: Channel },
+  commands: () => readonly CommandInfo[],
+  rebind: (keybinds: Options["keybinds"]) => void,
+) {
+  return createRoot((stop) => {
+    const keeper = createTuiKeeper({ host, channel })
+    const sources = { host, keeper }
+    const [options, setOptions] = createSignal<Options | undefined>(undefined)
+    const toggleCard = addWidgets(shell, sources, options)
+
+    /** The screen and the dialogs load with the first command. */
+    let loading: Promise<TuiUi> | undefined
+    const say = (text: string, tone: Tone) =>
+      void (loading ? loading.then((ui) => ui.say(text, tone)) : toast(shell, text, tone))
+
+    let greeting: Promise<void> | undefined
+    function greet(): Promise<void> {
+      greeting ??= keeper.about().then(
+        (about) => {
+          setOptions(about.options)
+          rebind(about.options.keybinds)
+          const troubles = [...about.problems, ...(about.hasServerHalf ? [] : [NO_SERVER_HALF])]
+          if (troubles.length > 0) say(`Context tree: ${troubles.join(" ")}`, "warning")
+        },
+        () => {
+          greeting = undefined
+        },
+      )
+      return greeting
+    }
+
+    // Not before a session is on show: a plugin's first call makes the server load the whole project.
+    createRenderEffect(() => void (shell.session() !== undefined && greet()))
+    onCleanup(keeper.onEvent((event) => event.kind === "notice" && say(event.text, "warning")))
+    onCleanup(shell.onManualCompaction((session) => session === shell.session() && say(COMPACTION_NOTE, "info")))
+
+    async function command(id: string, args: string): Promise<void> {
+      if (id === "card") return toggleCard()
+      loading ??= import("./tui-ui.ts").then(({ TuiUi }) => new TuiUi(shell, sources, commands))
+      const [ui] = await Promise.all([loading, greet()])
+      await ui.run(id, args)
+    }
+    return { command, stop }
+  })
+}

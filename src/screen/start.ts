@@ -1,0 +1,43 @@
+import { ACTION_COMMANDS } from "../app/commands/actions.ts"
+import { commandTable } from "../app/commands/table.ts"
+import { messageOf } from "../app/errors.ts"
+import type { Channel, LiveHost } from "../app/ports.ts"
+import { createMemo, createSignal, onCleanup } from "./opentui.ts"
+import type { PaletteCommand, Shell } from "./shell.ts"
+import { interceptSlashCommands } from "./slash.ts"
+import { toast } from "./toast.ts"
+
+/** Registers the commands at once and loads the rest afterwards, so that the TUI does not wait. Returns its undoing. */
+export function start(shell: Shell, connection: { host: LiveHost; channel: Channel }): () => void {
+  return shell.mount(() => {
+    const [commands, setCommands] = createSignal(commandTable({}))
+    const running = import("./running.ts").then(({ run }) =>
+      run(shell, connection, commands, (keybinds) => setCommands(commandTable(keybinds))),
+    )
+    const fail = (error: unknown) => toast(shell, `Context tree failed: ${messageOf(error)}`, "error")
+    running.catch(fail)
+    onCleanup(
+      () =>
+        void running.then(
+          ({ stop }) => stop(),
+          () => {},
+        ),
+    )
+
+    const palette = createMemo((): PaletteCommand[] =>
+      commands()
+        .filter(({ id }) => ACTION_COMMANDS.some((action) => action.id === id))
+        .map(({ id, title, help, globalKeys = [], slash = [], usage }) => ({
+          id: `ctree.${id}`,
+          title,
+          description: help,
+          keys: globalKeys,
+          slash,
+          takesArguments: usage !== undefined,
+          run: (args) => void running.then(({ command }) => command(id, args)).catch(fail),
+        })),
+    )
+    shell.addCommands(palette)
+    interceptSlashCommands(shell, palette)
+  })
+}

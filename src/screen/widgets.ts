@@ -1,0 +1,89 @@
+import type { KeeperEvent } from "../app/journal/keeper.ts"
+import type { Options } from "../app/options.ts"
+import type { Scene } from "../core/scene.ts"
+import { promptGauge, pruneStatus, sidebarCard, summaryCard } from "../view/draw/widgets.ts"
+import { gaugeIn } from "../view/model/family.ts"
+import { type Warned, warningFor } from "../view/model/gauge.ts"
+import type { Line } from "../view/text/line.ts"
+import { Glance } from "./glance.ts"
+import { createRenderEffect, createSignal, onCleanup, untrack } from "./opentui.ts"
+import { paint } from "./paint.ts"
+import { coalesced, type Sources } from "./scene-feed.ts"
+import type { Place, Shell } from "./shell.ts"
+import { toast } from "./toast.ts"
+
+const CARD_MS = 30_000
+
+/** Adds the gauge, the sidebar card and the pruning panel. Returns the function that pins or unpins the summary card. */
+export function addWidgets(shell: Shell, sources: Sources, options: () => Options | undefined): () => void {
+  const { host, keeper } = sources
+  const [scene, setScene] = createSignal<Scene | undefined>(undefined)
+  /** The sessions whose card is up, each with the timer that takes it down unless it is pinned. */
+  const [cards, setCards] = createSignal<ReadonlyMap<string, Timer | "pinned">>(new Map())
+  const warned = new Map<string, Warned>()
+  let glance: Glance | undefined
+
+  // A widget that cannot be read stays as it was. The screen and the doctor are where faults are told.
+  const refresh = coalesced(
+    async () => {
+      const read = await glance?.read()
+      if (!read || read.current !== glance?.session) return
+      setScene(read)
+      if (shell.session() !== read.current) return
+      const warning = warningFor(gaugeIn(read), warned.get(read.current) ?? {})
+      warned.set(read.current, warning.warned)
+      if (warning.text) toast(shell, warning.text, "warning")
+    },
+    () => {},
+  )
+  const refreshFor = (session: string) => session === shell.session() && refresh()
+
+  function setCard(session: string, state: Timer | "pinned" | undefined): void {
+    const next = new Map(untrack(cards))
+    const before = next.get(session)
+    if (before !== "pinned") clearTimeout(before)
+    if (state) next.set(session, state)
+    else next.delete(session)
+    setCards(next)
+  }
+
+  function onJournal(event: KeeperEvent): void {
+    if (event.kind !== "changed") return
+    const { session, type, tree } = event
+    if (shell.session() !== undefined && (tree === scene()?.tree.id || session === glance?.session)) refresh()
+    if ((type === "prune.applied" || type === "trim.applied") && cards().get(session) !== "pinned")
+      setCard(session, setTimeout(() => setCard(session, undefined), CARD_MS).unref())
+  }
+
+  createRenderEffect(() => {
+    const session = shell.session()
+    if (session === undefined) return
+    if (session !== glance?.session) glance = new Glance(sources, session)
+    untrack(refresh)
+  })
+  onCleanup(host.onSessionChange(refreshFor))
+  onCleanup(keeper.onEvent(onJournal))
+
+  const hasPanel = () => options()?.tui.enabled && options()?.enabled
+  function add(place: Place, draw: (scene: Scene, width: number) => Line[] | false | undefined, box?: object): void {
+    shell.addWidget(place, (session, width) => {
+      const lines = () => {
+        const shown = scene()
+        return (shown && shown.current === session() && draw(shown, width())) || []
+      }
+      return paint(shell, lines, box)
+    })
+  }
+  add("card", (shown, width) => hasPanel() && cards().has(shown.current) && summaryCard(shown, width))
+  add("gauge", promptGauge, { alignItems: "flex-end" })
+  add("status", (shown, width) => hasPanel() && pruneStatus(shown, width))
+  add("sidebar", sidebarCard)
+
+  return () => {
+    const session = shell.session()
+    if (session === undefined) return
+    if (!hasPanel())
+      return toast(shell, "The pruning panel is off. See the options tui.enabled and enabled.", "warning")
+    setCard(session, cards().get(session) === "pinned" ? undefined : "pinned")
+  }
+}
