@@ -52,12 +52,14 @@ export function croppableResults(context: Context, rules: CropRules): Map<Key, C
 
   const results = new Map<Key, CroppableResult>()
   steps.forEach((step, place) => {
+    // The next request sends the newest step whole, so a stub would reach the model late and spoil its thinking.
+    const isRunning = step.calls.some((call) => call.status === "running")
     for (const call of step.calls) {
       if (call.stub !== undefined || call.cleared) continue
       const tokens = resultTokens(call)
       const protections: Protection[] = []
       if (context.layout.pins.has(call.key)) protections.push("pinned")
-      if (call.status === "running") protections.push("running")
+      if (isRunning) protections.push("running")
       if (latest.get(call.tool) === call) protections.push("latest")
       if (step.created >= turnStart) protections.push("current-turn")
       if (rules.keep.length > 0 && (matchesKeep(call.tool) || matchesKeep(mainArgument(call)))) protections.push("keep")
@@ -147,9 +149,10 @@ export const stubEdit = (call: Call, cause: StubEdit["cause"], text: string): St
 
 /** The edits for a set of marks: results by their keys, turns by their user message's. Stale marks are left out. */
 export function cropEdits(context: Context, results: ReadonlyMap<Key, CroppableResult>, marks: readonly Key[]): Edit[] {
-  const spans = marks.flatMap((key) => droppableTurn(context, key) ?? [])
+  const marked = [...new Set(marks)]
+  const spans = marked.flatMap((key) => droppableTurn(context, key) ?? [])
   const turns = spans.map((span) => rangeEdit(context, span, "crop", droppedTurnText))
-  const stubs = marks.flatMap((key) => {
+  const stubs = marked.flatMap((key) => {
     const result = results.get(key)
     const index = context.places.indexOf(key) ?? -1
     if (!result || isLocked(result) || spans.some((span) => span.first <= index && index <= span.last)) return []

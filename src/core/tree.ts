@@ -102,7 +102,10 @@ export class Tree {
   private canClose(line: ClosingLine): boolean {
     return branchesClosedBy(line).every((branch, place) => {
       const follows = place === 0 ? line.data.follows : null
-      return this.links.has(branch) && (this.activeClosings(branch).at(-1)?.id ?? null) === follows
+      const active = this.activeClosings(branch)
+      // On a redo, its own follow-up may still stand.
+      const isNext = (active.at(-1)?.id ?? null) === follows || active.some(({ data }) => data.follows === line.id)
+      return this.links.has(branch) && isNext
     })
   }
 

@@ -4,6 +4,7 @@ import { momentOf } from "./key.ts"
 import { type SessionEdit, wasActiveAt } from "./ledger.ts"
 import { isAutomatic } from "./line.ts"
 import type { Model } from "./model.ts"
+import { Places } from "./places.ts"
 import { project } from "./projection.ts"
 import type { PromptParts } from "./session.ts"
 import { entryTokens, hasUsage, promptTokens, textTokens, totalTokens, usageTokens } from "./tokens.ts"
@@ -27,11 +28,13 @@ export function contextSize(window: readonly Entry[], edits: readonly SessionEdi
   }
   const made = momentOf(step.key)
   const end = momentOf(window.at(-1)?.key ?? null)
+  const places = new Places(window)
   let change = totalTokens(window.slice(at)) - step.usage.output - step.usage.reasoning
   for (const held of edits) {
     if ((held.switches.at(-1) ?? 0) < made || held.active === wasActiveAt(held, made)) continue
     const lapsed = momentOf(isAutomatic(held.line) ? held.line.data.tip : reachOf(held.edit)) > end
-    if (!lapsed) change += held.active ? -held.edit.freed : held.edit.freed
+    const isMoot = compaction !== undefined && !places.reaches(held)
+    if (!lapsed && !isMoot) change += held.active ? -held.edit.freed : held.edit.freed
   }
   return { tokens: Math.max(0, usageTokens(step.usage) + change), estimated: change !== 0 }
 }

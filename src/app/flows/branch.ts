@@ -40,7 +40,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
     return ui.say(`⎇ This fork is now the branch ${name}${on}.${caution}`, "success")
   }
   if (!host.fork) throw new Refusal(FORK_IN_CLIENT)
-  const source = ui.canAsk ? await settled(app, here) : here
+  const source = ui.canAsk ? await settled(app, session) : here
   const fork = await forkFrom(app, source, {
     length: source.entries.length,
     kind: "explicit",

@@ -1,10 +1,11 @@
 import { changedFiles } from "../../core/call.ts"
+import type { Entry } from "../../core/entry.ts"
 import { listSome } from "../../core/format.ts"
-import { momentOf } from "../../core/key.ts"
 import { entriesAfter } from "../../core/price.ts"
 import type { Branch } from "../../core/tree.ts"
 import { type App, type Here, look, nameOf } from "../app.ts"
 import { Refusal } from "../errors.ts"
+import { editedAfter } from "./draft.ts"
 
 /** A branch that is about to be merged or discarded. */
 export interface Closing {
@@ -13,6 +14,8 @@ export interface Closing {
   readonly name: string
   /** The parent or, if that was deleted, the nearest ancestor that is left. */
   readonly trunk: Here
+  /** What no record covers yet, as its model reads it. */
+  readonly entries: readonly Entry[]
   /** Changed since the anchor or the last merge. */
   readonly files: readonly string[]
   /** The fields of the line that close it, as far as the user has seen it. */
@@ -25,12 +28,14 @@ export async function closingOf(app: App, here: Here): Promise<Closing> {
   const { branch, tree, tip } = here
   if (!branch) throw new Refusal("No open branch here. Start one with /branch.")
   const name = nameOf(here)
-  if (branch.closedBy && momentOf(tip) <= momentOf(branch.closedAt ?? null)) {
+  // A child's record is news too, although it adds no message.
+  if (branch.closedBy && editedAfter(here, branch.closedAt ?? null, branch.closedBy).length === 0) {
     throw new Refusal(
       `${name} is already ${branch.status}. Carry on in it and merge again, or reopen it with /ctree undo.`,
     )
   }
-  const own = entriesAfter(here.entries, branch.mergedThrough ?? branch.anchor)
+  const start = branch.mergedThrough ?? branch.anchor
+  const own = entriesAfter(here.entries, start)
   const open = tree
     .childrenOf(branch.session)
     .filter((child) => child.status === "open" && !tree.forgotten.has(child.session))
@@ -39,6 +44,7 @@ export async function closingOf(app: App, here: Here): Promise<Closing> {
     branch,
     name,
     trunk: await livingAncestor(app, here),
+    entries: editedAfter(here, start, branch.status === "squashed" ? branch.closedBy : undefined),
     files: changedFiles(own, app.host.directory),
     data: { branchID: branch.session, through: tip, follows: branch.closedBy?.id ?? null },
     children:

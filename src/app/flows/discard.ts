@@ -3,7 +3,7 @@ import { type App, at, commit } from "../app.ts"
 import { withinLimit } from "../limits.ts"
 import type { Closing } from "./closing.ts"
 import { filesLeft, offerFilesNote } from "./files.ts"
-import { syncTranscript } from "./transcript.ts"
+import { atTip, syncTranscript } from "./transcript.ts"
 
 export async function discard(
   app: App,
@@ -13,9 +13,10 @@ export async function discard(
   const { ui } = app
   const note = typedNote || !ui.canAsk ? typedNote : await ui.ask(`Discard ${name}? Add a note, or leave it blank`)
   if (note === undefined) return
-  const closed = { ...at(trunk), ...data, note: cleanLine(withinLimit(note, "note")) }
+  const closed = { ...data, note: cleanLine(withinLimit(note, "note")) }
   const edits = await offerFilesNote(app, files, trunk.tip)
-  await commit(app, { type: "branch.closed", data: { ...closed, edits } })
+  const where = edits.length > 0 ? await atTip(app, trunk.session.id, edits) : at(trunk)
+  await commit(app, { type: "branch.closed", data: { ...where, ...closed } })
   if (edits.length > 0) await syncTranscript(app, trunk.session.id)
   await ui.goTo(trunk.session.id)
   ui.say([`Discarded ${name}.`, filesLeft(files), children].filter(Boolean).join(" "), "success")

@@ -3,6 +3,7 @@ import { isReminder } from "../../core/edit.ts"
 import { type Entry, startsTurn } from "../../core/entry.ts"
 import { formatTokens, plural } from "../../core/format.ts"
 import { type Key, momentOf } from "../../core/key.ts"
+import type { Line } from "../../core/line.ts"
 import { textTokens, totalTokens } from "../../core/tokens.ts"
 import { fittedText } from "../../core/transcript-text.ts"
 import type { App, Here } from "../app.ts"
@@ -48,12 +49,14 @@ export async function draft({ host, ui }: App, here: Here, job: DraftJob): Promi
             .concat(`${formatTokens(text.length)} chars`)
             .join(" · "),
         )
-      const outcome = await run({ session: here.session.id, model, system: DRAFTER, prompt, signal, onText }).catch(
-        (error: unknown) => ({ error }),
-      )
+      // Esc has to work even if the host hangs.
+      const stopped = new Promise<string>((resolve) => signal.addEventListener("abort", () => resolve("")))
+      const reply = run({ session: here.session.id, model, system: DRAFTER, prompt, signal, onText })
+      const outcome = await Promise.race([reply, stopped]).catch((error: unknown) => ({ error }))
       if (signal.aborted) throw new Cancelled()
       if (typeof outcome !== "string")
         throw new Refusal(`The draft failed: ${messageOf(outcome.error).replace(/\.$/, "")}.`)
+      if (outcome.trim() === "") throw new Refusal("The draft failed: the model wrote nothing.")
       return outcome.trim()
     },
     { cancellable: true },
@@ -66,8 +69,11 @@ export function sizeOf(entries: readonly Entry[]): string {
   return `${turns > 0 ? plural(turns, "turn") : plural(entries.length, "message")} · ~${formatTokens(totalTokens(entries))}`
 }
 
-/** A session after a point, as edited. It runs through compactions, since the messages are still there to read. */
-export function editedAfter({ entries, ledger, session }: Here, point: Key | null): Entry[] {
+/**
+ * A session after a point, as edited. It runs through compactions, since the messages are still there to read.
+ * `seenBy` is a closing at that point, which has dealt with the notes that were there by then.
+ */
+export function editedAfter({ entries, ledger, session }: Here, point: Key | null, seenBy?: Line): Entry[] {
   const moment = momentOf(point)
   const isLater = (key: Key | null) => momentOf(key) > moment
   const notes = new Set(
@@ -75,7 +81,11 @@ export function editedAfter({ entries, ledger, session }: Here, point: Key | nul
       if (edit.kind === "range") return isLater(edit.to) ? id : []
       // A note that sits on the point itself was there before a fork, unless this session added it.
       const isOwn = line.data.sessionID === session.id && edit.kind === "note" && edit.after === point
-      return edit.kind === "note" && !isReminder(edit) && (isOwn || isLater(edit.after)) ? id : []
+      return edit.kind === "note" &&
+        !isReminder(edit) &&
+        ((isOwn && line.ts > (seenBy?.ts ?? 0)) || isLater(edit.after))
+        ? id
+        : []
     }),
   )
   const { sent } = new Context(entries, ledger.edits)

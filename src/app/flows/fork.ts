@@ -37,7 +37,9 @@ export async function forkFrom(app: App, source: Here, plan: ForkPlan): Promise<
     }).catch((error) => {
       throw new Refusal(`OpenCode made the fork "${fork.title}", but it is not a named branch. ${messageOf(error)}`)
     })
-    await dress(app, fork.id, name, model)
+    await dress(app, fork.id, name, model).catch((error) =>
+      ui.say(`The branch is made, but OpenCode did not take its title or model (${messageOf(error)}).`, "warning"),
+    )
     return fork.id
   })
 }

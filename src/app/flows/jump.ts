@@ -2,14 +2,14 @@ import { callsOf, changedFiles, pathsOf, projectPath } from "../../core/call.ts"
 import { type NoteEdit, noteEdit } from "../../core/edit.ts"
 import { type Entry, sharedLength, startsTurn, tipOf } from "../../core/entry.ts"
 import { entryKey, type Key } from "../../core/key.ts"
-import { type App, at, commit, type Here, look, nameOf } from "../app.ts"
+import { type App, commit, type Here, look, nameOf } from "../app.ts"
 import { Cancelled, messageOf, Refusal } from "../errors.ts"
 import { withinLimit } from "../limits.ts"
 import { draft, editedAfter, sizeOf } from "./draft.ts"
 import { fileList, filesLeft, offerFilesNote } from "./files.ts"
 import { forkFrom, forkSize } from "./fork.ts"
 import { SUMMARY_TASK } from "./prompts.ts"
-import { settled, syncTranscript } from "./transcript.ts"
+import { atTip, settled, syncTranscript } from "./transcript.ts"
 
 interface Move {
   readonly kind: "switch" | "redo" | "jump"
@@ -30,7 +30,7 @@ export async function jump(app: App, session: string, to: { session: string; key
   const answer = await askHow(app, before, move)
   if (!answer) return
   const kept = target.entries.slice(0, move.length)
-  const here = await settled(app, before)
+  const here = await settled(app, session)
   const { left, edited } = leftBehind(here, kept)
   const files = changedFiles(left, host.directory)
 
@@ -48,8 +48,10 @@ export async function jump(app: App, session: string, to: { session: string; key
   let destination = target.session.id
   if (move.kind !== "switch")
     destination = await forkFrom(app, target, { ...move, kind: move.kind, from: session, edits })
-  else if (edits.length > 0)
-    await commit(app, { type: "summary.recorded", data: { ...at(target), edits, fromSessionID: session } })
+  else if (edits.length > 0) {
+    const data = { ...(await atTip(app, destination, edits)), fromSessionID: session }
+    await commit(app, { type: "summary.recorded", data })
+  }
   if (edits.length > 0) await syncTranscript(app, destination)
   await ui.goTo(destination, move.prefill)
   if (trouble) ui.say(trouble, "warning")

@@ -34,12 +34,15 @@ async function label(app: App, here: Here, key: Key, given: string | undefined):
 
 export async function togglePin(app: App, session: string, target: Key | EditId): Promise<void> {
   const here = await look(app, session)
-  const pin = here.context.layout.pins.get(target)
-  if (pin) await commit(app, { type: "edit.restored", data: { ...at(here), targets: [pin.id] } })
-  else await commit(app, { type: "pin.set", data: { ...at(here), edits: [pinEdit(here, target)] } })
+  const held = here.context.layout.pins.get(target)
+  if (held) await commit(app, { type: "edit.restored", data: { ...at(here), targets: [held.id] } })
+  else await pin(app, here, target)
   await syncTranscript(app, session)
-  app.ui.say(pin ? "Unpinned." : "Pinned. No crop, prune or trim will hide it.", "success")
+  app.ui.say(held ? "Unpinned." : "Pinned. No crop, prune or trim will hide it.", "success")
 }
+
+export const pin = (app: App, here: Here, target: Key | EditId) =>
+  commit(app, { type: "pin.set", data: { ...at(here), edits: [pinEdit(here, target)] } })
 
 function pinEdit(here: Here, target: Key | EditId): Edit {
   const { context, ledger } = here

@@ -40,12 +40,10 @@ export async function merge(app: App, session: string, args: string): Promise<vo
     throw new BadArguments("A record needs your confirmation, so run /merge in the TUI. Here only --discard works.")
   withinLimit(text, "note")
 
-  const found = await look(app, session)
-  const offered = await closingOf(app, found)
+  const offered = await closingOf(app, await look(app, session))
   const mode = pick && Object.keys(given).length === 0 ? await ui.choose(`Close ${offered.name}`, MODES) : given
   if (!mode) return
-  const here = ui.canAsk ? await settled(app, found) : found
-  const closing = here === found ? offered : await closingOf(app, here)
+  const closing = ui.canAsk ? await closingOf(app, await settled(app, session)) : offered
   await (mode.discard ? discard(app, closing, text) : squash(app, closing, mode, text))
 }
 
@@ -55,9 +53,8 @@ interface Loser {
 }
 
 async function squash(app: App, closing: Closing, mode: Mode, focus: string): Promise<void> {
-  const { here, branch, name, trunk } = closing
+  const { here, name, trunk, entries } = closing
   const byHand = mode["no-llm"] ?? false
-  const entries = editedAfter(here, branch.mergedThrough ?? branch.anchor)
   if (entries.length === 0 && !byHand) {
     throw new Refusal(`${name} has no turns of its own yet. Work in it first, or close it with /merge --discard.`)
   }

@@ -3,7 +3,7 @@ import { textTokens } from "../../core/tokens.ts"
 import type { App } from "../app.ts"
 import { Cancelled, messageOf, Refusal } from "../errors.ts"
 import { withinLimit } from "../limits.ts"
-import type { Choice } from "../ports.ts"
+import type { Choice, Ui } from "../ports.ts"
 import { BLANK } from "./prompts.ts"
 
 export interface Review {
@@ -30,13 +30,18 @@ export async function review({ ui }: App, { title, heading, limit, redraft, land
     ...(redraft ? [{ value: "redraft" as const, title: "Redraft", detail: "ask the model again" }] : []),
     { value: "cancel", title: "Cancel", detail: "change nothing" },
   ]
-  const keepEdits = () => {
-    if (isEdited) ui.say(`Your text is kept in ${ui.rescue(text)}`)
+  const keepEdits = async () => {
+    if (isEdited) await rescue(ui, text)
     isEdited = false
   }
+  const preview = () =>
+    ui.choose(title, choices(), [trouble, heading, text].filter(Boolean).join("\n\n")).catch(async (error) => {
+      await keepEdits()
+      throw error
+    })
 
   for (let answer: Answer | undefined = redraft ? undefined : "edit"; ; answer = undefined) {
-    answer ??= await ui.choose(title, choices(), [trouble, heading, text].filter(Boolean).join("\n\n"))
+    answer ??= await preview()
     trouble = ""
     if (answer === undefined || answer === "cancel") {
       if (!isEdited) throw new Cancelled()
@@ -45,7 +50,7 @@ export async function review({ ui }: App, { title, heading, limit, redraft, land
     try {
       if (answer === "redraft") {
         const fresh = (await redraft?.()) ?? text
-        keepEdits()
+        await keepEdits()
         text = fresh
         continue
       }
@@ -65,5 +70,13 @@ export async function review({ ui }: App, { title, heading, limit, redraft, land
     }
   }
   ui.say("Nothing was saved, so nothing was changed.")
-  keepEdits()
+  await keepEdits()
+}
+
+async function rescue(ui: Ui, text: string): Promise<void> {
+  try {
+    ui.say(`Your text is kept in ${ui.rescue(text)}`)
+  } catch {
+    await ui.show("Your text could not be saved. Copy it from here.", text)
+  }
 }

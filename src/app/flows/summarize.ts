@@ -1,5 +1,6 @@
 import { changedFiles } from "../../core/call.ts"
 import { rangeEdit, sentWithin } from "../../core/crop.ts"
+import type { Entry } from "../../core/entry.ts"
 import { formatTokens } from "../../core/format.ts"
 import type { Key } from "../../core/key.ts"
 import { widened } from "../../core/pruning/blocks.ts"
@@ -21,7 +22,7 @@ interface Ends {
 /** Puts a summary that the user has confirmed in place of a run of messages. */
 export async function summarizeRange(app: App, session: string, ends: Ends): Promise<void> {
   await requireServerHalf(app)
-  const here = await settled(app, await look(app, session))
+  const here = await settled(app, session)
   const entries = sentWithin(here.context, spanOf(here, ends))
   const files = fileList("Files changed", changedFiles(entries, app.host.directory))
   const redraft = async () => {
@@ -55,5 +56,10 @@ function spanOf({ context }: Here, { from, to }: Ends) {
       "The model no longer reads part of that range. Mark rows of this session, after its last compaction.",
     )
   }
-  return widened(context, { first: Math.min(a, b), last: Math.max(a, b) })
+  // A range cannot end on one of our copies: V2 gives them a new time, and a fork's anchor does not count them.
+  const isMarked = (entry: Entry, index: number) =>
+    index >= Math.min(a, b) && index <= Math.max(a, b) && (entry.kind === "user" || entry.kind === "step")
+  const first = context.window.findIndex(isMarked)
+  if (first < 0) throw new Refusal("There is no message to summarize in that range. Records stay as they are.")
+  return widened(context, { first, last: context.window.findLastIndex(isMarked) })
 }

@@ -1,9 +1,9 @@
 import { callsOf } from "../../core/call.ts"
 import { copyText } from "../../core/copy.ts"
-import { isReminder } from "../../core/edit.ts"
+import { isReminder, type NoteEdit } from "../../core/edit.ts"
 import { ofKind, type SessionEdit } from "../../core/ledger.ts"
 import type { Line } from "../../core/line.ts"
-import { type App, type Here, look } from "../app.ts"
+import { type App, at, type Here, look } from "../app.ts"
 import { messageOf } from "../errors.ts"
 
 /**
@@ -63,10 +63,14 @@ async function syncCleared({ host }: App, { session, ledger, entries, context }:
   }
 }
 
-/** Stops a reply that is streaming, so that what follows sees it as it ended. */
-export async function settled(app: App, here: Here): Promise<Here> {
-  const { id } = here.session
-  if (await app.host.isBusy(id)) await app.ui.during("stopping the reply", () => app.host.stop(id))
-  else if (!here.entries.some((entry) => entry.kind === "step" && entry.status === "running")) return here
-  return look(app, id)
+/** The session as it is now, after stopping a reply that is streaming, so that what follows sees it as it ended. */
+export async function settled(app: App, session: string): Promise<Here> {
+  if (await app.host.isBusy(session)) await app.ui.during("stopping the reply", () => app.host.stop(session))
+  return look(app, session)
+}
+
+/** The start of a line's data for notes that go last in a session, which may have moved on during a dialog. */
+export async function atTip(app: App, session: string, notes: readonly NoteEdit[]) {
+  const now = await look(app, session)
+  return { ...at(now), edits: notes.map((note) => ({ ...note, after: now.tip })) }
 }

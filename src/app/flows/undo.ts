@@ -1,14 +1,18 @@
 import { describeAction } from "../../core/describe.ts"
-import { type EditId, totalFreed } from "../../core/edit.ts"
+import { type EditId, reachOf, totalFreed } from "../../core/edit.ts"
 import { excerpt, formatTokens, plural } from "../../core/format.ts"
 import { nextRedo, nextUndo, type Reversible } from "../../core/history.ts"
+import { momentOf } from "../../core/key.ts"
+import type { SessionEdit } from "../../core/ledger.ts"
 import { isClosing, type Line } from "../../core/line.ts"
 import { blockStub } from "../../core/pruning/blocks.ts"
 import { parseTag } from "../../core/tags.ts"
+import type { Tree } from "../../core/tree.ts"
 import { type App, at, commit, type Here, look } from "../app.ts"
 import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
 import { forkFrom, forkSize } from "./fork.ts"
+import { pin } from "./marks.ts"
 import { syncTranscript } from "./transcript.ts"
 
 export async function undo(app: App, session: string, args: string): Promise<void> {
@@ -60,16 +64,23 @@ async function restoreEdits(app: App, here: Here, ids: readonly EditId[]): Promi
     throw new Refusal("A purge cannot be undone.")
   if (isClosing(first.line)) return undoLine(app, here, { line: first.line, owner: session.id })
 
+  // What the user wants of a block that a later block dropped is its summary, and only a pin brings that back.
+  const isAbsorbed = context.layout.ranges.some((range) => range.absorbed && range.held.id === first.id)
+  if (isAbsorbed && asked.length === 1 && first.line.type === "prune.applied" && !context.layout.pins.has(first.id)) {
+    await pin(app, here, first.id)
+    return app.ui.say("↶ A later block covers its messages, so its summary is back, pinned.", "success")
+  }
+
   const stubTexts = new Set(asked.map(({ edit }) => edit.kind === "range" && edit.block && blockStub(edit.block)))
   const targets = [
     ...new Set([...asked, ...ledger.edits.filter(({ edit, active }) => active && stubTexts.has(edit.text ?? ""))]),
   ]
   await commit(app, { type: "edit.restored", data: { ...at(here), targets: targets.map((held) => held.id) } })
   await syncTranscript(app, session.id)
-  if (!targets.some((held) => context.places.reaches(held))) return offerWayBack(app, here, "It is restored")
+  if (!targets.some((held) => context.places.reaches(held))) return offerWayBack(app, here, targets, "It is restored")
   const back = totalFreed(targets.map(({ edit }) => edit))
-  const covered = context.layout.ranges.some((range) => range.absorbed && range.held.id === first.id)
-  if (covered) app.ui.say("↶ Restored, but a later block still covers it. Restore that one too, or pin this one.")
+  const isInRange = first.edit.kind === "stub" && context.layout.isHidden(context.places.indexOf(first.edit.key) ?? -1)
+  if (isAbsorbed || isInRange) app.ui.say("↶ Restored, but a wider range still covers it. Restore that one too.")
   else
     app.ui.say(
       back > 0 ? `↶ Restored ~${formatTokens(back)} tokens.` : `↶ Took back ${plural(targets.length, "edit")}.`,
@@ -81,19 +92,21 @@ async function undoLine(app: App, here: Here, target: Reversible): Promise<void>
   const { ui, host } = app
   const { line, owner } = target
   const what = describeAction(line, here.tree)
-  const back = line.data.sessionID === owner ? wayBack(line) : undefined
+  const back = line.data.sessionID === owner ? wayBack(line, here.tree) : undefined
   if (!(await ui.confirm(`Undo ${what}?`, back?.outcome ?? "Redo brings it back."))) return
   await reverse(app, here, target, line, false)
 
   const edits = owner === here.session.id ? here.ledger.editsOf(line.id) : []
   const isMoot = !back && edits.length > 0 && !edits.some((held) => here.context.places.reaches(held))
-  if (isMoot && here.context.window[0]?.kind === "compaction") return offerWayBack(app, here, `Undid ${what}`)
+  if (isMoot && here.context.window[0]?.kind === "compaction") return offerWayBack(app, here, edits, `Undid ${what}`)
   if (back?.session && back.session !== here.session.id && (await host.session(back.session)))
     await ui.goTo(back.session)
   ui.say(`↶ Undid ${what}.${back ? ` ${back.outcome}` : ""}`, "success")
 }
 
-function wayBack(line: Line): { session: string | undefined; outcome: string } | undefined {
+function wayBack(line: Line, tree: Tree): { session: string | undefined; outcome: string } | undefined {
+  // A later closing keeps the branch closed.
+  if (isClosing(line) && tree.branches.get(line.data.branchID)?.closedBy?.id !== line.id) return undefined
   if (line.type === "branch.opened")
     return { session: line.data.fromSessionID, outcome: "The branch counts as abandoned, and its session stays." }
   if (line.type === "branch.closed") return { session: line.data.branchID, outcome: "The branch reopens." }
@@ -121,10 +134,11 @@ async function reverse(
 }
 
 /** A compaction has replaced the messages, so only a branch from before it can have them back. */
-async function offerWayBack(app: App, here: Here, done: string): Promise<void> {
+async function offerWayBack(app: App, here: Here, edits: readonly SessionEdit[], done: string): Promise<void> {
   const { ui } = app
   const moot = `${done}, but OpenCode has compacted those messages since, so the model's view stays the same.`
-  const length = here.entries.findLastIndex((entry) => entry.kind === "compaction" && entry.done)
+  const reach = edits.reduce((latest, { edit }) => Math.max(latest, momentOf(reachOf(edit))), 0)
+  const length = here.entries.findIndex((entry) => entry.kind === "compaction" && entry.done && entry.created > reach)
   if (!ui.canAsk || length <= 0)
     return ui.say(`${moot} To get them back, branch from before the compaction in /tree.`, "warning")
   const now = await look(app, here.session.id)
