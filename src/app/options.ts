@@ -136,7 +136,7 @@ export function parseOptions(raw: unknown): { options: Options; problems: string
   if (raw === undefined || raw === null) return { options: defaults, problems: [] }
   if (!isFields(raw)) return { options: defaults, problems: ["The options must be an object. The defaults apply."] }
 
-  const given = structuredClone(raw)
+  const given: Fields = JSON.parse(JSON.stringify(raw))
   const problems: string[] = []
   for (let parsed = OptionsSchema.safeParse(given); ; parsed = OptionsSchema.safeParse(given)) {
     if (parsed.success) return { options: parsed.data, problems }
@@ -155,12 +155,17 @@ export function parseOptions(raw: unknown): { options: Options; problems: string
   }
 }
 
-/** Mends letter case and spaces in a word, and otherwise takes the option out. */
+/** Mends letter case and spaces in a word, and otherwise takes the option, or the item of its list, out. */
 function repair(given: Fields, issue: z.core.$ZodIssue): string[] {
   const path = issue.path.filter((step) => typeof step === "string")
   const holder = fieldsAt(given, path.slice(0, -1))
   const key = path.at(-1) ?? ""
   const value = holder[key]
+  const show = (wrong: unknown) => JSON.stringify(wrong)?.slice(0, 60)
+  const place = issue.path.at(-1)
+  if (typeof place === "number" && Array.isArray(value)) {
+    return [`Option "${path.join(".")}" must be ${issue.message}, so ${show(value.splice(place, 1)[0])} is left out.`]
+  }
   const words = issue.code === "invalid_value" ? issue.values.map(String) : []
   const word = typeof value === "string" ? value.trim().toLowerCase() : ""
   if (words.includes(word)) {
@@ -169,9 +174,8 @@ function repair(given: Fields, issue: z.core.$ZodIssue): string[] {
   }
   delete holder[key]
   const meant = nearest(word, words)
-  const shown = JSON.stringify(value)?.slice(0, 60)
   const hint = meant ? ` Did you mean "${meant}"?` : ""
-  return [`Option "${path.join(".")}" must be ${issue.message}, not ${shown}.${hint} Its default applies.`]
+  return [`Option "${path.join(".")}" must be ${issue.message}, not ${show(value)}.${hint} Its default applies.`]
 }
 
 function fieldsAt(root: Fields, path: readonly PropertyKey[]): Fields {

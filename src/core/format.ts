@@ -20,7 +20,7 @@ export function excerpt(text: string, length: number): string {
     .slice(0, length * 8)
     .replace(/\s+/g, " ")
     .trim()
-  return (line.length > length ? `${line.slice(0, length - 1)}…` : line).toWellFormed()
+  return (line.length > length ? `${line.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…` : line).toWellFormed()
 }
 
 /** `a, b, c and 4 more`. */

@@ -15,7 +15,13 @@ const plain = (text: string) =>
     .replace(/(^|\s)‘(.*?)’(?=\s|$)/g, "$1'$2'")
     .replace(/(^|\s)[—–]-?(?=[a-z])/gi, "$1--")
 
-export const words = (text: string): string[] => parseArgsStringToArgv(plain(text))
+/** Stands in for an apostrophe inside a word, which the splitter would take for a quote. */
+const APOSTROPHE = "\ufdd0"
+
+export const words = (text: string): string[] =>
+  parseArgsStringToArgv(plain(text).replace(/(?<=[\p{L}\d])'(?=\p{L})/gu, APOSTROPHE)).map((word) =>
+    word.replaceAll(APOSTROPHE, "'"),
+  )
 
 /** Free text as typed, less one pair of quotes around all of it. */
 export const freeText = (text: string): string =>

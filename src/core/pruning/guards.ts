@@ -1,3 +1,4 @@
+import { posix } from "node:path"
 import picomatch from "picomatch"
 import { pathsOf, projectPath } from "../call.ts"
 import type { Context } from "../context.ts"
@@ -20,12 +21,18 @@ export function toolMatcher(globs: readonly string[]): CallTest {
 export function fileMatcher(globs: readonly string[], directory: string): CallTest {
   if (globs.length === 0) return () => false
   const slashed = globs.map((glob) => projectPath(glob, directory))
-  const matches = picomatch(
-    slashed.map((glob) => `**/${withoutRoot(glob)}`),
-    { dot: true, nocase: true },
-  )
-  return (call) => pathsOf(call).some((path) => matches(withoutRoot(projectPath(path, directory))))
+  const matcher = (patterns: string[]) => picomatch(patterns, { dot: true, nocase: true })
+  const matches = matcher(slashed.map((glob) => `**/${withoutRoot(glob)}`))
+  // An absolute glob can start above the project and reach into it.
+  const matchesFromRoot = matcher(slashed.filter((glob) => ABSOLUTE.test(glob)).map((glob) => withoutRoot(glob) || "*"))
+  const root = withoutRoot(directory.replaceAll("\\", "/"))
+  return (call) =>
+    pathsOf(call)
+      .map((path) => projectPath(path, directory))
+      .some((path) => matches(withoutRoot(path)) || (!ABSOLUTE.test(path) && matchesFromRoot(posix.join(root, path))))
 }
+
+const ABSOLUTE = /^(?:[a-z]:)?\//i
 
 const withoutRoot = (path: string) => path.replace(/^(?:[a-z]:)?(?:\/|\.\.\/)+/i, "")
 
@@ -54,10 +61,17 @@ export function restoredKeys({ edits, places, window }: Context): Set<Key> {
   return restored
 }
 
+/** Cheaper than the layout's `pins`, for code that runs on every request. */
+export function pinnedKeys({ edits }: Context): Set<Key> {
+  const pinned = new Set<Key>()
+  for (const { active, edit } of edits) if (active && edit.kind === "pin") pinned.add(edit.key)
+  return pinned
+}
+
 /** Whether a rule may stub this result: it is whole, `recall` can return it, and nobody has asked to keep it. */
 export function stubbable(context: Context, isProtected: CallTest): CallTest {
   const kept = restoredKeys(context)
-  for (const held of context.edits) if (held.active && held.edit.kind === "pin") kept.add(held.edit.key)
+  for (const key of pinnedKeys(context)) kept.add(key)
   return (call) =>
     call.stub === undefined &&
     !call.cleared &&
