@@ -37,9 +37,12 @@ export function layOut(places: Places, edits: readonly SessionEdit[], untouchabl
 
   const stubs = new Map<Key, SessionEdit<StubEdit>>()
   for (const held of live.filter(ofKind("stub"))) {
-    const { key } = held.edit
-    if (pins.has(key) || untouchable.includes(places.indexOf(key) ?? Number.NaN)) continue
-    if (stubs.get(key)?.edit.cause !== "crop") stubs.set(key, held)
+    if (stubs.get(held.edit.key)?.edit.cause !== "crop") stubs.set(held.edit.key, held)
+  }
+  for (const key of pins.keys()) stubs.delete(key)
+  for (const index of untouchable) {
+    const entry = places.entries[index]
+    if (entry?.kind === "step") for (const call of entry.calls) stubs.delete(call.key)
   }
 
   const notes = new Map<number, NoteEntry[]>()

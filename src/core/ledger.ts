@@ -19,8 +19,11 @@ export const ofKind =
     held.edit.kind === kind
 
 /** Whether the edit was in force for a step made at this moment. */
-export const wasActiveAt = (held: SessionEdit, moment: number): boolean =>
-  held.switches.filter((at) => at < moment).length % 2 === 1
+export function wasActiveAt({ switches }: SessionEdit, moment: number): boolean {
+  let active = false
+  for (const at of switches) if (at < moment) active = !active
+  return active
+}
 
 interface HeldEdit extends SessionEdit {
   active: boolean

@@ -2,7 +2,10 @@ import type { RangeEdit } from "./edit.ts"
 import type { Entry } from "./entry.ts"
 import { entryKey, type Key, momentOf } from "./key.ts"
 import type { SessionEdit } from "./ledger.ts"
-import { isAutomatic } from "./line.ts"
+import { isAutomatic, type Line } from "./line.ts"
+import { countBelow } from "./sorted.ts"
+
+const createdOf = (entry: Entry): number => entry.created
 
 /** Indexes into a window, both ends included. */
 export interface Span {
@@ -16,6 +19,8 @@ export interface Span {
  */
 export class Places {
   private indexes: Map<Key, number> | undefined
+  /** The edits of a line come together, and a trim can have thousands. */
+  private judged: { readonly line: Line; readonly holds: boolean } | undefined
   private readonly compactedBefore: number
 
   constructor(readonly entries: readonly Entry[]) {
@@ -26,12 +31,16 @@ export class Places {
   /** Of the message or, for a result, of its step. */
   indexOf(key: Key | null): number | undefined {
     if (key === null) return undefined
+    const wanted = entryKey(key)
+    // A window is nearly always in order of time, which spares a request from hashing all of its keys.
+    const guess = countBelow(this.entries, Number.parseInt(wanted, 10), createdOf)
+    if (this.entries[guess]?.key === wanted) return guess
     if (!this.indexes) {
       const indexes = new Map<Key, number>()
-      for (const [index, entry] of this.entries.entries()) indexes.set(entry.key, index)
+      this.entries.forEach((entry, index) => void indexes.set(entry.key, index))
       this.indexes = indexes
     }
-    return this.indexes.get(entryKey(key))
+    return this.indexes.get(wanted)
   }
 
   isCompacted(key: Key | null): boolean {
@@ -40,7 +49,11 @@ export class Places {
 
   /** False for a prune, trim or nudge made at a point that this history no longer includes. */
   holds({ line }: SessionEdit): boolean {
-    return !isAutomatic(line) || this.indexOf(line.data.tip) !== undefined || this.isCompacted(line.data.tip)
+    if (this.judged?.line !== line) {
+      const { tip } = line.data
+      this.judged = { line, holds: !isAutomatic(line) || this.indexOf(tip) !== undefined || this.isCompacted(tip) }
+    }
+    return this.judged.holds
   }
 
   /** What is left of a range. A compaction may have taken its start. */

@@ -23,7 +23,11 @@ export function project(
 ): Entry[] {
   const layout = layOut(places, edits, answering ? untouchable(window) : [])
   const stale = model && bindsThinking(model) && window.some(isSigned) ? staleThinking(places, edits) : undefined
-  const journalled = new Set(edits.map((held) => held.line.id))
+  let journalled: Set<string> | undefined
+  const isJournalled = (action: string) => {
+    journalled ??= new Set(edits.map((held) => held.line.id))
+    return journalled.has(action)
+  }
   const present = new Set(window.filter((entry) => entry.kind === "note").map((note) => note.key))
 
   const sent: Entry[] = []
@@ -35,7 +39,7 @@ export function project(
   window.forEach((entry, index) => {
     if (entry.kind === "copy") {
       // A copy that no line accounts for is all that is left of a record whose journal was lost.
-      if (entry.action !== undefined && !journalled.has(entry.action)) sent.push(entry)
+      if (entry.action !== undefined && !isJournalled(entry.action)) sent.push(entry)
     } else if (!layout.isHidden(index)) {
       const edited = entry.kind === "step" ? editStep(entry, layout, stale?.has(index) ?? false) : entry
       if (edited) sent.push(edited)
@@ -58,8 +62,9 @@ function untouchable(window: readonly Entry[]): number[] {
 function editStep(step: StepEntry, { stubs }: Layout, dropReasoning: boolean): StepEntry | undefined {
   if (dropReasoning && step.calls.length === 0 && step.text.trim() === "") return undefined
   const edited = dropReasoning ? { ...step, reasoningDropped: true } : step
-  if (stubs.size === 0 || !step.calls.some((call) => stubs.has(call.key))) return edited
-  return { ...edited, calls: step.calls.map((call) => stubbed(call, stubs.get(call.key)?.edit)) }
+  if (stubs.size === 0) return edited
+  const calls = step.calls.map((call) => stubbed(call, stubs.get(call.key)?.edit))
+  return calls.every((call, place) => call === step.calls[place]) ? edited : { ...edited, calls }
 }
 
 function stubbed(call: Call, edit: StubEdit | undefined): Call {

@@ -32,17 +32,23 @@ function mustWait(request: ModelRequest, context: Context, { tokens, budget }: N
   return isMidTurn && !isNearCompaction(tokens, budget) && isBound(request, context)
 }
 
+/** What earlier trims freed counts too, or each batch would switch the rule off until the budget was passed again. */
+function hasPassedBudget({ edits, places }: Context, { tokens, budget }: NudgePolicy): boolean {
+  let untrimmed = tokens
+  for (const held of edits) {
+    if (untrimmed >= budget.tokens) break
+    if (held.active && held.line.type === "trim.applied" && places.reaches(held)) untrimmed += held.edit.freed
+  }
+  return untrimmed >= budget.tokens
+}
+
 const trim: Rule = ({ options, isProtected }, request, context, model) => {
   const { when, keepSteps } = options.strategies.trim
   if (when === "never") return undefined
   const pressure = pressureOn(context, model, options, isProtected)
   const { tokens, budget } = pressure
-  // What earlier trims freed counts too, or each batch would switch the rule off until the budget was passed again.
-  const trimmed = context.edits.filter(
-    (held) => held.active && held.line.type === "trim.applied" && context.places.reaches(held),
-  )
-  const untrimmed = trimmed.reduce((sum, held) => sum + held.edit.freed, tokens)
-  if ((when === "over-budget" && untrimmed < budget.tokens) || mustWait(request, context, pressure)) return undefined
+  if (when === "over-budget" && !hasPassedBudget(context, pressure)) return undefined
+  if (mustWait(request, context, pressure)) return undefined
 
   const rescue = model?.compactsAt && isNearCompaction(tokens, budget) ? budget.ceiling * RESCUE_SHARE : undefined
   const canStub = stubbable(context, isProtected)

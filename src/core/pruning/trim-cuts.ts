@@ -4,6 +4,7 @@ import { stubEdit } from "../crop.ts"
 import type { Edit, RangeEdit } from "../edit.ts"
 import type { Call, StepEntry } from "../entry.ts"
 import { excerpt } from "../format.ts"
+import type { Key } from "../key.ts"
 import { entryTokens, replyTokens, resultTokens, textTokens, totalTokens } from "../tokens.ts"
 import { lastBlock } from "./blocks.ts"
 import type { CallTest } from "./guards.ts"
@@ -25,7 +26,7 @@ export interface Cut {
 }
 
 /** A step goes whole if that frees more than stubs do, and it holds no words for the user and nothing to be kept. */
-export function cutOf(context: Context, step: StepEntry, canStub: CallTest): Cut | undefined {
+export function cutOf(step: StepEntry, canStub: CallTest, pinned: ReadonlySet<Key>): Cut | undefined {
   let calls: Call[] | undefined
   let freed = 0
   let canGo = step.calls.length > 0 && step.status === "done" && step.text.trim() === ""
@@ -38,7 +39,7 @@ export function cutOf(context: Context, step: StepEntry, canStub: CallTest): Cut
       freed += saving
     }
   }
-  if (canGo && replyTokens(step) > HEADING_TOKENS && !context.layout.pins.has(step.key)) {
+  if (canGo && replyTokens(step) > HEADING_TOKENS && !pinned.has(step.key)) {
     const freedWhole = entryTokens(step) - HEADING_TOKENS - textTokens(listing(step))
     if (freedWhole > freed) return { step, calls: step.calls, whole: true, freed: freedWhole }
   }

@@ -3,7 +3,7 @@ import type { Edit } from "../edit.ts"
 import type { Entry } from "../entry.ts"
 import type { CacheRates } from "../price.ts"
 import { entryTokens } from "../tokens.ts"
-import type { CallTest } from "./guards.ts"
+import { type CallTest, pinnedKeys } from "./guards.ts"
 import { type Cut, cutEdits, cutOf } from "./trim-cuts.ts"
 
 /** How many more requests a session is expected to make. A batch has to pay back within them. */
@@ -34,6 +34,7 @@ export function planTrim(context: Context, policy: TrimPolicy): Edit[] {
   const { sent } = context
   const { keepSteps, rates, canStub, canWait, rescue } = policy
   const gainOf = ({ freed, rewritten }: Batch) => rates.read * freed * HORIZON - (rates.write - rates.read) * rewritten
+  const pinned = pinnedKeys(context)
   const cuts: Cut[] = []
   /** What each of the kept steps will free, the next to come of age first. */
   const coming: number[] = []
@@ -47,7 +48,7 @@ export function planTrim(context: Context, policy: TrimPolicy): Edit[] {
     if (coming.length === 0) uncached += entryTokens(entry)
     else behind += entryTokens(entry)
     if (entry.kind !== "step") continue
-    const cut = cutOf(context, entry, canStub)
+    const cut = cutOf(entry, canStub, pinned)
     if (coming.length < keepSteps) coming.unshift(cut?.freed ?? 0)
     else if (cut) {
       freed += cut.freed

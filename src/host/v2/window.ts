@@ -87,10 +87,14 @@ export class Window {
   private locate(messages: readonly Message[], unknown: (id: string) => number | undefined): Owners | undefined {
     const owners: number[] = []
     let owner: number | undefined = -1
+    let next = 0
     for (const { id, role } of messages) {
-      if (id !== undefined) owner = this.list.indexes.get(id) ?? (id.startsWith("msg_") ? unknown(id) : -1)
+      // Messages mostly come in the order of the entries, and comparing an id is cheaper than hashing it.
+      if (id !== undefined && this.entries[next]?.id === id) owner = next
+      else if (id !== undefined) owner = this.list.indexes.get(id) ?? (id.startsWith("msg_") ? unknown(id) : -1)
       else if (role !== "tool") owner = -1
       if (owner === undefined) return undefined
+      if (owner >= 0) next = owner + 1
       owners.push(owner)
     }
     return owners
