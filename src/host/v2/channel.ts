@@ -32,7 +32,11 @@ export async function callServer(
 export function rpcChannel(ctx: TuiContext): Channel {
   return {
     call: (request) => callServer(ctx, "call", request, sessionIn(request)),
-    onEvent: (listener) => ctx.client.rpc(RPC).events.on("event", (event) => listener(unpack(event.data))),
+    // The RPC client's own subscription ends for good when the server restarts. The TUI's stream reconnects.
+    onEvent: (listener) =>
+      ctx.data.listen(({ details }) => {
+        if (details.type === `rpc.${RPC.id}.event`) listener(unpack(details.data))
+      }),
   }
 }
 
