@@ -18,6 +18,8 @@ export class Family {
   private readonly homes = new QuickLRU<string, Promise<string>>({ maxSize: 1000 })
   private readonly mirrored = new QuickLRU<string, string>({ maxSize: 1000 })
   private readonly claims = new Map<string, Promise<void>>()
+  /** Trees that are known to have had a journal, and whether it has been found missing since. */
+  private readonly journalled = new QuickLRU<string, "kept" | "lost">({ maxSize: 1000 })
 
   constructor(
     private readonly host: Host,
@@ -27,10 +29,22 @@ export class Family {
 
   async treeOf(session: string): Promise<string> {
     const id = await this.home(session)
+    const tree = this.journals.tree(id)
+    const known = this.journalled.get(id)
+    if (known === "lost" || (known === "kept" && tree.journal.length === 0)) await this.rebuild(id, session)
+    else if (tree.journal.length > 0) this.journalled.set(id, "kept")
     if (id === session || this.journals.tree(id).branches.has(session)) return id
-    // The journal was deleted under us.
+    // The journal was replaced under us.
     this.homes.clear()
     return this.home(session)
+  }
+
+  /** At once and not when the tree is next shown, since a compaction would take the copies of the records. */
+  private async rebuild(treeId: string, session: string): Promise<void> {
+    this.journalled.delete(treeId)
+    this.onLoss(session)
+    await this.gather(treeId)
+    await this.mirror(treeId, session)
   }
 
   /** For a fork that we made, whose line is about to be written. */
@@ -106,7 +120,7 @@ export class Family {
       this.mirrored.set(id, JSON.stringify(own))
       const tree = this.journals.tree(own.treeId)
       if (tree.branches.has(id)) return tree.id
-      if (own.journalled && tree.journal.length === 0) this.onLoss(id)
+      if (own.journalled && tree.journal.length === 0) this.journalled.set(tree.id, "lost")
       if (!own.parentSessionID) return id
     }
 
