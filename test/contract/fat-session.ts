@@ -1,3 +1,4 @@
+import { join } from "node:path"
 import { filler, type Host, type PromptOptions, type ProviderRequest, type ToolCall } from "../rig/index.ts"
 
 export const CROP_TOP = "/ctree crop --top --apply"
@@ -27,8 +28,15 @@ export const stubsIn = (request: ProviderRequest): boolean[] =>
 /** Takes a turn, and says which results the model got as stubs. */
 export const nextStubs = async (host: Host, id: string): Promise<boolean[]> => stubsIn(await host.turn(id, "go on"))
 
-export async function messageWith(host: Host, id: string, text: string): Promise<string> {
-  const message = (await host.messages(id)).find((message) => message.text === text)
-  if (!message) throw new Error(`No message says ${JSON.stringify(text)}.`)
-  return message.id
+/** The host's id of the first stored message that holds `marker`, in its text or in a result. */
+export async function messageWith(host: Host, id: string, marker: string): Promise<string> {
+  const messages = await host.messages(id)
+  const found = messages.find(({ text, tools }) => [text, ...tools.map(({ output }) => output)].join().includes(marker))
+  if (!found) throw new Error(`No stored message holds ${marker}.`)
+  return found.id
+}
+
+/** Where a tree's journal is kept, by its root session. */
+export function journalOf({ home }: Host, root: string, storage: "global" | "local" = "global"): string {
+  return join(storage === "global" ? home.data : join(home.project, ".opencode"), "context-tree", `${root}.jsonl`)
 }

@@ -1,41 +1,20 @@
 import { beforeAll, describe, expect, test } from "bun:test"
-import { EventEmitter } from "node:events"
-import { createOpencodeClient } from "@opencode-ai/sdk/v2/client"
-import type { DraftRequest } from "../../src/app/ports.ts"
+import type { Channel, DraftRequest, LiveHost } from "../../src/app/ports.ts"
 import { copyText } from "../../src/core/copy.ts"
 import { type Entry, isStep } from "../../src/core/entry.ts"
 import { Api, type Transport } from "../../src/host/v1/api.ts"
-import { connectV1 } from "../../src/host/v1/connect.ts"
 import { ABANDONED_MS, sweepHelpers } from "../../src/host/v1/draft.ts"
 import { HOSTS, until, useHost } from "../rig/index.ts"
+import { connectTuiHalf, v1Client } from "./tui-half.ts"
 
 const BIG = { providerID: "mock", id: "big" }
 
 describe.if(HOSTS.includes("v1"))("the TUI half's connection to V1", () => {
   const host = useHost("v1", { config: { agent: { title: { disable: false } } } })
-  let port: ReturnType<typeof connectV1>["host"]
-  let channel: ReturnType<typeof connectV1>["channel"]
-  let api: Api
-
-  // The SDK client and the event stream that the host's TUI gives a plugin.
+  let port: LiveHost
+  let channel: Channel
   beforeAll(async () => {
-    const { url, env } = host.server
-    const headers = { authorization: `Basic ${btoa(`opencode:${env.OPENCODE_SERVER_PASSWORD}`)}` }
-    const client = createOpencodeClient({ baseUrl: url, directory: host.home.project, headers })
-    const events = new EventEmitter()
-    const on: Api["on"] = (type, listener) => {
-      events.on(type, listener)
-      return () => void events.off(type, listener)
-    }
-    const connected = new Promise((resolve) => events.once("server.connected", resolve))
-    const { stream } = await client.event.subscribe({}, { sseMaxRetryAttempts: 1 })
-    void (async () => {
-      for await (const event of stream) events.emit(event.type, event)
-    })()
-    await connected
-    const tui = { client, event: { on }, state: { path: { directory: host.home.project } } }
-    ;({ host: port, channel } = connectV1(tui as Parameters<typeof connectV1>[0]))
-    api = new Api(() => (client as unknown as { client: Transport }).client, on)
+    ;({ host: port, channel } = await connectTuiHalf(host))
   })
 
   const draft = (session: string, request: Partial<DraftRequest> = {}) =>
@@ -186,6 +165,8 @@ describe.if(HOSTS.includes("v1"))("the TUI half's connection to V1", () => {
       title: "context-tree draft",
       metadata: { ctreeDraft: 0 },
     })
+    const transport = (v1Client(host) as unknown as { client: Transport }).client
+    const api = new Api(() => transport, expect.unreachable)
     await sweepHelpers(api, Date.now())
     expect(await helpersOf(id)).toHaveLength(1)
     await sweepHelpers(api, Date.now() + ABANDONED_MS + 1)

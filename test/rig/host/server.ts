@@ -29,6 +29,11 @@ export class Server {
     return `http://127.0.0.1:${this.port}`
   }
 
+  /** What a client needs to be let in. */
+  get headers(): Record<string, string> {
+    return { authorization: `Basic ${btoa(`opencode:${this.password}`)}` }
+  }
+
   get pid(): number | undefined {
     return this.child?.pid
   }
@@ -59,7 +64,7 @@ export class Server {
     const response = await fetch(this.url + path, {
       method,
       headers: {
-        authorization: `Basic ${btoa(`opencode:${this.password}`)}`,
+        ...this.headers,
         "content-type": "application/json",
         "x-opencode-directory": this.home.project,
       },

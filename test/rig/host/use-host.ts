@@ -9,8 +9,8 @@ const START_TIMEOUT_MS = 90_000
  * seconds and a session costs milliseconds, so share the host and give each test a session of its own.
  */
 export function useHost(kind: HostKind, options?: HostOptions): Host {
-  // Filled in before the first test runs.
-  const host = {} as Host
+  // The rest is filled in before the first test runs.
+  const host = { kind } as Host
   beforeAll(async () => void Object.assign(host, await startHost(kind, options)), START_TIMEOUT_MS)
   beforeEach(() => host.provider.reset())
   afterAll(() => host.stop?.())

@@ -1,22 +1,17 @@
-import { afterEach, describe, expect, test } from "bun:test"
-import { HOSTS, startsWith, until, useHost } from "../rig/index.ts"
-import { CROP_TOP, croppedSession, fatSession, messageWith, nextStubs } from "./fat-session.ts"
+import { expect, test } from "bun:test"
+import { type Host, startsWith, until } from "../../rig/index.ts"
+import { CROP_TOP, croppedSession, fatSession, messageWith, nextStubs } from "../fat-session.ts"
 
 const CROPPED = [true, false]
 const WHOLE = [false, false]
 
-describe.each(HOSTS)("forks on %s", (kind) => {
-  const host = useHost(kind)
-  afterEach(() => expect(host.provider.violations).toEqual([]))
-
+export function forks(host: Host): void {
   test("a native fork keeps a crop, and its first request shares the parent's whole prefix", async () => {
     const id = await croppedSession(host)
     const parents = await host.turn(id, "last on the trunk")
     const forks = await host.turn(await host.fork(id), "first on the fork")
     expect(forks.results).toEqual(parents.results)
-    // V2 writes the session's own id into the system prompt.
-    expect(startsWith({ ...forks, system: parents.system }, parents)).toBe(true)
-    expect(forks.system.replaceAll(/ses_\w+/g, "")).toBe(parents.system.replaceAll(/ses_\w+/g, ""))
+    expect(startsWith(forks, parents)).toBe(true)
   })
 
   test("a fork of a fork that was never prompted keeps a crop", async () => {
@@ -73,27 +68,24 @@ describe.each(HOSTS)("forks on %s", (kind) => {
     expect(await host.command(id, "/ctree tree")).toMatch(/fork/i)
   })
 
-  test.if(kind === "v1")("/ctree branch makes a branch that keeps the crop and runs on its own model", async () => {
-    const id = await croppedSession(host)
-    const before = new Set((await host.sessions()).map((session) => session.id))
-    await host.command(id, "/ctree branch cheap mock/small")
-    const made = (await host.sessions()).filter((session) => !before.has(session.id))
-    expect(made).toMatchObject([{ title: expect.stringContaining("cheap") }])
-    expect(await nextStubs(host, made[0]?.id ?? "")).toEqual(CROPPED)
-    expect(host.provider.last().model).toBe("mock/small")
-    expect((await host.turn(id, "on the trunk")).model).toBe("mock/big")
-  })
+  test.if(host.kind === "v1")(
+    "/ctree branch makes a branch that keeps the crop and runs on its own model",
+    async () => {
+      const id = await croppedSession(host)
+      const before = new Set((await host.sessions()).map((session) => session.id))
+      await host.command(id, "/ctree branch cheap mock/small")
+      const made = (await host.sessions()).filter((session) => !before.has(session.id))
+      expect(made).toMatchObject([{ title: expect.stringContaining("cheap") }])
+      expect(await nextStubs(host, made[0]?.id ?? "")).toEqual(CROPPED)
+      expect(host.provider.last().model).toBe("mock/small")
+      expect((await host.turn(id, "on the trunk")).model).toBe("mock/big")
+    },
+  )
 
-  test.if(kind === "v2")("/ctree branch cannot fork, and says what to do instead", async () => {
+  test.if(host.kind === "v2")("/ctree branch cannot fork, and says what to do instead", async () => {
     const id = await fatSession(host)
     const count = (await host.sessions()).length
     expect(await host.command(id, "/ctree branch cheap")).toMatch(/\/(branch|fork)/)
     expect(await host.sessions()).toHaveLength(count)
   })
-
-  test("a fork that was never prompted keeps a crop across a killed server", async () => {
-    const fork = await host.fork(await host.fork(await croppedSession(host)))
-    await host.restart()
-    expect(await nextStubs(host, fork)).toEqual(CROPPED)
-  })
-})
+}

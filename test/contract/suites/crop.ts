@@ -1,14 +1,11 @@
-import { afterEach, describe, expect, test } from "bun:test"
-import { filler, HOSTS, type ProviderRequest, startsWith, useHost } from "../rig/index.ts"
-import { CROP_TOP, croppedSession, fatSession, nextStubs, stubsIn } from "./fat-session.ts"
+import { expect, test } from "bun:test"
+import { filler, type Host, type ProviderRequest, startsWith } from "../../rig/index.ts"
+import { CROP_TOP, croppedSession, fatSession, nextStubs, stubsIn } from "../fat-session.ts"
 
 /** The messages as they went over the wire. */
 const wire = (request: ProviderRequest) => (request.body.messages as unknown[]).map((each) => JSON.stringify(each))
 
-describe.each(HOSTS)("cropping on %s", (kind) => {
-  const host = useHost(kind)
-  afterEach(() => expect(host.provider.violations).toEqual([]))
-
+export function cropping(host: Host): void {
   test("the provider gets a stub, and storage keeps the result", async () => {
     const id = await fatSession(host)
     const before = host.provider.last()
@@ -112,26 +109,4 @@ describe.each(HOSTS)("cropping on %s", (kind) => {
       expect(after.text).not.toContain("FAT")
     }
   })
-
-  test("a failed compaction changes nothing", async () => {
-    const id = await croppedSession(host)
-    const before = await host.turn(id, "before")
-    host.provider.respond((request) => (request.kind === "compaction" ? { error: { status: 400 } } : undefined))
-    await host.compact(id).catch(() => {})
-    expect(host.provider.last("compaction").status).toBe(400)
-    expect(startsWith(await host.turn(id, "after"), before)).toBe(true)
-    await host.command(id, "/ctree undo")
-    expect(await nextStubs(host, id)).toEqual([false, false])
-  })
-
-  test("a crop survives a killed server, and can then be undone", async () => {
-    const id = await croppedSession(host)
-    const before = await host.turn(id, "before")
-    await host.restart()
-    const after = await host.turn(id, "after")
-    expect(stubsIn(after)).toEqual([true, false])
-    expect(startsWith(after, before)).toBe(true)
-    await host.command(id, "/ctree undo")
-    expect(await nextStubs(host, id)).toEqual([false, false])
-  })
-})
+}

@@ -1,13 +1,10 @@
-import { afterEach, describe, expect, test } from "bun:test"
-import { HOSTS, startsWith, until, useHost } from "../rig/index.ts"
-import { CROP_TOP, fatSession, messageWith, nextStubs } from "./fat-session.ts"
+import { expect, test } from "bun:test"
+import { type Host, startsWith, until } from "../../rig/index.ts"
+import { CROP_TOP, fatSession, messageWith, nextStubs } from "../fat-session.ts"
 
 const LINES = ["", "help", "status", "tree", "label here", "crop --top", "crop --top --apply", "undo", "redo", "undo"]
 
-describe.each(HOSTS)("/ctree on %s", (kind) => {
-  const host = useHost(kind)
-  afterEach(() => expect(host.provider.violations).toEqual([]))
-
+export function commands(host: Host): void {
   test("it is a server command, and OpenCode's /undo is not hidden", async () => {
     expect(await host.commands()).toContain("ctree")
     expect(await host.commands()).not.toContain("undo")
@@ -70,7 +67,7 @@ describe.each(HOSTS)("/ctree on %s", (kind) => {
     expect(request.state).toBe("open")
     release.resolve()
     await host.idle(id)
-    if (kind === "v1") await until(async () => (await host.messages(id)).at(-1)?.text.startsWith("[ctree]"))
+    if (host.kind === "v1") await until(async () => (await host.messages(id)).at(-1)?.text.startsWith("[ctree]"))
     const replies = (await host.messages(id)).filter(({ role }) => role === "assistant")
     expect(replies).toMatchObject([{ text: "all of it", error: undefined }])
     expect(host.provider.requests).toHaveLength(1)
@@ -88,7 +85,7 @@ describe.each(HOSTS)("/ctree on %s", (kind) => {
     const id = await fatSession(host)
     await host.turn(id, "fill it", [{ text: "full", usage: { input: 100_000 } }])
     // The same usage is too much for this model, which only a prompt or a command can choose on V1.
-    if (kind === "v1") {
+    if (host.kind === "v1") {
       const model = { providerID: "mock", modelID: "small" }
       await host.server.http("POST", `/session/${id}/message`, {
         noReply: true,
@@ -104,4 +101,4 @@ describe.each(HOSTS)("/ctree on %s", (kind) => {
     await host.turn(id, "go on")
     expect(host.provider.requests.map((request) => request.kind)).toEqual(["compaction", "chat"])
   })
-})
+}

@@ -1,14 +1,11 @@
-import { afterEach, describe, expect, test } from "bun:test"
-import { HOSTS, type ProviderRequest, useHost } from "../rig/index.ts"
-import { CROP_TOP, fatSession, stubsIn } from "./fat-session.ts"
+import { expect, test } from "bun:test"
+import type { Host, ProviderRequest } from "../../rig/index.ts"
+import { CROP_TOP, fatSession, stubsIn } from "../fat-session.ts"
 
 const thoughtsIn = ({ messages }: ProviderRequest) =>
   messages.flatMap(({ parts }) => parts.flatMap((part) => (part.type === "reasoning" ? [part.text] : [])))
 
-describe.each(HOSTS)("reasoning on %s", (kind) => {
-  const host = useHost(kind)
-  afterEach(() => expect(host.provider.violations).toEqual([]))
-
+export function reasoning(host: Host): void {
   async function threeTurns(id: string, name: string): Promise<ProviderRequest> {
     for (const turn of [1, 2, 3]) {
       const call = { reasoning: `${name} ${turn}`, calls: [host.tools.result("x")] }
@@ -60,4 +57,4 @@ describe.each(HOSTS)("reasoning on %s", (kind) => {
     const steps = after.messages.filter(({ role }) => role === "assistant")
     expect(steps.filter(({ parts }) => !parts.some(({ type }) => type === "reasoning"))).toEqual([])
   })
-})
+}

@@ -1,22 +1,12 @@
-import { afterEach, describe, expect, test } from "bun:test"
-import {
-  HOSTS,
-  type ProviderRequest,
-  recordedSession,
-  recordedSessionNames,
-  startsWith,
-  useHost,
-} from "../rig/index.ts"
-import { CROP_TOP, fatSession } from "./fat-session.ts"
+import { expect, test } from "bun:test"
+import { type Host, type ProviderRequest, recordedSession, recordedSessionNames, startsWith } from "../../rig/index.ts"
+import { CROP_TOP, fatSession } from "../fat-session.ts"
 
 const RECORDED = "darkfactory-39b583"
 
 const ourTools = ({ tools }: ProviderRequest) => tools.filter(({ name }) => name === "prune" || name === "recall")
 
-describe.each(HOSTS)("requests on %s", (kind) => {
-  const host = useHost(kind)
-  afterEach(() => expect(host.provider.violations).toEqual([]))
-
+export function requests(host: Host): void {
   test("each starts with the one before, from the first, through parallel calls and failures", async () => {
     const id = await host.createSession()
     const { tools } = host
@@ -53,10 +43,12 @@ describe.each(HOSTS)("requests on %s", (kind) => {
     expect(parents.results[0]?.text).toContain("the subagent's answer")
   })
 
-  test("a summariser gets no id", async () => {
+  test("a summariser gets ids only where they keep the provider's cache", async () => {
     const id = await fatSession(host)
     await host.compact(id)
-    expect(host.provider.last("compaction").text).not.toMatch(/\[m\d+\]/)
+    const { text, usage } = host.provider.last("compaction")
+    if (host.kind === "v1") expect(text).not.toMatch(/\[m\d+\]/)
+    else expect(usage?.cacheRead).toBeGreaterThan(3_000)
     expect((await host.turn(id, "go on")).lastUserText).toMatch(/\[m\d+\]/)
   })
 
@@ -85,4 +77,4 @@ describe.each(HOSTS)("requests on %s", (kind) => {
     expect(after.text).toContain("[cropped")
     expect(after.tokens).toBeLessThan(before.tokens)
   })
-})
+}
