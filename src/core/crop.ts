@@ -4,7 +4,7 @@ import { mainArgument } from "./call.ts"
 import type { Context } from "./context.ts"
 import type { Edit, RangeEdit, StubEdit } from "./edit.ts"
 import { type Call, type Entry, isStep, startsTurn } from "./entry.ts"
-import { excerpt, formatTokens, plural } from "./format.ts"
+import { argumentExcerpt, formatTokens, plural } from "./format.ts"
 import type { Key } from "./key.ts"
 import type { Span } from "./places.ts"
 import { resultTokens, textTokens, totalTokens } from "./tokens.ts"
@@ -168,7 +168,7 @@ export function cropEdits(context: Context, results: ReadonlyMap<Key, CroppableR
   return [...turns, ...stubs]
 }
 
-export const callTitle = (call: Call): string => `${call.tool} ${excerpt(mainArgument(call), 60)}`.trim()
+export const callTitle = (call: Call): string => `${call.tool} ${argumentExcerpt(mainArgument(call), 60)}`.trim()
 
 /** Repeats nothing of the prompt: the user may have dropped it to make the model forget it. */
 function droppedTurnText(hidden: readonly Entry[]): string {

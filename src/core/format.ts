@@ -23,6 +23,12 @@ export function excerpt(text: string, length: number): string {
   return (line.length > length ? `${line.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…` : line).toWellFormed()
 }
 
+/** As `excerpt`, for a call's argument: a path says most at its end, and a command at its start. */
+export function argumentExcerpt(argument: string, length: number): string {
+  const isLongPath = argument.length > length && !/\s/.test(argument)
+  return excerpt(isLongPath ? `…${argument.slice(1 - length)}` : argument, length)
+}
+
 /** `a, b, c and 4 more`. */
 export function listSome(items: readonly string[], most: number): string {
   const shown = items.slice(0, most).join(", ")

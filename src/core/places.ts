@@ -33,14 +33,18 @@ export class Places {
     if (key === null) return undefined
     const wanted = entryKey(key)
     // A window is nearly always in order of time, which spares a request from hashing all of its keys.
-    const guess = countBelow(this.entries, Number.parseInt(wanted, 10), createdOf)
-    if (this.entries[guess]?.key === wanted) return guess
+    const guess = this.indexes ? -1 : countBelow(this.entries, Number.parseInt(wanted, 10), createdOf)
+    return guess >= 0 && this.entries[guess]?.key === wanted ? guess : this.indexAll().get(wanted)
+  }
+
+  /** Makes every later look-up take the same time, however long the window is. */
+  indexAll(): ReadonlyMap<Key, number> {
     if (!this.indexes) {
       const indexes = new Map<Key, number>()
       this.entries.forEach((entry, index) => void indexes.set(entry.key, index))
       this.indexes = indexes
     }
-    return this.indexes.get(wanted)
+    return this.indexes
   }
 
   isCompacted(key: Key | null): boolean {

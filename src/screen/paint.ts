@@ -23,9 +23,13 @@ const chunkOf = ({ text, role, style, selected }: Span, theme: Theme) => ({
 
 /** A column of lines. Only a line that has changed is handed to the renderer again. */
 export function paint(shell: Shell, lines: () => readonly Line[], box: object = {}): Element & Placed {
-  const column = element("box", { flexDirection: "column", flexShrink: 0, ...box })
+  const shown = createMemo(lines)
+  // An empty box would still take a line.
+  const column = element("box", { flexDirection: "column", flexShrink: 0, ...box }, () => ({
+    visible: shown().length > 0,
+  }))
   const theme = createMemo(shell.theme)
-  const texts = indexArray(createMemo(lines), (current) => {
+  const texts = indexArray(shown, (current) => {
     const spans = createMemo<Line>(current, [], { equals: Bun.deepEquals })
     const content = () => new StyledText(spans().map((part) => chunkOf(part, theme())))
     return element("text", { height: 1, flexShrink: 0, wrapMode: "none", selectable: false }, () => ({

@@ -6,7 +6,7 @@ import { createRenderEffect, createRoot, createSignal, onCleanup } from "./opent
 import type { Shell } from "./shell.ts"
 import { toast } from "./toast.ts"
 import type { TuiUi } from "./tui-ui.ts"
-import { addWidgets } from "./widgets.ts"
+import { watchSession } from "./widgets.ts"
 
 const COMPACTION_NOTE =
   "Compaction swaps the history for a summary that nobody reviews. Records and pins survive it. /crop and /merge let you choose what stays, and can be undone."
@@ -25,7 +25,7 @@ export function run(
     const keeper = createTuiKeeper({ host, channel })
     const sources = { host, keeper }
     const [options, setOptions] = createSignal<Options | undefined>(undefined)
-    const toggleCard = addWidgets(shell, sources, options)
+    const widgets = watchSession(shell, sources, options)
 
     /** The screen and the dialogs load with the first command. */
     let loading: Promise<TuiUi> | undefined
@@ -54,11 +54,11 @@ export function run(
     onCleanup(shell.onManualCompaction((session) => session === shell.session() && say(COMPACTION_NOTE, "info")))
 
     async function command(id: string, args: string): Promise<void> {
-      if (id === "card") return toggleCard()
+      if (id === "card") return widgets.toggleCard()
       loading ??= import("./tui-ui.ts").then(({ TuiUi }) => new TuiUi(shell, sources, commands))
       const [ui] = await Promise.all([loading, greet()])
       await ui.run(id, args)
     }
-    return { command, stop }
+    return { widgets, command, stop }
   })
 }

@@ -15,8 +15,8 @@ export interface Shell {
   showSession(id: string): void
   /** Fills the terminal. Returns a function that goes back to what was there. */
   showPage(build: () => Element): () => void
-  /** `width` is the room that the host leaves there. Both it and `session` are reactive. */
-  addWidget(place: Place, build: (session: () => string | undefined, width: () => number) => Element): void
+  /** Fills every place. V1 misses slots that are added after its start, so this is called once and at once. */
+  addWidgets(build: Widget): void
 
   /** Reactive. */
   addKeys(scope: KeyScope, bindings: () => readonly Binding[]): void
@@ -46,7 +46,18 @@ export interface Dialogs {
 export const DIALOG_WIDTHS = { medium: 60, large: 88, xlarge: 116 } as const
 export type DialogSize = keyof typeof DIALOG_WIDTHS
 
-export type Place = "gauge" | "status" | "card" | "sidebar"
+export const PLACES = ["card", "gauge", "status", "sidebar"] as const
+export type Place = (typeof PLACES)[number]
+
+/** `width` is the room that the host leaves there. Both it and `session` are reactive. */
+export type Widget = (place: Place, session: () => string | undefined, width: () => number) => Element
+
+const SIDEBAR_FROM = 120
+const SIDEBAR_WIDTH = 42
+
+/** Both hosts show their sidebar by themselves in a wide terminal. */
+export const chatWidth = (columns: number): number => columns - 4 - (columns > SIDEBAR_FROM ? SIDEBAR_WIDTH : 0)
+export const sidebarWidth = (): number => SIDEBAR_WIDTH - 6
 
 /** Keys of a `page` are silent under a dialog. Those for `anywhere` are tried before the host's own. */
 export type KeyScope = "page" | "dialog" | "anywhere"

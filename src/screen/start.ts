@@ -3,9 +3,11 @@ import { commandTable } from "../app/commands/table.ts"
 import { messageOf } from "../app/errors.ts"
 import type { Channel, LiveHost } from "../app/ports.ts"
 import { createMemo, createSignal, onCleanup } from "./opentui.ts"
+import { paint } from "./paint.ts"
 import type { PaletteCommand, Shell } from "./shell.ts"
 import { interceptSlashCommands } from "./slash.ts"
 import { toast } from "./toast.ts"
+import type { Widgets } from "./widgets.ts"
 
 /** Registers the commands at once and loads the rest afterwards, so that the TUI does not wait. Returns its undoing. */
 export function start(shell: Shell, connection: { host: LiveHost; channel: Channel }): () => void {
@@ -15,7 +17,15 @@ export function start(shell: Shell, connection: { host: LiveHost; channel: Chann
       run(shell, connection, commands, (keybinds) => setCommands(commandTable(keybinds))),
     )
     const fail = (error: unknown) => toast(shell, `Context tree failed: ${messageOf(error)}`, "error")
-    running.catch(fail)
+    const [widgets, setWidgets] = createSignal<Widgets | undefined>(undefined)
+    running.then((half) => setWidgets(half.widgets), fail)
+    shell.addWidgets((place, session, width) =>
+      paint(
+        shell,
+        () => widgets()?.lines(place, session(), width()) ?? [],
+        place === "gauge" ? { alignItems: "flex-end" } : {},
+      ),
+    )
     onCleanup(
       () =>
         void running.then(

@@ -7,15 +7,21 @@ import { type Warned, warningFor } from "../view/model/gauge.ts"
 import type { Line } from "../view/text/line.ts"
 import { Glance } from "./glance.ts"
 import { createRenderEffect, createSignal, onCleanup, untrack } from "./opentui.ts"
-import { paint } from "./paint.ts"
 import { coalesced, type Sources } from "./scene-feed.ts"
 import type { Place, Shell } from "./shell.ts"
 import { toast } from "./toast.ts"
 
 const CARD_MS = 30_000
 
-/** Adds the gauge, the sidebar card and the pruning panel. Returns the function that pins or unpins the summary card. */
-export function addWidgets(shell: Shell, sources: Sources, options: () => Options | undefined): () => void {
+export interface Widgets {
+  /** Reactive. */
+  lines(place: Place, session: string | undefined, width: number): Line[]
+  /** Pins or unpins the summary card. */
+  toggleCard(): void
+}
+
+/** Keeps the gauge, the sidebar card and the pruning panel current for the session on show. */
+export function watchSession(shell: Shell, sources: Sources, options: () => Options | undefined): Widgets {
   const { host, keeper } = sources
   const [scene, setScene] = createSignal<Scene | undefined>(undefined)
   /** The sessions whose card is up, each with the timer that takes it down unless it is pinned. */
@@ -65,25 +71,21 @@ export function addWidgets(shell: Shell, sources: Sources, options: () => Option
   onCleanup(keeper.onEvent(onJournal))
 
   const hasPanel = () => options()?.tui.enabled && options()?.enabled
-  function add(place: Place, draw: (scene: Scene, width: number) => Line[] | false | undefined, box?: object): void {
-    shell.addWidget(place, (session, width) => {
-      const lines = () => {
-        const shown = scene()
-        return (shown && shown.current === session() && draw(shown, width())) || []
-      }
-      return paint(shell, lines, box)
-    })
-  }
-  add("card", (shown, width) => hasPanel() && cards().has(shown.current) && summaryCard(shown, width))
-  add("gauge", promptGauge, { alignItems: "flex-end" })
-  add("status", (shown, width) => hasPanel() && pruneStatus(shown, width))
-  add("sidebar", sidebarCard)
-
-  return () => {
-    const session = shell.session()
-    if (session === undefined) return
-    if (!hasPanel())
-      return toast(shell, "The pruning panel is off. See the options tui.enabled and enabled.", "warning")
-    setCard(session, cards().get(session) === "pinned" ? undefined : "pinned")
+  return {
+    lines(place, session, width) {
+      const shown = scene()
+      if (!shown || shown.current !== session) return []
+      if (place === "gauge") return promptGauge(shown, width)
+      if (place === "sidebar") return sidebarCard(shown, width)
+      if (!hasPanel()) return []
+      if (place === "status") return pruneStatus(shown, width)
+      return cards().has(session) ? summaryCard(shown, width) : []
+    },
+    toggleCard() {
+      const session = shell.session()
+      if (session === undefined) return
+      if (hasPanel()) setCard(session, cards().get(session) === "pinned" ? undefined : "pinned")
+      else toast(shell, "The pruning panel is off. See the options tui.enabled and enabled.", "warning")
+    },
   }
 }

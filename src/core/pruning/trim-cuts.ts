@@ -3,7 +3,7 @@ import type { Context } from "../context.ts"
 import { stubEdit } from "../crop.ts"
 import type { Edit, RangeEdit } from "../edit.ts"
 import type { Call, StepEntry } from "../entry.ts"
-import { excerpt } from "../format.ts"
+import { argumentExcerpt } from "../format.ts"
 import type { Key } from "../key.ts"
 import { entryTokens, replyTokens, resultTokens, textTokens, totalTokens } from "../tokens.ts"
 import { lastBlock } from "./blocks.ts"
@@ -73,12 +73,8 @@ function blockOf(steps: readonly StepEntry[], block: number): RangeEdit {
 
 const listing = (step: StepEntry): string =>
   step.calls
-    .map((call) => `m${call.tag} ${call.tool} ${subjectOf(call)}${call.status === "error" ? " (failed)" : ""}`)
+    .map(
+      (call) =>
+        `m${call.tag} ${call.tool} ${argumentExcerpt(mainArgument(call), ARGUMENT_CHARS)}${call.status === "error" ? " (failed)" : ""}`,
+    )
     .join("\n")
-
-/** A path says most at its end, and a command at its start. */
-function subjectOf(call: Call): string {
-  const argument = mainArgument(call)
-  const isLongPath = argument.length > ARGUMENT_CHARS && !/\s/.test(argument)
-  return excerpt(isLongPath ? `…${argument.slice(1 - ARGUMENT_CHARS)}` : argument, ARGUMENT_CHARS)
-}

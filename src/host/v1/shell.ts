@@ -7,27 +7,27 @@ import {
   untrack,
   useTerminalDimensions,
 } from "../../screen/opentui.ts"
-import { KEY_LAYERS, PALETTE_GROUP, type Place, type Shell, type Theme } from "../../screen/shell.ts"
+import {
+  chatWidth,
+  KEY_LAYERS,
+  PALETTE_GROUP,
+  type Place,
+  type Shell,
+  sidebarWidth,
+  type Theme,
+} from "../../screen/shell.ts"
 import { dialogsOf } from "./shell-dialogs.ts"
 
 const PAGE = "ctree"
 
-/** The sidebar shows by itself in a terminal wider than this. */
-const SIDEBAR_FROM = 120
-const SIDEBAR_WIDTH = 42
-
-/** The prompt's margins, and the agent, model and provider that it names on the gauge's line. */
-const PROMPT_LABELS = 46
+/** The agent, model and provider that the prompt names on the gauge's line. */
+const PROMPT_LABELS = 42
 
 /** V1 has no slot above the prompt or in its footer, so the pruning widgets go under everything. */
-const PLACES: Record<Place, { slot: string; width(columns: number): number; inset?: number }> = {
-  gauge: {
-    slot: "session_prompt_right",
-    width: (columns) => columns - PROMPT_LABELS - (columns > SIDEBAR_FROM ? SIDEBAR_WIDTH : 0),
-  },
-  status: { slot: "app_bottom", width: (columns) => columns - 4, inset: 2 },
-  card: { slot: "app_bottom", width: (columns) => columns - 4, inset: 2 },
-  sidebar: { slot: "sidebar_content", width: () => SIDEBAR_WIDTH - 6 },
+const SLOTS: Record<string, { places: Place[]; width(columns: number): number; marginLeft?: number }> = {
+  session_prompt_right: { places: ["gauge"], width: (columns) => chatWidth(columns) - PROMPT_LABELS },
+  app_bottom: { places: ["card", "status"], width: (columns) => columns - 4, marginLeft: 3 },
+  sidebar_content: { places: ["sidebar"], width: sidebarWidth },
 }
 
 export function shellOf(api: TuiPluginApi): Shell {
@@ -60,17 +60,20 @@ export function shellOf(api: TuiPluginApi): Shell {
       return () => (sessionID ? api.route.navigate("session", { sessionID }) : api.route.navigate("home"))
     },
 
-    addWidget(place, build) {
-      const { slot, width, inset = 0 } = PLACES[place]
-      const render = () =>
-        untrack(() => {
+    addWidgets(build) {
+      const slots = Object.entries(SLOTS).map(([slot, { places, width, marginLeft = 0 }]) => {
+        const render = () => {
           const size = useTerminalDimensions()
-          return Object.assign(
-            build(session, () => width(size().width)),
-            { marginLeft: inset },
+          return places.map((place) =>
+            Object.assign(
+              build(place, session, () => width(size().width)),
+              { marginLeft },
+            ),
           )
-        })
-      api.slots.register({ slots: { [slot]: render } })
+        }
+        return [slot, () => untrack(render)]
+      })
+      api.slots.register({ slots: Object.fromEntries(slots) })
     },
 
     addKeys: (scope, bindings) =>

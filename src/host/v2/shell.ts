@@ -1,28 +1,42 @@
 import { type Colour, type Element, onCleanup, untrack, useTerminalDimensions } from "../../screen/opentui.ts"
-import { type Dialogs, KEY_LAYERS, PALETTE_GROUP, type Place, type Shell, type Theme } from "../../screen/shell.ts"
+import {
+  chatWidth,
+  type Dialogs,
+  KEY_LAYERS,
+  PALETTE_GROUP,
+  PLACES,
+  type Place,
+  type Shell,
+  sidebarWidth,
+  type Theme,
+} from "../../screen/shell.ts"
 import type { TuiContext } from "./types.ts"
 
 const PAGE = "ctree"
 
-/** The sidebar shows by itself in a terminal wider than this. */
-const SIDEBAR_FROM = 120
-const SIDEBAR_WIDTH = 42
-
-const composerWidth = (columns: number) => columns - 4 - (columns > SIDEBAR_FROM ? SIDEBAR_WIDTH : 0)
+/** The folder, the usage and the key that the footer shows by itself. */
+const FOOTER_LABELS = 56
 
 type Slot = "prompt.footer.status" | "session.composer.top" | "sidebar.content"
+type SlotInput = { readonly sessionID?: string }
 
-const PLACES: Record<Place, { slot: Slot; width(columns: number): number }> = {
-  gauge: { slot: "session.composer.top", width: composerWidth },
-  status: { slot: "prompt.footer.status", width: (columns) => composerWidth(columns) - 44 },
-  card: { slot: "session.composer.top", width: composerWidth },
-  sidebar: { slot: "sidebar.content", width: () => SIDEBAR_WIDTH - 6 },
+const SLOTS: Record<Place, { slot: Slot; width(columns: number): number }> = {
+  card: { slot: "session.composer.top", width: chatWidth },
+  gauge: { slot: "session.composer.top", width: chatWidth },
+  status: { slot: "prompt.footer.status", width: (columns) => chatWidth(columns) - FOOTER_LABELS },
+  sidebar: { slot: "sidebar.content", width: sidebarWidth },
 }
 
 export function shellOf(ctx: TuiContext): Shell {
   const { router, toast } = ctx.ui
   let page: (() => Element) | undefined
-  router.register({ name: PAGE, render: () => page && untrack(page) })
+  const goBack = (sessionID: unknown) =>
+    router.navigate(typeof sessionID === "string" ? { type: "session", sessionID } : { type: "home" })
+  // After V2 has reloaded the plugin, the route is still ours but the page is gone.
+  router.register({
+    name: PAGE,
+    render: ({ data }) => (page ? untrack(page) : void setTimeout(goBack, 0, data?.sessionID)),
+  })
 
   return {
     renderer: ctx.renderer,
@@ -42,21 +56,23 @@ export function shellOf(ctx: TuiContext): Shell {
       // Read now, since the route is a live object.
       const sessionID = route.type === "session" ? route.sessionID : undefined
       page = build
-      router.navigate({ type: "plugin", name: PAGE })
-      return () => router.navigate(sessionID ? { type: "session", sessionID } : { type: "home" })
+      router.navigate({ type: "plugin", name: PAGE, data: { sessionID } })
+      return () => goBack(sessionID)
     },
 
-    addWidget(place, build) {
-      const { slot, width } = PLACES[place]
-      const render = (input: { readonly sessionID?: string }) =>
-        untrack(() => {
+    addWidgets(build) {
+      for (const place of PLACES) {
+        const { slot, width } = SLOTS[place]
+        const render = (input: SlotInput) => {
           const size = useTerminalDimensions()
           return build(
+            place,
             () => input.sessionID,
             () => width(size().width),
           )
-        })
-      onCleanup(ctx.ui.slot({ append: slot, render }))
+        }
+        onCleanup(ctx.ui.slot({ append: slot, render: (input: SlotInput) => untrack(() => render(input)) }))
+      }
     },
 
     addKeys: (scope, bindings) =>

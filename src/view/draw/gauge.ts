@@ -29,7 +29,7 @@ export function gaugeLine(gauge: Gauge, width: number): Line {
   const figure = span(gaugeFigure(gauge))
   const core = line(muted("ctx "), gaugeBar(gauge, 5), span(" "), figure)
   const banded = line(core, muted(" · "), span(band))
-  const share = line(cached !== undefined && muted(` · ${Math.round(cached * 100)}% cached`))
+  const share = line(cached !== undefined && muted(` · ${Math.floor(cached * 100)}% cached`))
   const arrow = line(trend && span(" ▲", BAND_ROLES[band]))
   const rise = line(
     trend &&

@@ -4,7 +4,7 @@ import { hasUsage, promptTokens } from "../../core/tokens.ts"
 import { gaugeIn, nameOf, ownSpend, treeSpend } from "../model/family.ts"
 import { isHistory, roleOf } from "../model/row.ts"
 import { itemAt, type View } from "../state.ts"
-import { bold, dotted, firstThatFits, type Line, line, muted, span, spread, widthOf } from "../text/line.ts"
+import { bold, dotted, firstThatFits, gap, type Line, line, muted, span, spread, widthOf } from "../text/line.ts"
 import { gaugeLine } from "./gauge.ts"
 
 const TITLES = { tree: "Context tree", consumers: "Consumers", decisions: "Decisions" }
@@ -25,7 +25,7 @@ function titleLine({ scene, pane }: View, width: number): Line {
     : [span(nameOf(scene, scene.current))]
   const title = line(bold(TITLES[pane.kind]), muted(" · "), where)
   const room = Math.max(width - widthOf(title) - 2, Math.min(width - LEAST_TITLE, width / 2), Math.min(width, 20))
-  return spread(title, gaugeLine(gaugeIn(scene), room), width)
+  return spread(title, line(gap(1), gaugeLine(gaugeIn(scene), room)), width)
 }
 
 function factsLine(view: View, width: number): Line {

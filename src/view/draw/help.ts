@@ -14,7 +14,7 @@ const INDENT = 2
 
 const LEGEND: readonly (readonly [glyph: string, role: Role, meaning: string])[] = [
   ["●", "success", "your turn"],
-  ["○", "accent", "reply"],
+  ["○", "secondary", "reply"],
   ["⚙", "warning", "tool call"],
   ["⎇", "primary", "branch"],
   ["◆", "primary", "confirmed record"],

@@ -37,7 +37,7 @@ function consumerLines(scene: Scene, opened: ReadonlySet<string>, cursor: number
     const cells = Math.max(1, Math.round((source.tokens / largest) * (width - names - 14)))
     const bar = span(
       "▆".repeat(cells),
-      group ? "border" : source.isTool ? "warning" : source.parts ? "muted" : "accent",
+      group ? "border" : source.isTool ? "warning" : source.parts ? "muted" : "secondary",
     )
     const text = fit(line(fit([glyph, name], names), figures(source.tokens), gap(2), bar), width)
     return { line: index === cursor ? selected(text) : text, index }

@@ -1,7 +1,7 @@
 import { mainArgument, projectPath } from "../../core/call.ts"
 import { editCount } from "../../core/describe.ts"
 import { totalFreed } from "../../core/edit.ts"
-import { excerpt, formatMoney, formatTokens, plural } from "../../core/format.ts"
+import { argumentExcerpt, excerpt, formatMoney, formatTokens, plural } from "../../core/format.ts"
 import type { Scene } from "../../core/scene.ts"
 import type { BranchStatus } from "../../core/tree.ts"
 import { ownSize } from "../model/digest.ts"
@@ -43,16 +43,20 @@ export function messageText({ row, strand }: Item<MessageRow>, { asSent, width }
   if (entry.kind !== "step") return { glyph: muted("›"), words: [muted(text)], figure: "" }
   const isThought = !entry.text.trim() && !entry.error && entry.reasoning !== ""
   const state = { running: text ? "" : "…", aborted: "(stopped)", failed: "", done: "" }[entry.status]
-  if (isThought) return { glyph: span("○", "secondary"), words: [muted(`thinking: ${text}`)] }
+  if (isThought) return { glyph: span("○", "info"), words: [muted(`thinking: ${text}`)] }
   const stand = !text && !state && entry.calls.length > 0 && plural(entry.calls.length, "call")
-  return { glyph: span("○", entry.status === "failed" ? "error" : "accent"), words: words(state || stand) }
+  return { glyph: span("○", entry.status === "failed" ? "error" : "secondary"), words: words(state || stand) }
 }
 
 export function callText({ row, strand }: Item<CallRow>, { scene, asSent, width }: Look): RowText {
   const { call } = row
   const standing = standingOf(strand.context, row)
   const isRead = standing.state === "whole" && strand.side === "path"
-  const argument = excerpt(projectPath(mainArgument(call), scene.directory), Math.max(24, width * 0.6))
+  const main = mainArgument(call)
+  const argument = argumentExcerpt(
+    main.startsWith(scene.directory) ? projectPath(main, scene.directory) : main,
+    Math.max(24, Math.floor(width / 2)),
+  )
   const result = (asSent ? standIn(row, standing) : undefined) ?? gist(call.output)
   const spend = call.child !== undefined && scene.transcripts.has(call.child) && ownSpend(scene, call.child)
   return {
@@ -65,9 +69,12 @@ export function callText({ row, strand }: Item<CallRow>, { scene, asSent, width 
   }
 }
 
-/** The start of a result, past the wrapper and the heading that the hosts' `read` puts before a file. */
+/** The start of a result, without the heading and the line numbers that the hosts' `read` adds to a file. */
 const gist = (output: string): string =>
-  output.slice(0, 2000).replace(/^(?:<path>.*\n<type>.*\n<\w+>|<file>|Read file .*, lines \d+-\d+)\n(?:0*1[:|] )?/, "")
+  output
+    .slice(0, 2000)
+    .replace(/^(?:<path>.*\n<type>.*\n<\w+>|<file>|Read file .*, lines \d+-\d+)\n/, "")
+    .replace(/^\d+[:|] /gm, "")
 
 const NOTE_GLYPHS: Record<string, Span> = { record: span("◆", "primary"), summary: span("◇", "primary") }
 

@@ -80,7 +80,7 @@ const isNested = (item: Item) => isHistory(item.row) && !headsTurn(item) && item
 
 function foldMark(item: Item, digest: Digest | undefined): Line {
   if (item.open) return headsTurn(item) ? [] : [muted("▾ ")]
-  return [muted(`▸${digest?.folded || ""} `)]
+  return [muted(digest?.folded ? `▸${digest.folded} `.padEnd(4) : "▸ ")]
 }
 
 /** The box of crop mode, or the bar beside a range. */

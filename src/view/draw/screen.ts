@@ -27,6 +27,6 @@ export function render(view: View): Line[] {
   const footer = footerLines(view, width, position).slice(0, view.height)
   const above = [...headerLines(view, width), ...laneLines(view, frame), ...bodies[reader.place]()]
   return [...padded(above, view.height - footer.length), ...footer].map((text) =>
-    clip(line(gap(MARGIN), clip(text, width)), view.width),
+    clip(line(text[0]?.selected ? span("▐", "primary") : gap(MARGIN), clip(text, width)), view.width),
   )
 }

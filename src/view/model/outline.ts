@@ -201,7 +201,7 @@ class Outliner {
   private branch(row: BranchRow, parent: Strand, number: number, hasNext: boolean): void {
     const { limb } = row
     const open = limb.deleted ? undefined : this.seeking || (this.shape.folds.get(row.id) ?? this.path.has(limb))
-    const gutter = `${parent.gutter}${hasNext || open ? "├" : "╰"}`
+    const gutter = `${parent.gutter}${hasNext || open ? "├" : "╰"}─`
     this.push(row, { ...parent, gutter, side: this.path.has(limb) ? "path" : "other" }, number, open)
     const count = this.items.length
     if (this.path.has(limb)) this.tip = count - 1

@@ -36,6 +36,7 @@ export function hiddenBy(context: Context, key: Key): PlacedRange | undefined {
 
 export function standingOf(context: Context, row: HistoryRow): Standing {
   if (row.entry.kind === "copy") return { state: "unsent" }
+  context.places.indexAll()
   if (context.places.isCompacted(row.id)) return { state: "compacted", by: activeStubs(context.edits).get(row.id) }
   const range = hiddenBy(context, row.id)
   if (range) return { state: "hidden", by: range.held }

@@ -75,9 +75,9 @@ export const stripOf = derived((entries: readonly Entry[], filter: Filter, scale
       } else if (entry.kind === "step") {
         // A minute of thinking is a thing that happened, so no filter takes it out.
         const thought = entry.reasoningTime ? entry.reasoningTime.end - entry.reasoningTime.start : 0
-        if (entry.reasoning) pill("Model", "secondary", thought)
+        if (entry.reasoning) pill("Model", "info", thought)
         if (filter !== "tools-only" && filter !== "user-only")
-          pill("Model", hasFailed(row) ? "error" : "accent", (durationOf(row) ?? 0) - thought)
+          pill("Model", hasFailed(row) ? "error" : "secondary", (durationOf(row) ?? 0) - thought)
       } else if (filter !== "tools-only") pill("Input", entry.kind === "user" && !entry.synthetic ? "success" : "muted")
       cells.set(row.id, { start, end: Math.max(start, x - 1) })
     }

@@ -46,7 +46,8 @@ export function clip(spans: Line, width: number): Line {
   for (const part of spans) {
     if (left < 0) break
     const cells = cellsIn(part.text)
-    kept.push(cells <= left ? part : { ...part, text: `${headOf(part.text, left)}…` })
+    const isTold = left === 0 && kept.at(-1)?.text.endsWith("…")
+    if (!isTold) kept.push(cells <= left ? part : { ...part, text: `${headOf(part.text, left)}…` })
     left -= cells
   }
   return kept

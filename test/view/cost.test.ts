@@ -1,0 +1,119 @@
+import { describe, expect, test } from "bun:test"
+import { Context } from "../../src/core/context.ts"
+import { gaugeLine } from "../../src/view/draw/gauge.ts"
+import { render } from "../../src/view/index.ts"
+import { cacheMissesOf } from "../../src/view/model/cache-misses.ts"
+import { consumersOf, sumOf } from "../../src/view/model/consumers.ts"
+import { contextOf, gaugeIn } from "../../src/view/model/family.ts"
+import { gaugeOf, type Warned, warningFor } from "../../src/view/model/gauge.ts"
+import { plainText } from "../../src/view/text/line.ts"
+import { fat, MINI, OPUS, SONNET, session, text } from "../story.ts"
+import { useWorlds } from "../unit/world/index.ts"
+import { plainScene, Screen, sceneOf } from "./screen.ts"
+
+const newWorld = useWorlds()
+
+function gaugeAt(tokens: number, model: typeof SONNET | undefined) {
+  const usage = { input: tokens - 1, output: 1, reasoning: 0, cacheRead: 0, cacheWrite: 0 }
+  return gaugeOf(Context.of(session().user("hi").reply("ok", { usage }).entries, []), model)
+}
+
+describe("the gauge", () => {
+  test("has bands by the window, or by size when that is unknown, and is red before the host compacts", () => {
+    const bands = (model: typeof SONNET | undefined, ...sizes: number[]) =>
+      sizes.map((size) => gaugeAt(size, model).band)
+    expect(bands(SONNET, 49_000, 50_000, 120_000, 160_000)).toEqual(["low", "healthy", "filling", "red"])
+    expect(bands(undefined, 7000, 8000, 32_000, 64_000)).toEqual(["low", "healthy", "filling", "red"])
+    expect(bands(MINI, 15_000)).toEqual(["red"])
+  })
+
+  test("names a sharp rise and its source, and colours only its bar and arrow", () => {
+    const story = session().turn("hello").user("read it").tool("read", text(24_000)).reply("seen")
+    const line = gaugeLine(gaugeIn(plainScene(story.entries)), 80)
+    expect(plainText(line)).toMatch(/^ctx ▓░░░░ 27k\/200k · low · 11% cached ▲ \+12% \(read\)$/)
+    const coloured = line.filter(({ role }) => role !== "text" && role !== "muted")
+    expect(plainText(coloured)).toMatch(/^[▓░ ▲]+$/)
+  })
+
+  test("warns once on entering red and once before compaction, and again only after a real fall", () => {
+    let warned: Warned = {}
+    const told = [100, 154, 155, 163, 165, 140, 156, 100, 156].map((thousands) => {
+      const warning = warningFor(gaugeAt(thousands * 1000, SONNET), warned)
+      warned = warning.warned
+      return /red|compacts/.exec(warning.text ?? "")?.[0] ?? "-"
+    })
+    expect(told.join(" ")).toBe("- red - compacts - - - - red")
+  })
+})
+
+test("a cache miss is marked with its cause", async () => {
+  const world = newWorld()
+  world.story.user("go").tool("read", fat, "a.ts").tool("read", text(5000), "b.ts").reply().turn("warm")
+  await world.crop("a.ts")
+  world.story.user("after the crop")
+  await world.step((story) => story.reply("cold"))
+  const scene = await sceneOf(world)
+  expect(new Screen(scene).cursor).toContain("↯ cache miss: edit")
+
+  const story = session().turn("a").idle(9).turn("b").switchTo(OPUS).turn("c").turn("d").compact().turn("e")
+  const causes = [...cacheMissesOf(story.entries, []).values()].map(({ cause }) => cause)
+  expect(causes).toEqual(["idle", "model switch", "compaction"])
+})
+
+describe("consumers", () => {
+  const prompt = {
+    system: [{ name: "/project/AGENTS.md", text: text(900, "rule") }],
+    tools: [{ name: "read", description: text(700), schema: {} }],
+  }
+  const story = session()
+    .user("go")
+    .think(text(200))
+    .tool("read", fat, "a.ts")
+    .tool("read", text(400))
+    .reply()
+    .turn("x")
+  const scene = { ...plainScene(story.entries), prompt }
+
+  test("add up to the gauge, with the prompt known or not", () => {
+    for (const known of [prompt, undefined])
+      expect(sumOf(consumersOf(contextOf(scene), known))).toBe(gaugeIn(scene).tokens)
+  })
+
+  test("copy a part of the prompt, and start a crop of a tool", () => {
+    const screen = new Screen(scene).press("consumers down expand down")
+    expect(screen.cursor).toContain("AGENTS.md")
+    expect(screen.press("copy").effect).toEqual({ kind: "copy", text: text(900, "rule") })
+    expect(screen.press("top crop go").effect).toMatchObject({ intent: { marks: [story.key("a.ts")] } })
+  })
+})
+
+describe("lanes", () => {
+  const story = session().user("a").tool("bash", "ok", { seconds: 20 }).reply().idle(120).switchTo(OPUS).turn("b")
+  const lanes = ({ lines }: Screen) => lines.slice(2, 5).map((line) => line.slice(7, -14).trimEnd())
+
+  test("put every event on one axis, with a thick rule at a model switch and a mark for idle time", () => {
+    expect(lanes(new Screen(plainScene(story.entries)))).toEqual([
+      "▆       │      ▆",
+      "  ▆   ▆ ┃ ┄2h┄   ▆   █",
+      "    ▆   │          ▆",
+    ])
+  })
+
+  test("are as wide as events were long on the duration scale, and follow the filter", () => {
+    const screen = new Screen(plainScene(story.entries))
+    expect(lanes(screen.press("lanes_duration"))[2]).toMatch(/^ +▆{10} +│ +▆$/)
+    expect(lanes(screen.press("filter"))[2]).not.toContain("▆")
+  })
+
+  test("light a folded turn whole, and keep the cursor in their window over a track of the failures", () => {
+    const long = session()
+      .user("first")
+      .fail("bash")
+      .reply()
+      .times(80, (story, number) => story.turn(`t${number}`))
+    const screen = new Screen(plainScene(long.entries))
+    expect(screen.lines[5]).toMatch(/^ ◂\d+ +╹─+━+─/)
+    expect(screen.press("top").lines[5]).toMatch(/^ ─+ ╹━+─/)
+    expect(render(screen.view)[2]?.filter((span) => span.selected)).toHaveLength(7)
+  })
+})

@@ -1,0 +1,59 @@
+import { expect, test } from "bun:test"
+import { type Entry, startsTurn, windowOf } from "../../src/core/entry.ts"
+import { hasUsage, promptTokens } from "../../src/core/tokens.ts"
+import { contextSize } from "../../src/core/usage.ts"
+import { toEntries as fromV1 } from "../../src/host/v1/entries.ts"
+import { toEntries as fromV2 } from "../../src/host/v2/entries.ts"
+import { gaugeIn } from "../../src/view/model/family.ts"
+import { recordedSession, recordedSessionNames, toV2Export } from "../rig/index.ts"
+import { plainScene, Screen } from "./screen.ts"
+
+const NAMES = recordedSessionNames()
+
+test.skipIf(NAMES.length === 0).each(NAMES)(
+  "%s opens on both hosts, and its gauge is the provider's figure",
+  (name) => {
+    const recorded = recordedSession(name)
+    for (const entries of [fromV1(recorded.messages), fromV2(toV2Export(recorded).messages)]) {
+      const screen = new Screen(plainScene(entries))
+      for (const keys of ["open_all", "inspector up", "lanes_duration top", "crop", "consumers"])
+        screen.press(keys).lines
+      const turns = screen.view.outline.items.filter(({ row, turn }) => row === turn?.head)
+      expect(turns.length).toBeGreaterThanOrEqual(entries.filter(startsTurn).length)
+    }
+    const entries = fromV1(recorded.messages)
+    const answers = entries.filter((entry) => hasUsage(entry) && entry.calls.length === 0)
+    for (const answer of answers) {
+      const { total, input, output, reasoning, cache } = recorded.messages.find(({ info }) => info.id === answer.id)
+        .info.tokens
+      const tokens = total ?? input + output + reasoning + cache.read + cache.write
+      expect(gaugeIn(plainScene(entries.slice(0, entries.indexOf(answer) + 1)))).toMatchObject({
+        tokens,
+        estimated: false,
+      })
+    }
+  },
+)
+
+/** The host cleared some results only later. */
+const asItWasThen = (entry: Entry): Entry =>
+  entry.kind === "step" ? { ...entry, calls: entry.calls.map((call) => ({ ...call, cleared: false })) } : entry
+
+/** For each pair of steps in a row: how far the estimate of the growth between their prompts was from the truth. */
+function growthErrors(entries: readonly Entry[]): number[] {
+  return entries.flatMap((step, index) => {
+    const before = entries[index - 1]
+    if (!before || !hasUsage(before) || !hasUsage(step)) return []
+    const growth = promptTokens(step.usage) - promptTokens(before.usage)
+    const estimate = contextSize(windowOf(entries.slice(0, index)), []).tokens - promptTokens(before.usage)
+    return growth > 0 ? Math.abs(estimate - growth) / growth : []
+  })
+}
+
+test.skipIf(NAMES.length === 0)("the estimate of a step's growth has a median error of 6% or less", () => {
+  const errors = NAMES.flatMap((name) => growthErrors(fromV1(recordedSession(name).messages).map(asItWasThen))).sort(
+    (a, b) => a - b,
+  )
+  expect(errors.length).toBeGreaterThan(500)
+  expect(errors[errors.length >> 1]).toBeLessThanOrEqual(0.06)
+})

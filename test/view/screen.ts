@@ -1,0 +1,85 @@
+// The view over the real flows and journal, driven by command ids and read as text.
+import { commandTable } from "../../src/app/commands/table.ts"
+import type { Entry } from "../../src/core/entry.ts"
+import type { Scene } from "../../src/core/scene.ts"
+import { Tree } from "../../src/core/tree.ts"
+import { type Effect, openView, press, render, typeKey, type View, withScene } from "../../src/view/index.ts"
+import { plainText } from "../../src/view/text/line.ts"
+import { MODELS } from "../story.ts"
+import type { World } from "../unit/world/index.ts"
+
+const SETTINGS = { models: MODELS, cropRules: { minTokens: 10_000, olderThan: 2, keep: [] }, directory: "/project" }
+
+/** One session with no journal. */
+export const plainScene = (entries: readonly Entry[], title = "Fix the build"): Scene => ({
+  ...SETTINGS,
+  tree: new Tree("ses", []),
+  current: "ses",
+  sessions: new Map([["ses", { id: "ses", title, created: 0 }]]),
+  transcripts: new Map([["ses", entries]]),
+})
+
+/** Everything in the world, as seen from the session that the user is in. */
+export async function sceneOf(world: World, alsoLoad: readonly string[] = []): Promise<Scene> {
+  const infos = await world.host.sessions()
+  const ids = [...infos.map(({ id }) => id), ...alsoLoad]
+  return {
+    ...SETTINGS,
+    tree: await world.tree(),
+    current: world.here,
+    sessions: new Map(infos.map((info) => [info.id, info])),
+    transcripts: new Map(ids.map((id) => [id, world.host.get(id).story.entries])),
+  }
+}
+
+export class Screen {
+  view: View
+  effect: Effect | undefined
+
+  constructor(scene: Scene, { width = 120, height = 40, keybinds = {} } = {}) {
+    this.view = openView(scene, commandTable(keybinds), width, height)
+  }
+
+  /** Command ids, with spaces between. */
+  press(ids: string): this {
+    for (const id of ids.split(" ")) ({ view: this.view, effect: this.effect } = press(this.view, id))
+    return this
+  }
+
+  search(text: string): this {
+    this.press("search")
+    for (const key of [{ text }, "accept" as const]) this.view = typeKey(this.view, key)
+    return this
+  }
+
+  /** Moves down from the top to the first row that shows this text. */
+  to(text: string): this {
+    this.press("top")
+    for (let left = this.view.outline.items.length; !this.cursor.includes(text); left--) {
+      if (left === 0) throw new Error(`No row shows "${text}":\n${this.text}`)
+      this.press("down")
+    }
+    return this
+  }
+
+  show(scene: Scene): this {
+    this.view = withScene(this.view, scene)
+    return this
+  }
+
+  get lines(): string[] {
+    return render(this.view).map(plainText)
+  }
+
+  get text(): string {
+    return this.lines.join("\n")
+  }
+
+  get cursor(): string {
+    return this.lines.find((line) => line.startsWith("▐")) ?? ""
+  }
+
+  line(text: string): string {
+    return this.lines.find((line) => line.includes(text)) ?? ""
+  }
+}
