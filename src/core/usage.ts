@@ -9,6 +9,9 @@ import { project } from "./projection.ts"
 import type { PromptParts } from "./session.ts"
 import { entryTokens, hasUsage, promptTokens, textTokens, totalTokens, usageTokens } from "./tokens.ts"
 
+/** What a provider wraps around a tool result: its role, its call's id and separators. */
+const RESULT_FRAMING = 12
+
 export interface ContextSize {
   readonly tokens: number
   /** False when the figure is exactly the provider's. */
@@ -29,7 +32,8 @@ export function contextSize(window: readonly Entry[], edits: readonly SessionEdi
   const made = momentOf(step.key)
   const end = momentOf(window.at(-1)?.key ?? null)
   const places = new Places(window)
-  let change = totalTokens(window.slice(at)) - step.usage.output - step.usage.reasoning
+  let change =
+    totalTokens(window.slice(at)) - step.usage.output - step.usage.reasoning + step.calls.length * RESULT_FRAMING
   for (const held of edits) {
     if ((held.switches.at(-1) ?? 0) < made || held.active === wasActiveAt(held, made)) continue
     const lapsed = momentOf(isAutomatic(held.line) ? held.line.data.tip : reachOf(held.edit)) > end

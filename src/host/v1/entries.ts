@@ -137,8 +137,11 @@ function errorText(error: NonNullable<AssistantMessage["error"]>): string {
 /** A step that was cut short reports zeros, which are no measurement. */
 function toUsage(tokens: AssistantMessage["tokens"] | undefined): Usage | undefined {
   if (!tokens) return undefined
-  const { input, output, reasoning, cache } = tokens
-  if (input + output + cache.read + cache.write === 0) return undefined
+  const { input, reasoning, cache, total } = tokens
+  const sum = input + tokens.output + cache.read + cache.write
+  if (sum === 0) return undefined
+  // Sessions from early releases count reasoning within the output too, as the provider's own total shows.
+  const output = sum === total ? Math.max(0, tokens.output - reasoning) : tokens.output
   return { input, output, reasoning, cacheRead: cache.read, cacheWrite: cache.write }
 }
 
