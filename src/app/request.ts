@@ -1,6 +1,7 @@
 import { Context } from "../core/context.ts"
+import type { Edit } from "../core/edit.ts"
 import { type Entry, tipOf, windowOf } from "../core/entry.ts"
-import { ofKind, type SessionEdit } from "../core/ledger.ts"
+import type { SessionEdit } from "../core/ledger.ts"
 import { findModel } from "../core/model.ts"
 import { project, requestFault } from "../core/projection.ts"
 import { countTags, firstTag, withTags } from "../core/tags.ts"
@@ -39,14 +40,14 @@ export async function prepareRequest(engine: Engine, request: ModelRequest): Pro
       session,
       `Some edits could not be applied to a request (${messageOf(error)}). Run /ctree doctor.`,
     )
-    return stubsOnly(request, progress)
+    return fallback(request, progress)
   }
 }
 
 async function forTurn(engine: Engine, request: ModelRequest, progress: Progress): Promise<readonly Entry[]> {
   const { host, keeper } = engine
   const { session, entries, model } = request
-  const ledger = (await keeper.tree(session)).ledger(session)
+  const ledger = (await keeper.treeOrLastKnown(session)).ledger(session)
   progress.edits = ledger.edits
   const assisted = await engine.assists(session)
   const window = assisted ? withTags(entries, firstTag(entries, ledger.lines)) : entries
@@ -78,7 +79,7 @@ async function forTurn(engine: Engine, request: ModelRequest, progress: Progress
 async function forCompaction(engine: Engine, request: ModelRequest, progress: Progress): Promise<readonly Entry[]> {
   const { host, keeper } = engine
   const { session, entries, model } = request
-  const ledger = (await keeper.tree(session)).ledger(session)
+  const ledger = (await keeper.treeOrLastKnown(session)).ledger(session)
   progress.edits = ledger.edits
   const stored = windowOf(await host.transcript(session))
   const storedKeys = new Set(stored.map((entry) => entry.key))
@@ -102,11 +103,25 @@ async function forCompaction(engine: Engine, request: ModelRequest, progress: Pr
   return (cut < 0 ? sent : sent.slice(0, cut)).filter((entry) => entry.kind === "note" || passed.has(entry.key))
 }
 
-/** A cropped result may be cropped for a reason, so the stubs are kept if at all possible. */
-function stubsOnly({ model, purpose, entries }: ModelRequest, { window, edits }: Progress): readonly Entry[] {
-  try {
-    return project(window, edits.filter(ofKind("stub")), { model, answering: purpose === "turn" })
-  } catch {
-    return entries.filter((entry) => entry.kind !== "copy" || entry.action !== undefined)
+const isStub = (edit: Edit) => edit.kind === "stub"
+const isStubOrRecord = (edit: Edit) => isStub(edit) || (edit.kind === "note" && edit.cause === "record")
+
+/** A result may be cropped for a reason, and a record is a decision, so both are kept if at all possible. */
+function fallback({ model, purpose }: ModelRequest, { window, edits }: Progress): readonly Entry[] {
+  // A copy whose line is left out here must not pass for a record whose journal was lost.
+  const journalled = new Set(edits.map(({ line }) => line.id))
+  const entries = window.map((entry) =>
+    entry.kind === "copy" && journalled.has(entry.action ?? "") ? { ...entry, action: undefined } : entry,
+  )
+  for (const keeps of [isStubOrRecord, isStub, () => false]) {
+    try {
+      const kept = edits.filter(({ edit }) => keeps(edit))
+      const incomplete = kept.length < edits.length
+      const sent = project(entries, kept, { model, answering: purpose === "turn", incomplete })
+      if (purpose !== "turn" || !requestFault(entries, sent)) return sent
+    } catch {
+      // The fault is in one of these edits.
+    }
   }
+  return entries.filter((entry) => entry.kind !== "copy")
 }

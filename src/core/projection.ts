@@ -11,6 +11,8 @@ export interface ProjectionOptions {
   readonly model?: ModelRef
   /** The window is about to be answered, so its last user message and its newest step stay as they are. */
   readonly answering?: boolean
+  /** Some of the session's edits are left out, so none of its bound thinking can be trusted. */
+  readonly incomplete?: boolean
   /** The same window's, if the caller has them already. */
   readonly places?: Places
 }
@@ -19,21 +21,23 @@ export interface ProjectionOptions {
 export function project(
   window: readonly Entry[],
   edits: readonly SessionEdit[],
-  { model, answering, places = new Places(window) }: ProjectionOptions = {},
+  { model, answering, incomplete, places = new Places(window) }: ProjectionOptions = {},
 ): Entry[] {
+  // Only a projection has notes, and its ranges can no longer be found in it.
+  if (window.some((entry) => entry.kind === "note")) return [...window]
   const layout = layOut(places, edits, answering ? untouchable(window) : [])
-  const stale = model && bindsThinking(model) && window.some(isSigned) ? staleThinking(places, edits) : undefined
+  const isBound = model !== undefined && bindsThinking(model) && window.some(isSigned)
+  const stale = isBound && !incomplete ? staleThinking(places, edits) : undefined
   let journalled: Set<string> | undefined
   const isJournalled = (action: string) => {
     journalled ??= new Set(edits.map((held) => held.line.id))
     return journalled.has(action)
   }
-  const present = new Set(window.filter((entry) => entry.kind === "note").map((note) => note.key))
 
   const sent: Entry[] = []
   const sendNotesAfter = (index: number) => {
     const notes = layout.notes.get(index)
-    if (notes) sent.push(...notes.filter((note) => !present.has(note.key)))
+    if (notes) sent.push(...notes)
   }
   sendNotesAfter(-1)
   window.forEach((entry, index) => {
@@ -41,7 +45,8 @@ export function project(
       // A copy that no line accounts for is all that is left of a record whose journal was lost.
       if (entry.action !== undefined && !isJournalled(entry.action)) sent.push(entry)
     } else if (!layout.isHidden(index)) {
-      const edited = entry.kind === "step" ? editStep(entry, layout, stale?.has(index) ?? false) : entry
+      const edited =
+        entry.kind === "step" ? editStep(entry, layout, stale?.has(index) ?? (isBound && entry.signed)) : entry
       if (edited) sent.push(edited)
     }
     sendNotesAfter(index)

@@ -12,10 +12,12 @@ import type { Places } from "./places.ts"
  *     undone:   s1  s2           --  --        s5
  */
 export function staleThinking(places: Places, edits: readonly SessionEdit[]): Set<number> {
+  const isIdle = ({ edit }: SessionEdit) => edit.kind === "pin" && edit.freed === 0 && !places.isCompacted(edit.key)
   const changes = edits
-    .filter((held) => places.reaches(held) && (held.edit.kind !== "pin" || held.edit.freed !== 0))
+    .filter((held) => places.reaches(held) && !isIdle(held))
     .flatMap((held) => {
-      const start = places.after(startOf(held.edit))
+      const isPutBack = held.edit.kind === "pin" && places.isCompacted(held.edit.key)
+      const start = isPutBack ? 0 : places.after(startOf(held.edit))
       // A step's results come after its thinking, and so does a note. A range takes its first step too.
       const from = held.edit.kind === "stub" || held.edit.kind === "note" ? start + 1 : start
       return periodsUnlikeNow(held).map((period) => ({ from, ...period }))

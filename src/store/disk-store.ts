@@ -8,6 +8,8 @@ import { saveExport } from "./export-file.ts"
 import { globalFolder, isWritable, localFolder, prepareFolder } from "./folders.ts"
 import { EMPTY, type JournalContents, JournalFile } from "./journal-file.ts"
 
+const SESSION_ID = /^[\w-]+$/
+
 interface Journal {
   readonly chosen: JournalFile
   readonly other: JournalFile
@@ -22,7 +24,7 @@ export function createDiskStore(storage: "global" | "local", directory: string):
   const journals = new QuickLRU<string, Journal>({ maxSize: 16 })
 
   function open(tree: string): Journal {
-    if (!/^[\w-]+$/.test(tree)) throw new Refusal(`"${tree}" is not a session id.`)
+    if (!SESSION_ID.test(tree)) throw new Refusal(`"${tree}" is not a session id.`)
     const fileIn = (place: string) => new JournalFile(join(place, `${tree}.jsonl`))
     const journal = journals.get(tree) ?? { chosen: fileIn(folder), other: fileIn(otherFolder) }
     journals.set(tree, journal)
@@ -75,15 +77,16 @@ export function createDiskStore(storage: "global" | "local", directory: string):
       for (const { path } of [chosen, other]) if (existsSync(path)) rmSync(path, { force: true })
     },
     findBranch(session) {
-      const paths = [folder, otherFolder]
-        .filter(existsSync)
-        .flatMap((place) => readdirSync(place).map((name) => join(place, name)))
-      const mentions = (path: string) => path.endsWith(".jsonl") && readFileSync(path).includes(session)
+      const paths = [folder, otherFolder].flatMap((place) =>
+        orElse(() => readdirSync(place), []).map((name) => join(place, name)),
+      )
+      const mentions = (path: string) =>
+        path.endsWith(".jsonl") && orElse(() => readFileSync(path).includes(session), false)
       const opens = (line: Line) => line.type === "branch.opened" && line.data.sessionID === session
       return paths
         .filter(mentions)
         .map((path) => basename(path, ".jsonl"))
-        .find((tree) => read(tree).some(opens))
+        .find((tree) => SESSION_ID.test(tree) && read(tree).some(opens))
     },
     log(record) {
       prepareFolder(folder)
@@ -91,6 +94,15 @@ export function createDiskStore(storage: "global" | "local", directory: string):
       appendFileSync(join(folder, "debug.log"), `${row}\n`, { mode: 0o600 })
     },
     saveExport: (path, text) => saveExport(directory, path, text),
+  }
+}
+
+/** Every new session searches all journals, so one that cannot be read must not stop the search. */
+function orElse<Value>(read: () => Value, otherwise: Value): Value {
+  try {
+    return read()
+  } catch {
+    return otherwise
   }
 }
 

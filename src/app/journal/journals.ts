@@ -25,6 +25,12 @@ export class Journals {
     return tree
   }
 
+  /** The tree that a session was in when its journal was last read, if that is still in memory. */
+  lastFolded(session: string): Tree | undefined {
+    const trees = [...this.folded.values()].map(({ tree }) => tree)
+    return trees.find((tree) => tree.branches.has(session)) ?? trees.find((tree) => tree.id === session)
+  }
+
   /** For a line that can be worked out again. If it cannot be saved it is held in memory, so a fork keeps its edits. */
   derive(line: Line, tree: string): void {
     try {

@@ -3,7 +3,7 @@ import { listSome } from "../../core/format.ts"
 import { type Action, isAutomatic, type Line } from "../../core/line.ts"
 import type { PromptParts, SessionInfo } from "../../core/session.ts"
 import { Tree } from "../../core/tree.ts"
-import { Refusal } from "../errors.ts"
+import { messageOf, Refusal } from "../errors.ts"
 import type { Host } from "../ports.ts"
 import { Family } from "./family.ts"
 import { Journals, lineFor } from "./journals.ts"
@@ -58,6 +58,18 @@ export class LocalKeeper implements Keeper {
         )
     }
     return tree
+  }
+
+  /** For a request: a journal that cannot be read just now must not bring back what was cropped. */
+  async treeOrLastKnown(session: string): Promise<Tree> {
+    try {
+      return await this.tree(session)
+    } catch (error) {
+      const known = this.journals.lastFolded(session)
+      if (!known) throw error
+      this.tellOnce(session, `The journal cannot be read (${messageOf(error)}), so edits apply as they last stood.`)
+      return known
+    }
   }
 
   async wholeTree(session: string): Promise<Tree> {
