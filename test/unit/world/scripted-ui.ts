@@ -16,6 +16,8 @@ export type Answer = string | boolean | undefined | ((question: Question) => unk
 export class ScriptedUi implements Ui {
   readonly canAsk = true
   answers: Answer[] = []
+  /** Answers whatever `answers` does not. */
+  otherwise: ((question: Question) => unknown) | undefined
   /** Questions that had no answer left, and choices that were not on offer. */
   readonly surprises: string[] = []
   readonly questions: Question[] = []
@@ -83,6 +85,7 @@ export class ScriptedUi implements Ui {
 
   private answer(question: Question): unknown {
     this.questions.push(question)
+    if (this.answers.length === 0 && this.otherwise) return this.otherwise(question)
     if (this.answers.length === 0) this.surprises.push(`No answer for "${question.title}": ${question.text}`)
     const answer = this.answers.shift()
     return typeof answer === "function" ? answer(question) : answer

@@ -1,0 +1,45 @@
+import { expect, test } from "bun:test"
+import { join } from "node:path"
+import { ActionSchema } from "../../src/core/line.ts"
+import { Tree } from "../../src/core/tree.ts"
+import { JournalFile } from "../../src/store/journal-file.ts"
+
+// Version 0.1 wrote this file, and users have others like it. If this test fails, change the code and not the file.
+const { lines, damaged } = new JournalFile(join(import.meta.dir, "..", "fixtures", "journal-format-1.jsonl")).read()
+const tree = new Tree("ses_1", lines)
+
+test("a journal of the first release opens, and every line counts", () => {
+  expect([tree.lines.length, damaged]).toEqual([22, []])
+})
+
+test("it holds every type of line, so a new type needs a fixture of its own", () => {
+  const types = ActionSchema.def.options.flatMap((action) => action.shape.type.def.values)
+  expect(new Set(lines.map(({ type }) => type))).toEqual(new Set(types))
+})
+
+test("its branches and labels mean what they meant", () => {
+  expect([...tree.branches.values()].map(({ name, status, note, model }) => [name, status, note ?? model?.id])).toEqual(
+    [
+      ["files", "rejected", "Too slow."],
+      ["redis", "squashed", "claude-opus-5-1"],
+      ["dead-end", "discarded", "no good"],
+      ["named-later", "open", undefined],
+      [undefined, "abandoned", undefined],
+    ],
+  )
+  expect([[...tree.labels.values()], [...tree.forgotten]]).toEqual([["基线 ✓"], ["ses_5"]])
+})
+
+test("its edits stand as they stood, in the trunk and in a fork", () => {
+  const active = (session: string) =>
+    tree
+      .ledger(session)
+      .edits.filter((held) => held.active)
+      .map(({ edit }) => (edit.kind === "pin" ? "pin" : `${edit.cause} ${edit.kind}`))
+      .join(", ")
+  expect(active("ses_4")).toBe("crop range, crop stub, pin, summary range, record note")
+  expect(active("ses_1")).toBe(
+    "crop range, pin, summary range, record note, files note, prune range, duplicate stub, error stub, " +
+      "acknowledgement note, trim stub, trim stub, trim range, trim range",
+  )
+})

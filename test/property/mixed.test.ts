@@ -1,0 +1,95 @@
+import { expect, test } from "bun:test"
+import fc from "fast-check"
+import { callsOf } from "../../src/core/call.ts"
+import { isReminder } from "../../src/core/edit.ts"
+import { type Entry, isStep, windowOf } from "../../src/core/entry.ts"
+import type { SessionEdit } from "../../src/core/ledger.ts"
+import { OPUS } from "../story.ts"
+import { count, useWorlds, type World, wire } from "../unit/world/index.ts"
+import { moves, Player, runs, TIGHT } from "./moves.ts"
+import { expectValid } from "./valid.ts"
+
+const newWorld = useWorlds()
+
+const ledgerOf = async (world: World) => (await world.app.keeper.tree(world.here)).ledger(world.here)
+
+/** Watches every request, as a provider with a cache and bound thinking would. */
+class Witness {
+  private readonly last = new Map<string, { edits: string; sent: string[] }>()
+  /** By step: all that came before its thinking. */
+  private readonly boundTo = new Map<string, string>()
+
+  constructor(private readonly world: World) {}
+
+  async see(sent: readonly Entry[]) {
+    const { entries } = this.world.story
+    const window = windowOf(entries.slice(0, -1))
+    const { edits } = await ledgerOf(this.world)
+    expectValid(window, sent)
+    this.expectGrowth(window, edits, sent)
+    this.expectKept(window, edits, sent)
+    this.expectSoundThinking(window, sent)
+    this.boundTo.set(entries.at(-1)?.key ?? "", wire(sent).join("\n"))
+  }
+
+  private expectGrowth(window: readonly Entry[], held: readonly SessionEdit[], request: readonly Entry[]) {
+    const changes = held.filter(({ edit, switches }) => edit.kind !== "note" || switches.length > 1)
+    const edits = JSON.stringify([window[0]?.key, changes.map(({ switches }) => switches)])
+    const sent = wire(request)
+    const last = this.last.get(this.world.here)
+    if (last?.edits === edits) expect(sent.slice(0, last.sent.length)).toEqual(last.sent)
+    this.last.set(this.world.here, { edits, sent })
+  }
+
+  private expectKept(window: readonly Entry[], edits: readonly SessionEdit[], sent: readonly Entry[]) {
+    const read = wire(sent).join("\n")
+    for (const { edit, active } of edits) {
+      if (edit.kind === "note" && edit.cause === "record") expect(count(read, edit.text)).toBe(active ? 1 : 0)
+      if (edit.kind !== "pin" || !active) continue
+      const original = edit.text ?? callsOf(window).find((call) => call.key === edit.key)?.output
+      if (original) expect(read.includes(original)).toBe(true)
+    }
+  }
+
+  /** The tail that a compaction keeps is the host's to mend. */
+  private expectSoundThinking([first]: readonly Entry[], sent: readonly Entry[]) {
+    sent.forEach((entry, index) => {
+      if (!isStep(entry) || entry.reasoningDropped || entry.created < (first?.created ?? 0)) return
+      expect(wire(sent.slice(0, index)).join("\n")).toBe(this.boundTo.get(entry.key) ?? "")
+    })
+  }
+}
+
+test("under any mix of actions, requests are valid and only grow, and pins and records survive", async () => {
+  const types = new Set<string>()
+  await fc.assert(
+    fc.asyncProperty(moves, fc.constantFrom("v1" as const, "v2" as const), async (history, generation) => {
+      const world = newWorld({ options: TIGHT, model: OPUS, generation })
+      const witness = new Witness(world)
+      await new Player(world, (sent) => witness.see(sent)).play([...history, { kind: "turn", a: 1, b: 0 }])
+      expect(world.notices.filter((notice) => !notice.includes("ignored 3 reminders"))).toEqual([])
+      expect(world.ui.said.filter(({ tone }) => tone === "error")).toEqual([])
+      for (const { type } of (await world.app.keeper.tree(world.here)).lines) types.add(type)
+    }),
+    runs(120),
+  )
+  const mix = ["crop.applied", "prune.applied", "trim.applied", "pin.set", "decision.recorded", "ids.counted"]
+  expect([...types]).toEqual(expect.arrayContaining(mix))
+})
+
+test("undoing everything gives back the original conversation", async () => {
+  await fc.assert(
+    fc.asyncProperty(moves, async (history) => {
+      const { world } = await new Player(newWorld({ options: TIGHT })).play(history)
+      for (let undone = 0; !(await world.ctree("undo")).startsWith("Nothing to undo"); undone++)
+        expect(undone).toBeLessThan(200)
+      const reminders = new Set(
+        (await ledgerOf(world)).edits.filter(({ edit }) => isReminder(edit)).map(({ id }) => id),
+      )
+      const sent = await world.restart({ enabled: false }).request(world.here, { purpose: "aside" })
+      const original = windowOf(world.story.entries).filter((entry) => entry.kind !== "copy")
+      expect(wire(sent.filter(({ key }) => !reminders.has(key)))).toEqual(wire(original))
+    }),
+    runs(40),
+  )
+})
