@@ -72,7 +72,7 @@ export class Ledger {
   snapshot({ data }: LineOf<"branch.opened">): Ledger {
     const fork = new Ledger()
     for (const { line, limit: inheritedLimit } of this.items.values()) {
-      const limit = Math.min(inheritedLimit, momentOf(data.tip))
+      const limit = Math.min(inheritedLimit, momentOf(data.reach ?? data.tip))
       if (line.ts > data.forkedAt || data.without.includes(line.id)) continue
       if (isAutomatic(line) && momentOf(line.data.tip) > limit) continue
       const matters = BOOKKEEPING.has(line.type) || line.data.edits.some((edit) => isWithin(edit, limit))

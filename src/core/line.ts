@@ -34,6 +34,8 @@ export const ActionSchema = z.discriminatedUnion("type", [
     forkedAt: z.number(),
     /** Lines whose notes come after the anchor in the parent, and so are not inherited. */
     without: z.array(id),
+    /** Stands in for the anchor when the parent's last notes followed messages that OpenCode's own undo took back. */
+    reach: z.optional(KeySchema),
     /** Where the user was, which is where undo leads. */
     fromSessionID: z.optional(id),
     name: z.optional(z.string()),

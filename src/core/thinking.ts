@@ -1,5 +1,5 @@
-import { startOf } from "./edit.ts"
-import { momentOf } from "./key.ts"
+import { type Edit, startOf } from "./edit.ts"
+import { entryKey, momentOf } from "./key.ts"
 import type { SessionEdit } from "./ledger.ts"
 import type { Places } from "./places.ts"
 
@@ -12,15 +12,11 @@ import type { Places } from "./places.ts"
  *     undone:   s1  s2           --  --        s5
  */
 export function staleThinking(places: Places, edits: readonly SessionEdit[]): Set<number> {
-  const isIdle = ({ edit }: SessionEdit) => edit.kind === "pin" && edit.freed === 0 && !places.isCompacted(edit.key)
-  const changes = edits
-    .filter((held) => places.reaches(held) && !isIdle(held))
+  const live = edits.filter((held) => places.reaches(held))
+  const changes = live
     .flatMap((held) => {
-      const isPutBack = held.edit.kind === "pin" && places.isCompacted(held.edit.key)
-      const start = isPutBack ? 0 : places.after(startOf(held.edit))
-      // A step's results come after its thinking, and so does a note. A range takes its first step too.
-      const from = held.edit.kind === "stub" || held.edit.kind === "note" ? start + 1 : start
-      return periodsUnlikeNow(held).map((period) => ({ from, ...period }))
+      const from = firstChanged(places, held.edit, live)
+      return from === undefined ? [] : periodsUnlikeNow(held).map((period) => ({ from, ...period }))
     })
     .sort((a, b) => b.from - a.from)
 
@@ -37,6 +33,22 @@ export function staleThinking(places: Places, edits: readonly SessionEdit[]): Se
     else open = open.filter((period) => period.until > made)
   })
   return stale
+}
+
+/** The index of the first message whose thinking comes after what the edit changes, if it changes anything. */
+function firstChanged(places: Places, edit: Edit, live: readonly SessionEdit[]): number | undefined {
+  // A step's results come after its thinking, and so does a note. A range takes its first step too.
+  if (edit.kind !== "pin") return places.after(startOf(edit)) + (edit.kind === "range" ? 0 : 1)
+  if (places.isCompacted(edit.key)) return 0
+  const block = edit.block ? live.find(({ id }) => id === edit.block) : undefined
+  if (block) return places.after(startOf(block.edit))
+  const index = places.after(edit.key)
+  const wouldHide = ({ active, edit: other }: SessionEdit) => {
+    if (!active || other.kind !== "range") return active && other.kind === "stub" && other.key === edit.key
+    const span = places.spanOf(other)
+    return span && span.first <= index && index <= span.last && !other.keep.includes(entryKey(edit.key))
+  }
+  return live.some(wouldHide) ? index : undefined
 }
 
 interface Period {

@@ -24,6 +24,7 @@ describe("a journal that was saved again", () => {
   test.each<[string, (journal: string) => string | Buffer]>([
     ["with CRLF", (journal) => journal.replaceAll("\n", "\r\n")],
     ["with a BOM", (journal) => `\ufeff${journal.trim()}`],
+    ["with CRLF, a BOM and no last line end", (journal) => `\ufeff${journal.trim().replaceAll("\n", "\r\n")}`],
     ["twice over", (journal) => journal + journal],
   ])("%s reads the same, in a running server and a new one, and takes more lines", async (_name, change) => {
     const world = await twoCrops()

@@ -3,6 +3,7 @@ import fc from "fast-check"
 import { callsOf } from "../../src/core/call.ts"
 import { isReminder } from "../../src/core/edit.ts"
 import { type Entry, isStep, windowOf } from "../../src/core/entry.ts"
+import { entryKey } from "../../src/core/key.ts"
 import type { SessionEdit } from "../../src/core/ledger.ts"
 import { OPUS } from "../story.ts"
 import { count, useWorlds, type World, wire } from "../unit/world/index.ts"
@@ -15,7 +16,7 @@ const ledgerOf = async (world: World) => (await world.app.keeper.tree(world.here
 
 /** Watches every request, as a provider with a cache and bound thinking would. */
 class Witness {
-  private readonly last = new Map<string, { edits: string; sent: string[] }>()
+  private readonly last = new Map<string, { edits: string; sent: string[]; tip?: string }>()
   /** By step: all that came before its thinking. */
   private readonly boundTo = new Map<string, string>()
 
@@ -37,15 +38,17 @@ class Witness {
     const edits = JSON.stringify([window[0]?.key, changes.map(({ switches }) => switches)])
     const sent = wire(request)
     const last = this.last.get(this.world.here)
-    if (last?.edits === edits) expect(sent.slice(0, last.sent.length)).toEqual(last.sent)
-    this.last.set(this.world.here, { edits, sent })
+    if (last?.edits === edits && window.some(({ key }) => key === last.tip))
+      expect(sent.slice(0, last.sent.length)).toEqual(last.sent)
+    this.last.set(this.world.here, { edits, sent, tip: this.world.story.entries.at(-1)?.key })
   }
 
   private expectKept(window: readonly Entry[], edits: readonly SessionEdit[], sent: readonly Entry[]) {
     const read = wire(sent).join("\n")
     for (const { edit, active } of edits) {
       if (edit.kind === "note" && edit.cause === "record") expect(count(read, edit.text)).toBe(active ? 1 : 0)
-      if (edit.kind !== "pin" || !active) continue
+      const isStored = edit.kind === "pin" && this.world.story.entries.some(({ key }) => key === entryKey(edit.key))
+      if (!isStored || !active) continue
       const original = edit.text ?? callsOf(window).find((call) => call.key === edit.key)?.output
       if (original) expect(read.includes(original)).toBe(true)
     }

@@ -1,7 +1,7 @@
 // What a user and a model may do to a session, as data that fast-check can generate and shrink.
 import fc from "fast-check"
 import { runCommand, runIntent } from "../../src/app/commands/run.ts"
-import { type Entry, isStep, windowOf } from "../../src/core/entry.ts"
+import { type Entry, isStep, startsTurn, windowOf } from "../../src/core/entry.ts"
 import { type Story, text } from "../story.ts"
 import type { Question } from "../unit/world/scripted-ui.ts"
 import type { World } from "../unit/world/world.ts"
@@ -14,7 +14,7 @@ export const runs = (numRuns: number) => ({
 
 export const USER_EDITS = ["crop", "drop", "summarize", "pin", "restore"] as const
 const COMMON = ["turn", "turn", "turn", "prune", "prune", "undo", "undo", "redo", "branch", "merge"] as const
-const KINDS = [...COMMON, ...USER_EDITS, "fork", "jump", "discard", "compact", "answer", "restart"] as const
+const KINDS = [...COMMON, ...USER_EDITS, "fork", "jump", "discard", "compact", "revert", "answer", "restart"] as const
 
 export interface Move {
   readonly kind: (typeof KINDS)[number]
@@ -104,6 +104,12 @@ export class Player {
         return
       case "compact":
         return window.length > 1 && world.compact({ keepTurns: a % 3, done: b % 5 > 0 })
+      case "revert": {
+        // OpenCode's own undo, made final.
+        const from = story.entries.findIndex((entry) => entry === pick(window.slice(1).filter(startsTurn), a))
+        if (from > 0) story.entries = story.entries.slice(0, from)
+        return
+      }
       case "answer":
         return story.copy(await world.ctree("status"))
       case "restart":

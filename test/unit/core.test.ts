@@ -63,6 +63,21 @@ test("a crop and its undo each drop only the thinking that they spoil", async ()
   expect([await kept(), await kept(SONNET)]).toEqual(["124", "1234"])
 })
 
+test("a pin spoils thinking only when it brings something back", async () => {
+  const world = newWorld({ model: OPUS })
+  const togglePin = () => world.act({ kind: "pin", target: world.story.key("first") })
+  const dropped = async () => (await world.request()).filter((entry) => entry.kind === "step" && entry.reasoningDropped)
+  world.story.turn("first", fat).user("second").think("hm", { signed: true }).tool("bash")
+  await togglePin()
+  await togglePin()
+  expect(await dropped()).toHaveLength(0)
+  await world.prune("m1", "m2")
+  world.story.think("after the prune", { signed: true }).tool("bash")
+  expect(await dropped()).toHaveLength(1)
+  await world.ctree("undo")
+  expect(await dropped()).toHaveLength(2)
+})
+
 test("the size is the provider's own figure until something is added", () => {
   const story = session({ fixed: 5000 }).user("four").reply("four")
   expect(contextSize(story.entries, [])).toEqual({ tokens: 5002, estimated: false })

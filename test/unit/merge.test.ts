@@ -46,6 +46,15 @@ describe("squash", () => {
     expect(await world.reads(await world.nativeFork(world.trunk, 4))).toContain("◆")
   })
 
+  test("a record whose place OpenCode's own undo took back stays, and goes with a branch", async () => {
+    const { world } = await onBranch()
+    world.host.get(world.trunk).story.turn("regretted")
+    await world.run("merge", "Accept")
+    world.story.entries = world.story.entries.slice(0, 3)
+    for (const id of [world.trunk, await world.nativeFork(), await world.branch("next")])
+      expect(count(await world.reads(id), "◆")).toBe(1)
+  })
+
   test("undo hides the record and reopens the branch, and redo from there closes it again", async () => {
     const { world, branch } = await onBranch({ options: { archiveOnMerge: true } })
     const state = async () => [world.here, await world.status(branch), world.host.get(branch).archived]

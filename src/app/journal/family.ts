@@ -140,7 +140,7 @@ export class Family {
     const ledger = this.journals.tree(treeId).ledger(parent)
     const needsParent = stamp?.closedBy !== undefined || ledger.edits.some(({ edit }) => edit.kind === "note")
     const original = needsParent ? await this.host.transcript(parent).catch(() => []) : []
-    const { tip, without } = forkPoint(original, copied, ledger)
+    const { tip, ...point } = forkPoint(original, copied, ledger)
     const data = {
       sessionID: session.id,
       parentSessionID: parent,
@@ -149,7 +149,7 @@ export class Family {
       edits: [],
     }
     const opened = lineFor(
-      { type: "branch.opened", data: { ...data, kind: "native", tip: stamp?.anchor ?? tip, without } },
+      { type: "branch.opened", data: { ...data, kind: "native", tip: stamp?.anchor ?? tip, ...point } },
       "server",
     )
     for (const line of [opened, ...(stamp ? rebuildStatus(stamp, opened, original) : [])])

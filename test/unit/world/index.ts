@@ -3,7 +3,7 @@ import { removeFolder } from "../../rig/cleanup.ts"
 import { World, type WorldOptions } from "./world.ts"
 
 export { ESC } from "./scripted-ui.ts"
-export { count, storeIn, type World, wire } from "./world.ts"
+export { count, type World, wire } from "./world.ts"
 
 /** Call once in a test file. The clock moves a millisecond at each look, so no two things happen at once. */
 export function useWorlds(): (options?: WorldOptions) => World {
