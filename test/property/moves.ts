@@ -106,8 +106,8 @@ export class Player {
         return window.length > 1 && world.compact({ keepTurns: a % 3, done: b % 5 > 0 })
       case "revert": {
         // OpenCode's own undo, made final.
-        const from = story.entries.findIndex((entry) => entry === pick(window.slice(1).filter(startsTurn), a))
-        if (from > 0) story.entries = story.entries.slice(0, from)
+        const from = pick(window.slice(1).filter(startsTurn), a)
+        if (from) story.entries = story.entries.slice(0, story.entries.indexOf(from))
         return
       }
       case "answer":
