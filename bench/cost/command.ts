@@ -9,13 +9,13 @@ import { replayAll } from "./run.ts"
 
 const EXPORT = /\.json(\.gz)?$/
 
-/** Replays exports and prints the bill. The chart is of the session with the most requests. */
-export async function cost(paths: readonly string[], chart: string | undefined): Promise<void> {
+/** Replays exports and reports the bill. The chart is of the session with the most requests. */
+export async function cost(paths: readonly string[], chart: string | undefined): Promise<string> {
   const replayed = await replayAll(readAll(paths))
   const [longest] = replayed.toSorted((a, b) => b.accounts.off.sizes.length - a.accounts.off.sizes.length)
   if (!longest) throw new Error("None of these sessions has a reply to replay.")
-  console.log(costReport(replayed))
   if (chart) writeFileSync(chart, contextChart(longest))
+  return costReport(replayed)
 }
 
 function readAll(paths: readonly string[]): Map<string, SessionExport> {

@@ -1,0 +1,42 @@
+import { readFileSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { HOSTS, type HostKind, startHost, syntheticSession, tempFolder, until } from "../../test/rig/index.ts"
+import { table } from "../table.ts"
+import { ALWAYS_TRIM, twoStepTurn } from "./fixtures.ts"
+import { duration, median, repeat } from "./measure.ts"
+import type { Mark } from "./timer-plugin/timed.ts"
+
+const STARTS = 3
+const TITLES: Record<Mark, string> = {
+  server: "Loading the server half",
+  tui: "Loading the TUI half",
+  request: "First request after a restart, 200 messages",
+}
+
+/** Timed inside the real host, each time in a new process. */
+async function startUpOn(kind: HostKind): Promise<Record<Mark, number>[]> {
+  const file = join(tempFolder("timings"), "timings")
+  const first = async (mark: Mark) => {
+    const read = () => new RegExp(`^${mark} (.+)$`, "m").exec(readFileSync(file, "utf8"))
+    return Number((await until(read, `The ${mark} was never timed.`))[1])
+  }
+  const plugin = join(import.meta.dir, "timer-plugin")
+  const env = { CTREE_TIMINGS: file }
+  await using host = await startHost(kind, { plugin, env, options: ALWAYS_TRIM, autoCompact: false })
+  const session = await host.importSession(syntheticSession(200))
+  await twoStepTurn(host, session)
+  return await repeat(STARTS, async () => {
+    writeFileSync(file, "")
+    await host.restart()
+    await twoStepTurn(host, session)
+    await using _ = await host.tui({ session })
+    return { server: await first("server"), request: await first("request"), tui: await first("tui") }
+  })
+}
+
+export async function startUp(): Promise<string> {
+  const starts: Record<Mark, number>[][] = []
+  for (const kind of HOSTS) starts.push(await startUpOn(kind))
+  const row = (mark: Mark) => [TITLES[mark], ...starts.map((all) => duration(median(all.map((one) => one[mark]))))]
+  return table([["Start-up", ...HOSTS.map((kind) => kind.toUpperCase())], ...(Object.keys(TITLES) as Mark[]).map(row)])
+}

@@ -1,0 +1,73 @@
+import { EventEmitter, on } from "node:events"
+import { serveV2 } from "../../../src/host/v2/server.ts"
+import type { Row } from "../../../src/host/v2/types.ts"
+import { MODELS } from "../../../test/rig/provider/models.ts"
+import { toV2Export } from "../../../test/rig/sessions/convert.ts"
+import type { V2Export } from "../../../test/rig/sessions/formats.ts"
+import { event, messagesOf, MODEL as REF, user } from "../../../test/unit/v2-rows.ts"
+import { reloaded, type StartStub } from "./stub.ts"
+
+const { context, output, cost } = MODELS["mock/huge"]
+const MODEL = {
+  ...REF,
+  enabled: true,
+  // Wide enough that no session here is near a compaction.
+  limit: { context: context * 10, output },
+  cost: [{ input: cost.input, cache: { read: cost.cacheRead, write: cost.cacheWrite } }],
+}
+
+type Hook = (input: object, context?: object) => Promise<unknown>
+type Ref = { sessionID: string }
+
+export const startV2: StartStub = async (directory, options) => {
+  const sessions = new Map<string, V2Export>()
+  const hooks = new Map<string, Hook>()
+  const events = new EventEmitter()
+  const nothing = async () => undefined
+  const addTool = ({ name, execute }: { name: string; execute: Hook }) => hooks.set(name, execute)
+  const ctx = {
+    options,
+    location: { directory, project: { id: "project" } },
+    session: {
+      hook: async (name: string, hook: Hook) => hooks.set(name, hook),
+      get: async ({ sessionID }: Ref) => sessions.get(sessionID)?.info,
+      context: async ({ sessionID }: Ref) => sessions.get(sessionID)?.messages,
+      list: async () => ({ data: [], cursor: {} }),
+      update: nothing,
+    },
+    event: {
+      async *subscribe() {
+        for await (const [heard] of on(events, "event")) yield heard
+      },
+    },
+    model: { list: async () => ({ data: [MODEL] }) },
+    rpc: { register: async () => ({ events: { emit: nothing } }) },
+    tool: { transform: async (edit: (editor: object) => void) => edit({ add: addTool }) },
+    permission: { hook: nothing, assert: nothing },
+    command: { transform: nothing },
+  }
+  await serveV2(ctx as never)
+
+  return {
+    add(data) {
+      sessions.set(data.info.id, toV2Export(data))
+      return data.info.id
+    },
+    drop: (session) => void sessions.delete(session),
+    nextRequest(sessionID) {
+      const rows = (sessions.get(sessionID)?.messages ?? []) as Row[]
+      const row = user((rows.at(-1)?.time.created ?? 0) + 1, "Go on.")
+      rows.push(row)
+      const messages = reloaded(messagesOf(rows))
+      const request = { sessionID, agent: "build", model: REF, system: [], tools: { prune: {}, recall: {} }, messages }
+      const data = { sessionID, inboxID: row.id, item: { type: "user", payload: { text: "Go on." } } }
+      return async () => {
+        for (const type of ["inbox.enqueued", "inbox.delivered"])
+          events.emit("event", event(type, row.time.created, data))
+        await hooks.get("context")?.(request)
+        return request.messages
+      }
+    },
+    runTool: async (sessionID, name, input) => hooks.get(name)?.(input, { sessionID, messageID: "" }),
+  }
+}

@@ -1,0 +1,66 @@
+import { lineFor } from "../../src/app/journal/journals.ts"
+import { Context } from "../../src/core/context.ts"
+import { tipOf } from "../../src/core/entry.ts"
+import { cacheRates } from "../../src/core/price.ts"
+import { planTrim } from "../../src/core/pruning/trim.ts"
+import type { Scene } from "../../src/core/scene.ts"
+import { Tree } from "../../src/core/tree.ts"
+import { toEntries } from "../../src/host/v1/entries.ts"
+import type { Message } from "../../src/host/v1/message.ts"
+import { render, typeKey } from "../../src/view/index.ts"
+import { syntheticSession } from "../../test/rig/sessions/synthetic.ts"
+import { plainScene, Screen } from "../../test/view/screen.ts"
+import { cpuTime, median, repeat } from "./measure.ts"
+
+const ROUNDS = 5
+const QUERY = "result-17 lorem"
+
+/** With its old results trimmed, as a long session's are. */
+function sceneOf(messages: number): Scene {
+  const entries = toEntries(syntheticSession(messages).messages as unknown as Message[])
+  const policy = { keepSteps: 10, rates: cacheRates(undefined), canStub: () => true, canWait: false }
+  const edits = planTrim(Context.of(entries, []), policy)
+  const scene = plainScene(entries)
+  const data = { sessionID: scene.current, tip: tipOf(entries), edits, rewritten: 0 }
+  return { ...scene, tree: new Tree(scene.current, [lineFor({ type: "trim.applied", data }, "server")]) }
+}
+
+/** Each on a new scene, so that nothing is left over from the round before. Every action includes drawing its frame. */
+async function round(messages: number): Promise<Record<string, number>> {
+  const scene = sceneOf(messages)
+  const open = () => new Screen(scene, { width: 160, height: 50 })
+  const opening = await cpuTime(() => render(open().view))
+  const screen = open()
+  const press = (id: string) => cpuTime(() => render(screen.press(id).view))
+  const andBack = async (id: string) => {
+    const time = await press(id)
+    screen.press("back")
+    return time
+  }
+  const moves = await repeat(41, () => press("up"))
+  const panes = { Inspector: await andBack("inspector"), Consumers: await andBack("consumers") }
+  const cropMode = await andBack("crop")
+  screen.press("search")
+  const keystrokes = await repeat(QUERY.length, (place) =>
+    cpuTime(() => {
+      screen.view = typeKey(screen.view, { text: QUERY.charAt(place) })
+      render(screen.view)
+    }),
+  )
+  screen.view = typeKey(screen.view, "cancel")
+  return {
+    Open: opening,
+    "Cursor move": median(moves),
+    "Search keystroke": median(keystrokes),
+    "Slowest keystroke of a search": Math.max(...keystrokes),
+    "Slowest filter": Math.max(...(await repeat(6, () => press("filter")))),
+    ...panes,
+    "Crop mode": cropMode,
+  }
+}
+
+export async function viewTimes(messages: number): Promise<Record<string, number>> {
+  const rounds = await repeat(ROUNDS, () => round(messages))
+  const names = Object.keys(rounds[0] ?? {})
+  return Object.fromEntries(names.map((name) => [name, median(rounds.map((times) => times[name] ?? 0))]))
+}
