@@ -2,7 +2,9 @@ import { Context } from "../core/context.ts"
 import type { Edit } from "../core/edit.ts"
 import { type Entry, tipOf, windowOf } from "../core/entry.ts"
 import type { SessionEdit } from "../core/ledger.ts"
+import type { Action } from "../core/line.ts"
 import { findModel } from "../core/model.ts"
+import { Places } from "../core/places.ts"
 import { project, requestFault } from "../core/projection.ts"
 import { countTags, firstTag, withTags } from "../core/tags.ts"
 import { messageOf } from "./errors.ts"
@@ -85,13 +87,19 @@ async function forCompaction(engine: Engine, request: ModelRequest, progress: Pr
   const storedKeys = new Set(stored.map((entry) => entry.key))
   let window: readonly Entry[] = [...stored, ...entries.filter((entry) => !storedKeys.has(entry.key))]
 
+  const at = { sessionID: session, tip: tipOf(window.filter((entry) => entry.kind !== "compaction")), edits: [] }
+  const note = (action: Action) =>
+    keeper.commit(action, "server").catch((error) => keeper.tellOnce(session, messageOf(error)))
+  // Afterwards a message that OpenCode's own undo removed would pass for a compacted one, and its pin would revive it.
+  const places = new Places(window)
+  const lapsed = ledger.edits.filter(
+    (held) => held.active && held.edit.kind === "pin" && held.edit.text && !places.reaches(held),
+  )
+  if (lapsed.length > 0) await note({ type: "edit.restored", data: { ...at, targets: lapsed.map(({ id }) => id) } })
+
   if (await engine.assists(session)) {
     const first = firstTag(window, ledger.lines)
-    const tip = tipOf(window.filter((entry) => entry.kind !== "compaction"))
-    const data = { sessionID: session, tip, edits: [], next: first + countTags(window) }
-    await keeper
-      .commit({ type: "ids.counted", data }, "server")
-      .catch((error) => keeper.tellOnce(session, messageOf(error)))
+    await note({ type: "ids.counted", data: { ...at, next: first + countTags(window) } })
     // V2 sends the messages as they are, so with their ids they still hit the cache. V1 flattens them.
     if (host.generation === "v2") window = withTags(window, first)
   }

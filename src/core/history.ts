@@ -15,6 +15,7 @@ function involves(line: Line, session: string): boolean {
 
 function isUsersAction(line: Line): boolean {
   if (line.type === "branch.opened") return line.data.kind !== "native"
+  if (line.type === "edit.restored") return line.actor !== "server"
   if (line.type === "crop.applied") return line.data.hard !== "purged"
   return !isAutomatic(line) && line.type !== "action.undone" && line.type !== "session.forgotten"
 }

@@ -181,3 +181,14 @@ describe("summarising a range", () => {
     expect(world.host.drafts).toEqual([])
   })
 })
+
+test("a pinned message that OpenCode's own undo removed does not come back after a compaction", async () => {
+  const world = newWorld()
+  world.story.turn("first").turn("a mistake")
+  await world.act({ kind: "pin", target: world.story.key("a mistake") })
+  world.story.entries = world.story.entries.slice(0, 3)
+  world.story.turn("second")
+  await world.compact()
+  world.story.turn("third")
+  expect(await world.reads()).not.toContain("a mistake")
+})
