@@ -27,13 +27,11 @@ export async function editText(shell: Shell, ui: Ui, title: string, text: string
 }
 
 async function withTerminal({ renderer }: Shell, run: () => Promise<EditorOutcome>): Promise<EditorOutcome> {
-  renderer.suspend()
-  renderer.currentRenderBuffer.clear()
   try {
+    await renderer.suspend()
     return await run()
   } finally {
-    renderer.currentRenderBuffer.clear()
-    renderer.resume()
+    await renderer.resume()
     renderer.requestRender()
   }
 }

@@ -63,13 +63,13 @@ export interface MouseEvent {
 
 export interface Renderer {
   readonly currentFocusedEditor: Editor | null
-  readonly currentRenderBuffer: { clear(): void }
   readonly keyInput: {
     prependListener<Type extends keyof InputEvents>(type: Type, listener: (event: InputEvents[Type]) => void): void
     off<Type extends keyof InputEvents>(type: Type, listener: (event: InputEvents[Type]) => void): void
   }
-  suspend(): void
-  resume(): void
+  /** Both return a promise on V2. */
+  suspend(): unknown
+  resume(): unknown
   requestRender(): void
   copyToClipboardOSC52(text: string): boolean
 }

@@ -75,6 +75,7 @@ test("a search looks inside folds, needs every word, and n goes on after it is c
   const screen = open().search("BASH  test")
   expect(rows(screen)).toEqual([expect.stringContaining("npm test")])
   expect(screen.search("(").text).toContain('No row matches "("')
+  expect(screen.search("parser.ts").press("back").cursor).toContain("read src/parser.ts")
   screen.search("bash").press("back")
   expect(screen.effect).toBeUndefined()
   expect(screen.press("top next_match").cursor).toContain("npm test")

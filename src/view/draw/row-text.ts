@@ -4,6 +4,7 @@ import { totalFreed } from "../../core/edit.ts"
 import { argumentExcerpt, excerpt, formatMoney, formatTokens, plural } from "../../core/format.ts"
 import type { Scene } from "../../core/scene.ts"
 import type { BranchStatus } from "../../core/tree.ts"
+import { derived } from "../model/derived.ts"
 import { ownSize } from "../model/digest.ts"
 import { isByRule } from "../model/edit-rows.ts"
 import { nameOf, ownSpend } from "../model/family.ts"
@@ -78,9 +79,15 @@ const gist = (output: string): string =>
 
 const NOTE_GLYPHS: Record<string, Span> = { record: span("◆", "primary"), summary: span("◇", "primary") }
 
+/** A trim can hold thousands of edits, and its row is drawn at every move. */
+const totalsOf = derived((batch: EditRow["edits"]) => {
+  const edits = batch.map((held) => held.edit)
+  return { freed: totalFreed(edits), count: editCount(edits, "block") }
+})
+
 export function editText({ row, strand }: Item<EditRow>, { width }: Look): RowText {
   const { edit, active, line: made } = row.held
-  const freed = totalFreed(row.edits.map((held) => held.edit))
+  const { freed, count } = totalsOf(row.edits)
   const lapsed = !active
     ? "undone"
     : !row.edits.some((held) => strand.context.places.reaches(held)) && "no longer applies"
@@ -94,10 +101,6 @@ export function editText({ row, strand }: Item<EditRow>, { width }: Look): RowTe
   const [first = "", ...rest] = (edit.text ?? "").slice(0, 4000).split("\n")
   if (edit.kind === "stub" || edit.kind === "pin" || isByRule(edit)) {
     const what = made.type === "trim.applied" ? "trimmed" : "duplicates and old errors:"
-    const count = editCount(
-      row.edits.map((held) => held.edit),
-      "block",
-    )
     return { glyph: span("✂", "info"), words: words(`${what} ${count}`), figure }
   }
   if (edit.kind === "range") {

@@ -1,7 +1,8 @@
 import { FILTERS, matcher } from "../model/filter.ts"
 import type { Item } from "../model/row.ts"
+import { hiddenBy } from "../model/standing.ts"
 import { anchored, movedTo, settle } from "../settle.ts"
-import { type Handlers, reshaped, saying, type View } from "../state.ts"
+import { type Handlers, itemAt, reshaped, saying, type View } from "../state.ts"
 
 const LONGEST_QUERY = 200
 
@@ -27,7 +28,9 @@ export function reveal(view: View, pick: (items: readonly Item[], from: number) 
   const item = pick(opened.outline.items, opened.cursor.index)
   if (!item) return undefined
   const folds = new Map(view.shape.folds)
-  for (const session of view.scene.tree.pathTo(item.strand.session)) if (!folds.get(session)) folds.delete(session)
+  for (const session of view.scene.tree.pathTo(item.strand.session)) folds.set(session, true)
+  const block = hiddenBy(item.strand.context, item.row.id)?.held.id
+  if (block) folds.set(block, true)
   if (item.turn?.head && item.turn.head !== item.row) folds.set(item.turn.head.id, true)
   return anchored(reshaped(movedTo(view, view.cursor.index), { folds }), item)
 }
@@ -59,5 +62,10 @@ export const SEARCH: Handlers = {
   previous_match: toMatch(-1),
   filter: toFilter(1),
   filter_previous: toFilter(-1),
-  back: (view) => (view.shape.query ? reshaped(view, { query: "" }) : undefined),
+  back(view) {
+    if (!view.shape.query) return undefined
+    const found = itemAt(view)
+    const cleared = reshaped(anchored(view), { query: "" })
+    return (found && reveal(cleared, () => found)) || cleared
+  },
 }

@@ -1,4 +1,4 @@
-import { startsTurn } from "../../core/entry.ts"
+import { type Entry, startsTurn } from "../../core/entry.ts"
 import { type Key, momentOf } from "../../core/key.ts"
 import { entriesAfter } from "../../core/price.ts"
 import type { Scene } from "../../core/scene.ts"
@@ -50,6 +50,7 @@ class Outliner {
   private readonly matches: ((row: Row) => boolean) | undefined
   /** Looking for something, which no fold may hide. */
   private readonly seeking: boolean
+  private readonly lastPrompt: Entry | undefined
 
   constructor(
     private readonly scene: Scene,
@@ -58,6 +59,7 @@ class Outliner {
   ) {
     this.matches = shape.query.trim() ? matcher(scene, shape.query) : undefined
     this.seeking = this.matches !== undefined || shape.filter === "labeled"
+    this.lastPrompt = transcriptOf(scene).findLast(startsTurn)
   }
 
   outline(): Outline {
@@ -92,13 +94,13 @@ class Outliner {
       const indexAfter = (key: Key | null) => entries.length - entriesAfter(entries, key).length
       const turns = turnsOf(entries, indexAfter(limb.from), next ? indexAfter(next.from) : entries.length)
       const end = next ? inserts.findIndex((row) => row.kind === "branch" && row.limb === next) + 1 : inserts.length
-      number = this.run(turns, inserts.splice(0, end), this.strand(limb.session, gutter, "path"), number, !next)
+      number = this.run(turns, inserts.splice(0, end), this.strand(limb.session, gutter, "path"), number)
       if (!next) this.tip = this.lastOnPath()
     }
     if (leavesAt === undefined) return
     if (!limb.deleted) this.wanted.set(limb.session, leavesAt)
     const turns = turnsOf(entriesAfter(transcriptOf(scene, limb.session), leavesAt))
-    this.run(turns, inserts, this.strand(limb.session, gutter, "other"), number, false)
+    this.run(turns, inserts, this.strand(limb.session, gutter, "other"), number)
   }
 
   private lastOnPath(): number {
@@ -134,7 +136,7 @@ class Outliner {
   }
 
   /** Lists turns with the inserts between their rows, and returns the number of the last. */
-  private run(turns: readonly Turn[], inserts: Insert[], strand: Strand, before: number, isCurrent: boolean): number {
+  private run(turns: readonly Turn[], inserts: Insert[], strand: Strand, before: number): number {
     let number = before
     let place = 0
     const flush = (moment: number) => {
@@ -144,11 +146,10 @@ class Outliner {
         else this.branch(row, strand, number, following?.kind === "branch" && following.moment === row.moment)
       }
     }
-    const current = isCurrent ? turns.findLast((turn) => turn.head) : undefined
     for (const turn of turns) {
       flush(turn.rows[0]?.moment ?? 0)
       if (turn.entries[0] && startsTurn(turn.entries[0])) number++
-      const open = this.head(turn, strand, number, turn === current || strand.side === "subagent")
+      const open = this.head(turn, strand, number)
       if (open === false) continue
       for (const row of turn.rows) {
         if (row === turn.head) continue
@@ -161,10 +162,11 @@ class Outliner {
   }
 
   /** Lists a turn's first row, if it shows, and says whether the turn is open. */
-  private head(turn: Turn, strand: Strand, number: number, isCurrent: boolean): boolean | undefined {
+  private head(turn: Turn, strand: Strand, number: number): boolean | undefined {
     const { head } = turn
     const { posture, folds, marking } = this.shape
     if (!head || !this.isAsked(head)) return undefined
+    const isCurrent = head.entry === this.lastPrompt || strand.side === "subagent"
     const isForced = this.seeking || (marking && strand.side === "path")
     const hasRows = this.seeking || turn.rows.some((row) => row !== head && this.shows(row, strand))
     if (!hasRows && this.isInClosedBlock(head.id, strand)) return false
@@ -181,7 +183,7 @@ class Outliner {
     if (!open || child === undefined || child === strand.session) return
     this.wanted.set(child, null)
     const nested = this.strand(child, deeper(strand.gutter, "  ┆ "), "subagent")
-    this.run(turnsOf(transcriptOf(this.scene, child)), [], nested, 0, false)
+    this.run(turnsOf(transcriptOf(this.scene, child)), [], nested, 0)
   }
 
   private edit(row: EditRow, strand: Strand, number: number): void {
