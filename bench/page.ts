@@ -1,15 +1,12 @@
 import { readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
+import { withSection } from "../scripts/sections.ts"
 
 const DOCS = join(import.meta.dir, "../docs")
 export const CHART = join(DOCS, "context-size.svg")
 
-/** Replaces what stands between `<!-- name -->` and `<!-- /name -->` in the page of figures. */
+/** Puts fresh figures in their section of the page. */
 export function writeSection(name: string, text: string): void {
   const path = join(DOCS, "performance.md")
-  const [start, end] = [`<!-- ${name} -->`, `<!-- /${name} -->`]
-  const page = readFileSync(path, "utf8")
-  const [from, to] = [page.indexOf(start), page.indexOf(end)]
-  if (from < 0 || to < from) throw new Error(`${path} has no section between ${start} and ${end}.`)
-  writeFileSync(path, `${page.slice(0, from)}${start}\n\n${text}\n\n${page.slice(to)}`)
+  writeFileSync(path, withSection(readFileSync(path, "utf8"), name, text))
 }

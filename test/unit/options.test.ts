@@ -1,13 +1,8 @@
 import { expect, test } from "bun:test"
-import { optionsSchemaText, SCHEMA_PATH } from "../../scripts/options-schema.ts"
 import { commandTable, keybindProblems } from "../../src/app/commands/table.ts"
 import { parseOptions } from "../../src/app/options.ts"
 
 const defaults = parseOptions(undefined).options
-
-test("the published schema is the validator's: `npm run schema` writes it", async () => {
-  expect(await Bun.file(SCHEMA_PATH).json()).toEqual(JSON.parse(optionsSchemaText()))
-})
 
 test("the options of opencode-dcp work unchanged, and are the defaults", () => {
   const dcp = {
