@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test } from "bun:test"
 import { filler, HOSTS, type ProviderRequest, type Step, startsWith, useHost } from "../rig/index.ts"
-import { countOf, pruneWork, requestsOf, work } from "./pruning-story.ts"
+import { countOf, lastResult, pruneWork, pruning, requestsOf, work } from "./pruning-story.ts"
 
 const NUDGE = "[Context reminder"
 
@@ -8,7 +8,8 @@ const onlyGrow = (requests: ProviderRequest[]) =>
   requests.map((request, index) => index === 0 || startsWith(request, requests[index - 1] as ProviderRequest))
 
 describe.each(HOSTS)("nudges on %s", (kind) => {
-  const host = useHost(kind, { options: { maxContextLimit: "15%", strategies: { trim: { when: "never" } } } })
+  const options = { maxContextLimit: "15%", allowSubAgents: true, strategies: { trim: { when: "never" } } }
+  const host = useHost(kind, { options })
   afterEach(() => expect(host.provider.violations).toEqual([]))
   const reads = (count: number, tokens: number): Step[] =>
     Array.from({ length: count }, () => ({ calls: [host.tools.result(filler(tokens))] }))
@@ -43,6 +44,18 @@ describe.each(HOSTS)("nudges on %s", (kind) => {
     const id = await host.createSession()
     const request = await host.turn(id, "work", [...reads(3, 10_000), ...reads(40, 10)])
     expect(countOf(request.text, NUDGE)).toBe(3)
+  })
+
+  test("with allowSubAgents a subagent is nudged and prunes, and its parent gets its real answer", async () => {
+    const first = { calls: [host.tools.result(filler(10_000, "side-out"))] }
+    const steps = [first, ...reads(3, 8_000), pruning("side-out", "side-out"), "The side answer."]
+    const delegate = { calls: [host.tools.subagent("side job")] }
+    const request = await host.turn(await host.createSession(), "delegate", [delegate, ...steps])
+    const [nudged, pruned] = host.provider.requests.slice(-3)
+    expect(nudged?.text).toContain(NUDGE)
+    expect(pruned?.text).toContain("SUMMARY of the work")
+    expect(pruned?.text).not.toContain("side-out")
+    expect(lastResult(request)).toContain("The side answer.")
   })
 
   test("a prune is acknowledged once, with a fresh figure", async () => {

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "bun:test"
-import { filler, HOSTS, useHost } from "../rig/index.ts"
-import { lastResult, pruning, toolNames, workedOn } from "./pruning-story.ts"
+import { HOSTS, useHost } from "../rig/index.ts"
+import { lastResult, pruning, workedOn } from "./pruning-story.ts"
 
 describe.each(HOSTS)("manual pruning on %s", (kind) => {
-  const host = useHost(kind, { options: { pruneMode: "manual", allowSubAgents: true, maxContextLimit: 10_000 } })
+  const host = useHost(kind, { options: { pruneMode: "manual", maxContextLimit: 10_000 } })
 
   test("an unasked call changes nothing, and the model is never nudged", async () => {
     const id = await workedOn(host, "alpha", "beta", "gamma")
@@ -22,18 +22,5 @@ describe.each(HOSTS)("manual pruning on %s", (kind) => {
     expect(request.text).toContain("the parser work")
     expect(request.text).not.toContain("alpha-out")
     expect(request.text).toContain("beta-out")
-  })
-
-  test("with allowSubAgents a subagent has the tools and ids, and its parent gets its real answer", async () => {
-    const id = await host.createSession()
-    const request = await host.turn(id, "delegate", [
-      { calls: [host.tools.subagent("side job")] },
-      { calls: [host.tools.result(filler(500, "side-out"))] },
-      "The side answer.",
-    ])
-    const side = await host.provider.waitFor((request) => request.text.includes("side-out"))
-    expect(toolNames(side)).toEqual(expect.arrayContaining(["prune", "recall"]))
-    expect(lastResult(side)).toEndWith("[m2]")
-    expect(lastResult(request)).toContain("The side answer.")
   })
 })

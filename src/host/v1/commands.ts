@@ -7,6 +7,7 @@ import type { Api } from "./api.ts"
 import type { Catalog } from "./catalog.ts"
 import type { Message } from "./message.ts"
 import { answerPart, obstacleToPosting, post, selectionOf } from "./post.ts"
+import { Turnstile } from "./turnstile.ts"
 
 /** An argument that nobody gives. With any other template the host expands `@file` and runs !`shell` in ours. */
 const TEMPLATE = "$9999"
@@ -26,6 +27,7 @@ export class Commands {
   private readonly ours = new Set<string>()
   /** Sessions whose running turn is only an answer. */
   private readonly answering = new Set<string>()
+  private readonly turnstile = new Turnstile()
   private readonly untidy = new Set<string>()
   /** Sessions that hold nothing but answers, and have no title yet. */
   private readonly untitled = new Set<string>()
@@ -58,6 +60,7 @@ export class Commands {
     const time = { start: Date.now(), end: Date.now() }
     const reply = { ...answerPart(result.text), time, metadata: { ctree: "reply" } }
     parts.splice(0, parts.length, reply)
+    await this.turnstile.hold(session)
     const obstacle = await obstacleToPosting(this.api, session)
     if (obstacle) return this.answerAside(session, result.text, obstacle === "busy")
     // The host asks a model for a title when a session has exactly one message that is not synthetic.
@@ -71,6 +74,7 @@ export class Commands {
       this.answering.add(session)
       await this.keepSelection(info)
     } else if (parts.some((part) => part.type !== "text" || !part.ignored)) {
+      await this.turnstile.pass(session)
       this.answering.delete(session)
       if (this.untitled.delete(session)) await this.hideAnswers(session)
     }
@@ -79,7 +83,8 @@ export class Commands {
   /** Aborts the turn if it is about to send an answer to the model, and says whether it was. */
   async stopsRequest(messages: readonly Message[]): Promise<boolean> {
     const reply = messages.at(-1)?.parts.find(isReply)
-    if (!reply) return false
+    // A prompt that waited for the answer can still be stored before it.
+    if (!reply || !this.answering.has(reply.sessionID)) return false
     try {
       if (reply.synthetic) await this.api.savePart({ ...reply, synthetic: false, time: undefined })
     } finally {
@@ -94,7 +99,8 @@ export class Commands {
   }
 
   async onIdle(session: string): Promise<void> {
-    if (this.untidy.delete(session)) await this.tidy(session)
+    this.turnstile.turnEnded(session)
+    if (this.untidy.delete(session)) await this.tidy(session).finally(() => this.turnstile.release(session))
     const answers = this.late.get(session)
     if (!answers || (await obstacleToPosting(this.api, session)) || !this.late.delete(session)) return
     const selection = await selectionOf(this.api, this.catalog, session)
@@ -108,6 +114,7 @@ export class Commands {
   }
 
   private async answerAside(session: string, text: string, postLater: boolean): Promise<never> {
+    this.turnstile.release(session)
     if (postLater) this.late.set(session, [...(this.late.get(session) ?? []), text])
     const toast = { title: "ctree", message: text, variant: "info", duration: 10_000 }
     await this.api.send("POST", "/tui/show-toast", toast).catch(() => {})

@@ -73,6 +73,27 @@ export function commands(host: Host): void {
     expect(host.provider.requests).toHaveLength(1)
   })
 
+  test("commands at once cost no request", async () => {
+    const id = await fatSession(host)
+    host.provider.reset()
+    for (const _ of [1, 2, 3]) await Promise.all([1, 2, 3].map(() => host.command(id, "/ctree status")))
+    expect((await host.turn(id, "go on")).text).not.toContain("[ctree]")
+    expect(host.provider.requests).toHaveLength(1)
+  })
+
+  test("a prompt that comes on a command's heels gets its reply", async () => {
+    const id = await fatSession(host)
+    for (const wait of [0, 10, 30, 60]) {
+      // V1 fails the command if the prompt gets in first.
+      const command = host.command(id, "/ctree status").catch(() => {})
+      await Bun.sleep(wait)
+      await host.prompt(id, `after ${wait} ms`)
+      await command
+      await host.provider.waitFor(({ lastUserText }) => lastUserText.includes(`after ${wait} ms`))
+      await host.idle(id)
+    }
+  })
+
   test("OpenCode's own undo can still be redone", async () => {
     const id = await fatSession(host)
     await host.revert(id, await messageWith(host, id, "read the small one"))

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test"
 import { type Host, type ProviderRequest, recordedSession, recordedSessionNames, startsWith } from "../../rig/index.ts"
-import { CROP_TOP, fatSession } from "../fat-session.ts"
+import { CROP_TOP, croppedSession, fatSession } from "../fat-session.ts"
 
 const RECORDED = "darkfactory-39b583"
 
@@ -50,6 +50,14 @@ export function requests(host: Host): void {
     if (host.kind === "v1") expect(text).not.toMatch(/\[m\d+\]/)
     else expect(usage?.cacheRead).toBeGreaterThan(3_000)
     expect((await host.turn(id, "go on")).lastUserText).toMatch(/\[m\d+\]/)
+  })
+
+  test.if(host.kind === "v2")("an aside reads the edited view, from the turn's cache", async () => {
+    const id = await croppedSession(host)
+    const turn = await host.turn(id, "go on")
+    await host.server.http("POST", `/api/session/${id}/generate`, { prompt: "by the way" })
+    expect(host.provider.last().lastUserText).toContain("by the way")
+    expect(startsWith(host.provider.last(), turn)).toBe(true)
   })
 
   test("a session goes on after a stopped reply and after a refused one", async () => {
