@@ -8,7 +8,7 @@ import { Follower } from "./follow.ts"
 import { type CompactionSettings, ModelList } from "./models.ts"
 import type { Post } from "./rpc.ts"
 import { park, pluginNames, sessionCalls, toSessionInfo } from "./sessions.ts"
-import { allRows, newestRows, parkedCopies } from "./transcript.ts"
+import { newestRows, parkedCopies, RowReader } from "./transcript.ts"
 import { type HostEvent, sessionOf, type TuiContext } from "./types.ts"
 
 const RECENT_ROWS = 40
@@ -46,6 +46,8 @@ export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel }
   const models = new ModelList(() => client.model.list(here()), compactionSettings)
   data.listen(({ details }) => models.notice(details))
 
+  const rows = new RowReader(client)
+
   const host: LiveHost = {
     generation: "v2",
     get directory() {
@@ -55,7 +57,7 @@ export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel }
     plugins: async () => pluginNames(await client.plugin.list(here())),
     models: () => models.get(),
     ...sessionCalls(client.session, async () => (await client.location.get(here())).project.id),
-    transcript: async (id) => toEntries(await allRows(client, id)),
+    transcript: async (id) => toEntries(await rows.withParked(id)),
     recent: async (id) => toEntries(await newestRows(client, id, RECENT_ROWS)),
     isBusy,
 
@@ -81,7 +83,7 @@ export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel }
     },
 
     follow(id, listener, onError) {
-      const follower = new Follower(ctx, id, listener, onError)
+      const follower = new Follower(ctx, rows, id, listener, onError)
       return () => follower.stop()
     },
 

@@ -1,10 +1,9 @@
 import type { Entry } from "../../core/entry.ts"
 import { EntryList } from "./entries.ts"
-import { parkedCopies, rowsBackTo, withParked } from "./transcript.ts"
+import { parkedCopies, type RowReader, unlessSame, withParked } from "./transcript.ts"
 import { type HostEvent, type Row, type StepRow, sessionOf, type TuiContext } from "./types.ts"
 
 const COALESCE_MS = 40
-const USUAL_GROWTH = 6
 
 /** Events that change no stored row. */
 const IRRELEVANT = /\.(delta|progress|viewed|renamed|updated|status|idle|recorded|deleted)$/
@@ -14,12 +13,12 @@ const IRRELEVANT = /\.(delta|progress|viewed|renamed|updated|status|idle|recorde
  * or repeated event can put wrong. Streamed text is not stored until its part ends, so that alone comes from events.
  */
 export class Follower {
-  private rows: Row[] = []
+  private rows: readonly Row[] | undefined
   private parked: readonly Row[] = []
   private readonly translated = new WeakMap<Row, Entry>()
   /** By step, kind and ordinal. */
   private readonly streamed = new Map<string, string>()
-  private stale: "all" | "newest" | undefined = "all"
+  private stale = true
   private changed = true
   private working = false
   private stopped = false
@@ -27,6 +26,7 @@ export class Follower {
 
   constructor(
     private readonly ctx: TuiContext,
+    private readonly reader: RowReader,
     private readonly session: string,
     private readonly listener: (entries: readonly Entry[]) => void,
     private readonly onError: (error: unknown) => void,
@@ -41,18 +41,16 @@ export class Follower {
   }
 
   private notice(event: HostEvent): void {
-    if (event.type === "server.connected") this.stale = "all"
+    if (event.type === "server.connected") this.stale = true
     else if (sessionOf(event) !== this.session) return
     else if (event.type === "session.text.delta" || event.type === "session.reasoning.delta") {
       const { assistantMessageID, ordinal, delta } = event.data
       const part = partName(assistantMessageID, event.type === "session.text.delta" ? "text" : "reasoning", ordinal)
       this.streamed.set(part, (this.streamed.get(part) ?? "") + delta)
-    } else if (event.type === "session.revert.committed") {
-      this.stale = "all"
     } else if (IRRELEVANT.test(event.type)) return
     else {
       if (event.type === "session.step.started") this.streamed.clear()
-      this.stale ??= "newest"
+      this.stale = true
     }
     this.changed = true
     void this.work()
@@ -64,12 +62,12 @@ export class Follower {
     while (this.changed && !this.stopped) {
       const { stale } = this
       this.changed = false
-      this.stale = undefined
+      this.stale = false
       try {
-        if (stale) await this.read(stale)
+        if (stale) await this.read()
         if (!this.stopped) this.listener(this.entries())
       } catch (error) {
-        this.stale = "all"
+        this.stale = true
         if (!this.stopped) this.onError(error)
       }
       await new Promise((resolve) => setTimeout(resolve, COALESCE_MS))
@@ -77,26 +75,15 @@ export class Follower {
     this.working = false
   }
 
-  private async read(extent: "all" | "newest"): Promise<void> {
-    const { client } = this.ctx
-    const from = extent === "all" ? 0 : firstUnsettled(this.rows)
-    const anchor = from > 0 ? this.rows[from]?.id : undefined
-    const parked = await parkedCopies(client, this.session)
-    const firstPage = anchor ? Math.min(this.rows.length - from + USUAL_GROWTH, 200) : undefined
-    const fresh = await rowsBackTo(client, this.session, (row) => row.id === anchor, firstPage)
-    const kept = fresh[0]?.id === anchor ? from : 0
-    const before = new Map([...this.rows.slice(kept), ...this.parked].map((row) => [row.id, row]))
-    const unlessSame = (row: Row) => {
-      const old = before.get(row.id)
-      return old && Bun.deepEquals(old, row) ? old : row
-    }
-    this.rows = this.rows.slice(0, kept).concat(fresh.map(unlessSame))
-    this.parked = parked.map(unlessSame)
+  private async read(): Promise<void> {
+    const parked = await parkedCopies(this.ctx.client, this.session)
+    this.rows = await this.reader.stored(this.session, this.rows)
+    this.parked = unlessSame(parked, this.parked)
   }
 
   private entries(): readonly Entry[] {
     const list = new EntryList(this.translated)
-    for (const row of withParked(this.rows, this.parked)) {
+    for (const row of withParked(this.rows ?? [], this.parked)) {
       list.add(row.type === "assistant" && row.time.completed === undefined ? this.withStreamed(row) : row)
     }
     return list.entries
@@ -114,9 +101,3 @@ export class Follower {
 }
 
 const partName = (step: string, kind: string, ordinal: number): string => `${step} ${kind} ${ordinal}`
-
-/** Rows change only from the newest step on, which may be running or be retried. */
-function firstUnsettled(rows: readonly Row[]): number {
-  const step = rows.findLastIndex((row) => row.type === "assistant")
-  return Math.max(step, 0)
-}

@@ -1,3 +1,4 @@
+import QuickLRU from "quick-lru"
 import { copiedAction } from "../../core/copy.ts"
 import type { Client, Row } from "./types.ts"
 
@@ -9,10 +10,10 @@ export async function newestRows(client: Client, sessionID: string, limit: numbe
 const PAGE = 200
 
 /** Reads back from the newest row until `isEnough` says so of a row, or to the start. Oldest first. */
-export async function rowsBackTo(
+async function rowsBackTo(
   client: Client,
   sessionID: string,
-  isEnough: (row: Row) => boolean = () => false,
+  isEnough: (row: Row) => boolean,
   firstPage = PAGE,
 ): Promise<Row[]> {
   const rows: Row[] = []
@@ -43,7 +44,45 @@ export function withParked(rows: readonly Row[], parked: readonly Row[]): readon
   return [...rows, ...parked.filter(({ id }) => !rows.some((row) => row.id === id))]
 }
 
-export async function allRows(client: Client, sessionID: string): Promise<readonly Row[]> {
-  const parked = await parkedCopies(client, sessionID)
-  return withParked(await rowsBackTo(client, sessionID), parked)
+const USUAL_GROWTH = 6
+/** A merge reads a branch and its parent in turn. */
+const REMEMBERED_SESSIONS = 2
+
+/** Reads whole sessions. Of one that it has read lately, it fetches only the rows that can have changed. */
+export class RowReader {
+  private readonly lately = new QuickLRU<string, readonly Row[]>({ maxSize: REMEMBERED_SESSIONS })
+
+  constructor(private readonly client: Client) {}
+
+  /** A row that did not change keeps its identity. If a revert has taken the known end away, all is read again. */
+  async stored(session: string, known = this.lately.get(session) ?? []): Promise<readonly Row[]> {
+    const from = firstUnsettled(known)
+    const anchor = from > 0 ? known[from]?.id : undefined
+    const firstPage = anchor ? Math.min(known.length - from + USUAL_GROWTH, PAGE) : undefined
+    const fresh = await rowsBackTo(this.client, session, (row) => row.id === anchor, firstPage)
+    const kept = fresh[0]?.id === anchor ? from : 0
+    const rows = known.slice(0, kept).concat(unlessSame(fresh, known.slice(kept)))
+    this.lately.set(session, rows)
+    return rows
+  }
+
+  async withParked(session: string): Promise<readonly Row[]> {
+    const parked = await parkedCopies(this.client, session)
+    return withParked(await this.stored(session), parked)
+  }
+}
+
+/** `fresh`, with the old object in place of each row that equals it. */
+export function unlessSame(fresh: readonly Row[], old: readonly Row[]): Row[] {
+  const before = new Map(old.map((row) => [row.id, row]))
+  return fresh.map((row) => {
+    const known = before.get(row.id)
+    return known && Bun.deepEquals(known, row) ? known : row
+  })
+}
+
+/** Rows change only from the newest step on, which may be running or be retried. */
+function firstUnsettled(rows: readonly Row[]): number {
+  const step = rows.findLastIndex((row) => row.type === "assistant")
+  return Math.max(step, 0)
 }
