@@ -12,8 +12,11 @@ const isText = (value: unknown): value is string => typeof value === "string" &&
 /** The argument that says what a call was about: its command, path, pattern or address. */
 export function mainArgument({ input }: Call): string {
   if (!isRecord(input)) return ""
-  const main = MAIN_FIELDS.map((field) => input[field]).find(isText)
-  return main ?? pathsIn(input, 0)[0] ?? Object.values(input).find(isText) ?? ""
+  for (const field of MAIN_FIELDS) {
+    const value = input[field]
+    if (isText(value)) return value
+  }
+  return pathsIn(input, 0)[0] ?? Object.values(input).find(isText) ?? ""
 }
 
 /** Every file that a call names, those in a patch included. */

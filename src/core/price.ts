@@ -47,7 +47,8 @@ const isStored = (entry: Entry) => entry.kind === "user" || entry.kind === "step
 
 /** A session's own messages: those after the anchor that it was forked at. */
 export function entriesAfter(entries: readonly Entry[], anchor: Key | null | undefined): readonly Entry[] {
-  const moment = momentOf(anchor ?? null)
+  if (!anchor) return entries
+  const moment = momentOf(anchor)
   return entries.slice(entries.findLastIndex((entry) => entry.kind !== "copy" && momentOf(entry.key) <= moment) + 1)
 }
 
