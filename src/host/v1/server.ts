@@ -45,6 +45,8 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
   }
 
   const catalog = catalogOf(api)
+  // Loaded now, so that the first request does not wait for them. After a failure it asks again.
+  void Promise.allSettled([catalog.models(), catalog.agents()])
   const half = createServerHalf({
     host: hostOf(api, catalog, input.directory),
     options,

@@ -59,6 +59,8 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
   }
   await registerTools(ctx, half.tools)
   await registerCommands(ctx, half, posts)
+  // Loaded now, so that the first request does not wait for it. After a failure it asks again.
+  host.models().catch(() => undefined)
   return () => stopped.abort()
 }
 
