@@ -10,6 +10,7 @@ import { hostOf } from "./host.ts"
 
 /** As many as the host's own TUI holds. */
 const RECENT = 100
+const EVENT_PATIENCE_MS = 3000
 
 /** V1 and our server half, as the TUI half sees them. It calls nothing until it is used. */
 export function connectV1(tui: Pick<TuiPluginApi, "client" | "event" | "state">): { host: LiveHost; channel: Channel } {
@@ -17,8 +18,22 @@ export function connectV1(tui: Pick<TuiPluginApi, "client" | "event" | "state">)
     () => (tui.client as unknown as { client: Transport }).client,
     (type, listener) => tui.event.on(type, listener),
   )
+  const common = hostOf(api, catalogOf(api), "")
   const host: LiveHost = {
-    ...hostOf(api, catalogOf(api), ""),
+    ...common,
+    // The TUI takes a session's model once, on entering, from the last message that it has heard of by then.
+    async setModel(id, model) {
+      const heard = Promise.withResolvers<void>()
+      const stop = api.on("message.updated", ({ properties: { info } }) => {
+        if (info.sessionID === id && info.role === "user" && info.model.modelID === model.id) heard.resolve()
+      })
+      try {
+        await common.setModel(id, model)
+        await Promise.race([heard.promise, Bun.sleep(EVENT_PATIENCE_MS)])
+      } finally {
+        stop()
+      }
+    },
     // Not known until the TUI has synced, which may be after plugins load.
     get directory() {
       return tui.state.path.directory

@@ -50,7 +50,7 @@ export function screen(desk: Desk): void {
     await tui.waitFor(/▐.*T1 read the log/)
     await tui.click(20, tui.find("T1 read the log").y)
     await tui.press("j", "i")
-    await tui.waitFor(/Payload[\s\S]*big\.log[\s\S]*Result/)
+    await tui.waitFor(/Payload[\s\S]*Result[\s\S]*1: FAT 0/)
     await tui.wheel("down", 100, 20)
     await tui.waitFor(/ 4–\d+ of \d+/)
     await tui.press("y")
@@ -122,8 +122,8 @@ export function screen(desk: Desk): void {
   test("entering the red band warns, and /compact gets a note and still runs", async () => {
     const { tui } = desk
     const id = await desk.begin(["hello", "hi"])
-    await host.turn(id, "a lot", [{ text: "indeed", usage: { input: 5_000, cacheRead: 155_000, cacheWrite: 0 } }])
-    await tui.waitFor(/in the red|compacts at/)
+    await host.turn(id, "a lot", [{ text: "indeed", usage: { input: 5_000, cacheRead: host.kind === "v1" ? 170_000 : 150_000, cacheWrite: 0 } }])
+    await tui.waitFor("in the red")
     await host.turn(id, "less", ["fine"])
     await tui.submit("/compact")
     await tui.waitFor("Compaction swaps")
