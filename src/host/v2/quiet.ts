@@ -33,6 +33,8 @@ export class QuietPosts {
 
   /** Shown at once, and stored by the session's next run. */
   async answer(sessionID: string, text: string): Promise<void> {
+    // Behind OpenCode's own pending undo it would not show. A command's only other way to speak is to fail.
+    if ((await this.api.get({ sessionID })).revert) throw new Error(`${ANSWER_MARK} ${text}`)
     await this.api.synthetic({ sessionID, text: ANSWER_MARK, description: text, resume: false })
   }
 

@@ -97,7 +97,8 @@ export function commands(host: Host): void {
   test("OpenCode's own undo can still be redone", async () => {
     const id = await fatSession(host)
     await host.revert(id, await messageWith(host, id, "read the small one"))
-    await host.command(id, "/ctree status").catch(() => {})
+    const answer = await host.command(id, "/ctree status").catch(String)
+    if (host.kind === "v2") expect(answer).toMatch(/Error.*Budget: /s)
     await host.unrevert(id)
     expect((await host.turn(id, "go on")).text).toContain("read that too")
   })
