@@ -4,7 +4,7 @@ import { messageOf } from "../app/errors.ts"
 import type { Channel, LiveHost } from "../app/ports.ts"
 import { createMemo, createSignal, onCleanup } from "./opentui.ts"
 import { paint } from "./paint.ts"
-import type { PaletteCommand, Shell } from "./shell.ts"
+import { PALETTE_GROUP, type PaletteCommand, type Shell } from "./shell.ts"
 import { interceptSlashCommands } from "./slash.ts"
 import { toast } from "./toast.ts"
 import type { Widgets } from "./widgets.ts"
@@ -39,7 +39,8 @@ export function start(shell: Shell, connection: { host: LiveHost; channel: Chann
         .filter(({ id }) => ACTION_COMMANDS.some((action) => action.id === id))
         .map(({ id, title, help, globalKeys = [], slash = [], usage }) => ({
           id: `ctree.${id}`,
-          title,
+          // Beside the host's own "Undo", ours has to say whose it is.
+          title: title.startsWith(PALETTE_GROUP) ? title : `${PALETTE_GROUP}: ${title}`,
           description: help,
           keys: globalKeys,
           slash,

@@ -101,7 +101,7 @@ describe("the widgets", () => {
     expect(await drawn(world, pruneStatus)).toBe("prune idle · 8% of window")
     await world.prune("m1", "m3")
     expect(await drawn(world, pruneStatus)).toMatch(/^prune −7\d% · 11\.9k saved$/)
-    expect(await drawn(world, summaryCard)).toMatch(/Pruned: old work\n.*12\.3k → \d+ tokens \(−100%\)/)
+    expect(await drawn(world, summaryCard)).toMatch(/Pruned: old work\n.*12\.3k → \d+ tokens \(−99%\)/)
     expect(await drawn(world, sidebarCard)).toContain("✂ 1 edit · ~12.3k hidden")
   })
 

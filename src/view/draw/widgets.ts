@@ -80,7 +80,7 @@ export function summaryCard(scene: Scene, width: number): Line[] {
     line(
       edge,
       span(`${formatTokens(before)} → ${formatTokens(after)} tokens`),
-      muted(` (−${Math.round((1 - after / before) * 100)}%)  `),
+      muted(` (−${Math.floor((1 - after / before) * 100)}%)  `),
       usage,
     ),
     line(
