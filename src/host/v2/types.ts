@@ -11,7 +11,6 @@ export type SessionApi = Omit<ServerContext["session"], "hook">
 
 export type StoredSession = Awaited<ReturnType<SessionApi["get"]>>
 export type StoredModel = Awaited<ReturnType<Client["model"]["list"]>>["data"][number]
-export type InboxItem = Awaited<ReturnType<Client["session"]["inbox"]["list"]>>[number]
 
 /** A stored message. Some rows are bookkeeping that no model reads. */
 export type Row = Awaited<ReturnType<SessionApi["context"]>>[number]

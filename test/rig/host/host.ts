@@ -3,7 +3,7 @@ import { Provider } from "../provider/provider.ts"
 import type { ProviderRequest, Step } from "../provider/types.ts"
 import type { Terminal } from "../terminal/terminal.ts"
 import { openTui, type TuiOptions } from "../terminal/tui.ts"
-import { CHECKOUT, type HostKind } from "./binary.ts"
+import { checkoutPlugin, type HostKind } from "./binary.ts"
 import { type Json, type Permissions, type PluginEntry, writeConfig } from "./config.ts"
 import type { Driver, PromptOptions } from "./driver.ts"
 import { Home } from "./home.ts"
@@ -64,7 +64,7 @@ export async function startHost(kind: HostKind, initial: HostOptions = {}): Prom
     const { permissions = {}, autoCompact = true, config = {} } = options
     writeConfig(kind, home, {
       providerUrl: provider.url,
-      plugins: pluginsOf(options),
+      plugins: pluginsOf(kind, options),
       permissions,
       autoCompact,
       config,
@@ -119,7 +119,10 @@ export async function startHost(kind: HostKind, initial: HostOptions = {}): Prom
   }
 }
 
-function pluginsOf({ plugin = CHECKOUT, options, extraPlugins = [] }: HostOptions): PluginEntry[] {
+function pluginsOf(
+  kind: HostKind,
+  { plugin = checkoutPlugin(kind), options, extraPlugins = [] }: HostOptions,
+): PluginEntry[] {
   const extras = extraPlugins.map((entry) => (typeof entry === "string" ? { spec: entry } : entry))
   return plugin === false ? extras : [{ spec: plugin, options }, ...extras]
 }
