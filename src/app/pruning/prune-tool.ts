@@ -47,9 +47,13 @@ export function pruneTool(engine: Engine): Tool {
     async run(input, call) {
       try {
         const asked = parsePruneInput(input)
-        await plan(engine, asked, call)
+        if (!(await engine.assists(call.session)))
+          throw new BadPrune("Pruning is off in this session. Carry on without it.")
+        // Read once: the edits can change while the user is asked, but not the messages before this call.
+        const stored = engine.host.transcript(call.session)
+        await plan(engine, asked, call, stored)
         await call.permit("prune", asked.topic)
-        const done = queue.then(() => apply(engine, asked, call))
+        const done = queue.then(() => apply(engine, asked, call, stored))
         queue = done.catch(() => undefined)
         return await done
       } catch (error) {
@@ -63,10 +67,10 @@ export function pruneTool(engine: Engine): Tool {
 }
 
 type Asked = ReturnType<typeof parsePruneInput>
+type Stored = Promise<readonly Entry[]>
 
-async function plan(engine: Engine, { topic, ranges }: Asked, { session, messageID }: ToolCall) {
-  if (!(await engine.assists(session))) throw new BadPrune("Pruning is off in this session. Carry on without it.")
-  const { entries, ledger } = await taggedTranscript(engine, session)
+async function plan(engine: Engine, { topic, ranges }: Asked, { session, messageID }: ToolCall, stored: Stored) {
+  const { entries, ledger } = await taggedTranscript(engine, session, stored)
   const context = Context.of(entries, ledger.edits)
   const found = context.window.findLastIndex((entry) => entry.id === messageID)
   const callerAt = found < 0 ? context.window.length : found
@@ -95,8 +99,8 @@ function isPassOpen(ledger: Ledger, entries: readonly Entry[], tip: string | nul
   return last?.type === "prune.requested" && entriesAfter(entries, last.data.tip).filter(startsTurn).length <= 1
 }
 
-async function apply(engine: Engine, asked: Asked, call: ToolCall): Promise<string> {
-  const { context, blocks, tip, callerAt } = await plan(engine, asked, call)
+async function apply(engine: Engine, asked: Asked, call: ToolCall, stored: Stored): Promise<string> {
+  const { context, blocks, tip, callerAt } = await plan(engine, asked, call, stored)
   const tidied = tidy(engine, context, blocks, callerAt)
   const edits = [...blocks.flatMap((block) => [block.edit, ...block.stubs]), ...tidied]
   const { rewritten } = priceOf(context.sent, edits, findModel(await engine.host.models(), context.model))

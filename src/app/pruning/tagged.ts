@@ -7,8 +7,9 @@ import type { Engine } from "./engine.ts"
 export async function taggedTranscript(
   { host, keeper }: Engine,
   session: string,
+  reading: Promise<readonly Entry[]> = host.transcript(session),
 ): Promise<{ entries: Entry[]; ledger: Ledger }> {
-  const [stored, tree] = await Promise.all([host.transcript(session), keeper.tree(session)])
+  const [stored, tree] = await Promise.all([reading, keeper.tree(session)])
   const ledger = tree.ledger(session)
   const window = windowOf(stored)
   const compacted = countTags(stored) - countTags(window)

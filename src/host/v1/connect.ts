@@ -5,7 +5,7 @@ import { catalogOf } from "./catalog.ts"
 import { openChannel } from "./channel.ts"
 import { isHelper } from "./draft.ts"
 import { toEntries } from "./entries.ts"
-import { follow } from "./follow.ts"
+import { type Following, follow } from "./follow.ts"
 import { hostOf } from "./host.ts"
 
 /** As many as the host's own TUI holds. */
@@ -19,6 +19,7 @@ export function connectV1(tui: Pick<TuiPluginApi, "client" | "event" | "state">)
     (type, listener) => tui.event.on(type, listener),
   )
   const common = hostOf(api, catalogOf(api), "")
+  const followed = new Map<string, Following>()
   const host: LiveHost = {
     ...common,
     // The TUI takes a session's model once, on entering, from the last message that it has heard of by then.
@@ -39,7 +40,20 @@ export function connectV1(tui: Pick<TuiPluginApi, "client" | "event" | "state">)
       return tui.state.path.directory
     },
     recent: async (id) => toEntries(await api.messages(id, RECENT)),
-    follow: (id, listener, onError) => follow(api, id, listener, onError),
+    // A flow that starts from the screen need not fetch again what the screen has.
+    async transcript(id) {
+      const newest = followed.has(id) ? await api.messages(id, RECENT) : []
+      const older = followed.get(id)?.before(newest[0]?.info.id)
+      return older ? toEntries([...older, ...newest]) : common.transcript(id)
+    },
+    follow(id, listener, onError) {
+      const following = follow(api, id, listener, onError)
+      followed.set(id, following)
+      return () => {
+        following.stop()
+        if (followed.get(id) === following) followed.delete(id)
+      }
+    },
     onSessionChange(listener) {
       const stops = [
         ...(["session.created", "session.updated", "session.deleted"] as const).map((type) =>

@@ -7,13 +7,19 @@ import { type Message, summaryOf } from "./message.ts"
 
 const COALESCE_MS = 30
 
+export interface Following {
+  /** The messages before this one, if it is known. Events may lag, so the newest are better fetched. */
+  before(id: string | undefined): readonly Message[] | undefined
+  stop(): void
+}
+
 /** Fetches a transcript once and then keeps it current from events. See `LiveHost.follow`. */
 export function follow(
   api: Api,
   session: string,
   listener: (entries: readonly Entry[]) => void,
   onError: (error: unknown) => void,
-): () => void {
+): Following {
   type Change = (transcript: LiveTranscript) => void
   let transcript: LiveTranscript | undefined
   /** What happened while a fetch was under way, which may or may not be in it. */
@@ -71,11 +77,14 @@ export function follow(
     api.on("server.connected", () => void load()),
   ]
   void load()
-  return () => {
-    for (const stop of stops) stop()
-    clearTimeout(timer)
-    transcript = undefined
-    backlog = undefined
+  return {
+    before: (id) => (backlog || id === undefined ? undefined : transcript?.before(id)),
+    stop() {
+      for (const stop of stops) stop()
+      clearTimeout(timer)
+      transcript = undefined
+      backlog = undefined
+    },
   }
 }
 
@@ -125,6 +134,11 @@ export class LiveTranscript {
         return streams ? { ...part, text: part.text + delta } : part
       }),
     )
+  }
+
+  before(id: string): readonly Message[] | undefined {
+    const at = this.indexOf(id)
+    return at < 0 ? undefined : this.messages.slice(0, at)
   }
 
   entries(): readonly Entry[] {
