@@ -4,12 +4,14 @@ import type { SessionEdit } from "./ledger.ts"
 import type { ModelRef } from "./model.ts"
 import { Places } from "./places.ts"
 import { type ProjectionOptions, project } from "./projection.ts"
+import { fixedTokens } from "./usage.ts"
 
 /** A window and its edits, with what follows from them worked out once, when first asked for. */
 export class Context {
   readonly places: Places
   private laidOut: Layout | undefined
   private projected: readonly Entry[] | undefined
+  private transcript: readonly Entry[] = []
 
   constructor(
     readonly window: readonly Entry[],
@@ -20,7 +22,9 @@ export class Context {
   }
 
   static of(transcript: readonly Entry[], edits: readonly SessionEdit[]): Context {
-    return new Context(windowOf(transcript), edits)
+    const context = new Context(windowOf(transcript), edits)
+    context.transcript = transcript
+    return context
   }
 
   get layout(): Layout {
@@ -32,6 +36,11 @@ export class Context {
   get sent(): readonly Entry[] {
     this.projected ??= project(this.window, this.edits, { ...this.options, places: this.places })
     return this.projected
+  }
+
+  /** The system prompt and the tools. Right after a compaction, only the history before it can tell their size. */
+  get fixed(): number {
+    return fixedTokens(this.window) || fixedTokens(this.transcript)
   }
 
   /** The model that answered last. */

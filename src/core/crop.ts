@@ -42,6 +42,10 @@ export interface CroppableResult {
 export const isLocked = ({ protections }: CroppableResult): boolean =>
   protections.includes("pinned") || protections.includes("running")
 
+/** The protection that only a deliberate mark on this very result overrides. */
+export const cautionFor = ({ protections }: CroppableResult): Protection | undefined =>
+  protections.find((protection) => protection === "latest" || protection === "keep")
+
 /** By key, oldest first. */
 export function croppableResults(context: Context, rules: CropRules): Map<Key, CroppableResult> {
   const matchesKeep = picomatch([...rules.keep], { dot: true, bash: true, nocase: true })
@@ -78,7 +82,7 @@ export const autoMarks = (results: ReadonlyMap<Key, CroppableResult>): Key[] =>
 export function topResult(results: ReadonlyMap<Key, CroppableResult>): CroppableResult | undefined {
   let top: CroppableResult | undefined
   for (const result of results.values()) {
-    const isSpared = isLocked(result) || result.protections.some((held) => held === "latest" || held === "keep")
+    const isSpared = isLocked(result) || cautionFor(result) !== undefined
     if (!isSpared && result.tokens > (top?.tokens ?? 0)) top = result
   }
   return top

@@ -1,11 +1,13 @@
-import type { Entry } from "../core/entry.ts"
+import { type Entry, windowOf } from "../core/entry.ts"
 import type { Scene } from "../core/scene.ts"
 import { withoutReverted } from "../core/session.ts"
-import type { Sources } from "./scene-feed.ts"
+import { hasUsage } from "../core/tokens.ts"
+import { sinceCompaction } from "../view/model/gauge.ts"
+import type { Sources } from "./sources.ts"
 
 /** Reads just enough of one session for the widgets. */
 export class Glance {
-  /** The whole transcript, kept only for a session with edits, since only they need more than the newest messages. */
+  /** The whole transcript, kept only while the newest messages are not enough to size the context. */
   private whole: readonly Entry[] | undefined
 
   constructor(
@@ -23,7 +25,8 @@ export class Glance {
       host.models(),
       keeper.about(),
     ])
-    const needsAll = tree.ledger(current).edits.length > 0 || info?.revertedFrom !== undefined
+    const lacksReport = recent.length > 0 && !sinceCompaction(windowOf(recent)).some(hasUsage)
+    const needsAll = lacksReport || tree.ledger(current).edits.length > 0 || info?.revertedFrom !== undefined
     this.whole = needsAll ? (continued(this.whole, recent) ?? (await host.transcript(current))) : undefined
     const parentID = tree.branches.get(current)?.parent
     const parent = parentID === undefined ? undefined : await host.session(parentID)

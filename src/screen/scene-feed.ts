@@ -1,45 +1,31 @@
-import type { Keeper } from "../app/journal/keeper.ts"
-import type { LiveHost } from "../app/ports.ts"
+import type { KeeperEvent } from "../app/journal/keeper.ts"
 import type { Entry } from "../core/entry.ts"
 import { type Key, momentOf } from "../core/key.ts"
 import type { Scene } from "../core/scene.ts"
 import { type SessionInfo, withoutReverted } from "../core/session.ts"
 import type { Tree } from "../core/tree.ts"
+import { coalesced } from "./coalesced.ts"
+import type { Sources } from "./sources.ts"
 
-/** What the TUI half reads from. */
-export interface Sources {
-  readonly host: LiveHost
-  readonly keeper: Keeper
-}
-
-/** Runs `task` for each call, but never twice at once: calls made meanwhile share one more run. */
-export function coalesced(task: () => Promise<void>, onError: (error: unknown) => void): () => void {
-  let state: "idle" | "running" | "again" = "idle"
-  const run = () => {
-    if (state !== "idle") {
-      state = "again"
-      return
-    }
-    state = "running"
-    void task()
-      .catch(onError)
-      .finally(() => {
-        const again = state === "again"
-        state = "idle"
-        if (again) run()
-      })
-  }
-  return run
+interface Loaded {
+  readonly entries: readonly Entry[]
+  /** The moment after which it is complete. */
+  readonly after: number
 }
 
 /** Keeps the screen's scene current. Only the current session is followed, and the others are read when wanted. */
 export class SceneFeed {
   private base: Omit<Scene, "transcripts"> | undefined
   private followed: readonly Entry[] | undefined
-  /** With the moment after which each is complete. */
-  private readonly loaded = new Map<string, { entries: readonly Entry[]; after: number }>()
+  private readonly loaded = new Map<string, Loaded>()
+  /** Sessions whose details have to be read again. */
   private readonly changed = new Set<string>()
+  /** Sessions whose transcript has changed since it was loaded. */
   private readonly stale = new Set<string>()
+  /** Transcripts that could not be read. Each is tried again when its session changes. */
+  private readonly unreadable = new Set<string>()
+  /** Sessions that have been looked at once, and so cannot turn out to be a new fork. */
+  private readonly seen = new Set<string>()
   private wanted: ReadonlyMap<string, Key | null> = new Map()
   private stopped = false
   private readonly stops: (() => void)[]
@@ -50,7 +36,7 @@ export class SceneFeed {
     private readonly sources: Sources,
     private readonly current: string,
     private readonly onScene: (scene: Scene) => void,
-    onError: (error: unknown) => void,
+    private readonly onError: (error: unknown) => void,
   ) {
     const { host, keeper } = sources
     this.refresh = coalesced(() => this.readBase(), onError)
@@ -61,13 +47,8 @@ export class SceneFeed {
     }
     this.stops = [
       host.follow(current, follow, onError),
-      keeper.onEvent((event) => event.kind === "changed" && this.refresh()),
-      host.onSessionChange((id) => {
-        this.changed.add(id)
-        this.stale.add(id)
-        this.refresh()
-        this.load()
-      }),
+      keeper.onEvent((event) => this.onJournal(event)),
+      host.onSessionChange((id) => this.onSession(id)),
     ]
     this.refresh()
   }
@@ -82,23 +63,46 @@ export class SceneFeed {
     for (const stop of this.stops) stop()
   }
 
+  /** Until the tree is known, any session may be in it. */
+  private isMember(id: string): boolean {
+    const tree = this.base?.tree
+    return !tree || id === tree.id || tree.branches.has(id)
+  }
+
+  private onJournal(event: KeeperEvent): void {
+    if (event.kind === "changed" && (this.isMember(event.tree) || this.isMember(event.session))) this.refresh()
+  }
+
+  private onSession(id: string): void {
+    this.stale.add(id)
+    this.unreadable.delete(id)
+    this.load()
+    if (this.seen.has(id) && !this.isMember(id)) return
+    this.changed.add(id)
+    this.refresh()
+  }
+
   private async readBase(): Promise<void> {
     const { host, keeper } = this.sources
     const { base, current } = this
     const changed = new Set(this.changed)
     this.changed.clear()
     // A session that is new to us may be a fork made in OpenCode.
-    const mayHaveGrown = !base || [...changed].some((id) => !base.sessions.has(id) && !this.loaded.has(id))
+    const newcomers = [...changed].filter((id) => !this.isMember(id))
+    const mayHaveGrown = !base || newcomers.length > 0
     const [tree, listed, models, { options }, prompt] = await Promise.all([
       mayHaveGrown ? keeper.wholeTree(current) : keeper.tree(current),
       base ? [...base.sessions.values()].filter(({ id }) => !changed.has(id)) : host.sessions(),
       host.models(),
       keeper.about(),
-      base?.prompt ?? keeper.prompt(current),
+      base?.prompt ?? keeper.prompt(current).catch(() => undefined),
     ])
     const sessions = await this.membersOf(tree, listed)
     this.base = { tree, current, sessions, models, prompt, cropRules: options.crop, directory: host.directory }
     this.publish()
+    for (const { id } of listed) this.seen.add(id)
+    // V1 announces a fork before it has copied the messages that it is known by, so only a subagent is ruled out.
+    for (const id of newcomers) if ((await host.session(id))?.parentID) this.seen.add(id)
   }
 
   /** A session counts as deleted only when the host says so: a list can leave one out. */
@@ -112,24 +116,35 @@ export class SceneFeed {
   }
 
   private nextToLoad(): [string, Key | null] | undefined {
-    return [...this.wanted].find(
-      ([id, from]) => this.stale.has(id) || (this.loaded.get(id)?.after ?? Number.POSITIVE_INFINITY) > momentOf(from),
-    )
+    return [...this.wanted].find(([id, from]) => {
+      const held = this.loaded.get(id)
+      return !this.unreadable.has(id) && (!held || this.stale.has(id) || held.after > momentOf(from))
+    })
   }
 
-  /** One at a time. A branch's own messages are usually all among its newest, which spares reading what it copied. */
+  /** One at a time. What was read before stays on show if reading it again fails. */
   private async readWanted(): Promise<void> {
-    const { host } = this.sources
     for (let next = this.nextToLoad(); next && !this.stopped; next = this.nextToLoad()) {
       const [id, from] = next
       this.stale.delete(id)
-      const recent = from === null ? [] : await host.recent(id).catch(() => [])
-      const after = recent[0] ? momentOf(recent[0].key) : Number.POSITIVE_INFINITY
-      const isEnough = after <= momentOf(from)
-      const entries = isEnough ? recent : await host.transcript(id).catch(() => [])
-      this.loaded.set(id, { entries, after: isEnough ? after : -1 })
+      try {
+        this.loaded.set(id, await this.readAfter(id, from))
+      } catch (error) {
+        this.unreadable.add(id)
+        // An imported session names subagents that this OpenCode never had, which is no fault.
+        if (await this.sources.host.session(id)) this.onError(error)
+      }
       this.publish()
     }
+  }
+
+  /** A branch's own messages are usually all among its newest, which spares reading what it copied. */
+  private async readAfter(id: string, from: Key | null): Promise<Loaded> {
+    const { host } = this.sources
+    const recent = from === null ? [] : await host.recent(id)
+    const after = recent[0] && momentOf(recent[0].key)
+    if (after !== undefined && after <= momentOf(from)) return { entries: recent, after }
+    return { entries: await host.transcript(id), after: momentOf(null) }
   }
 
   private publish(): void {

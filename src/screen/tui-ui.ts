@@ -11,13 +11,14 @@ import { askQuestion } from "./dialogs/question.ts"
 import { waitingDialog } from "./dialogs/waiting.ts"
 import { editText } from "./editing.ts"
 import { enterSession } from "./navigate.ts"
-import { Page, type PageOptions } from "./page.ts"
+import { showPage } from "./page.ts"
 import { narrate } from "./progress.ts"
-import type { Sources } from "./scene-feed.ts"
 import type { Shell } from "./shell.ts"
+import type { Sources } from "./sources.ts"
 import { copyText } from "./system/clipboard.ts"
 import { writePrivateFile } from "./system/private-file.ts"
 import { toast } from "./toast.ts"
+import { type Request, Visit } from "./visit.ts"
 
 /** More answers than this go to the host's own list, which can be filtered. */
 const MOST_CHOICES = 9
@@ -28,7 +29,8 @@ const NOTICEABLE_MS = 500
 export class TuiUi implements Ui {
   readonly canAsk = true
   readonly app: App
-  private page: Page | undefined
+  /** The screen, while it is open. */
+  private page: Visit | undefined
 
   constructor(
     private readonly shell: Shell,
@@ -65,12 +67,20 @@ export class TuiUi implements Ui {
 
   choose<T>(title: string, choices: readonly Choice<T>[], text = ""): Promise<T | undefined> {
     if (choices.length <= MOST_CHOICES) return askQuestion(this.shell, { title, text, choices })
-    const cleaned = choices.map((choice) => ({ ...choice, title: cleanLine(choice.title) }))
+    const cleaned = choices.map((choice) => ({
+      ...choice,
+      title: cleanLine(choice.title),
+      detail: choice.detail && cleanLine(choice.detail),
+    }))
     return this.shell.dialogs.select(cleanLine(text ? `${title}. ${text}` : title), cleaned)
   }
 
-  ask(title: string, options: { placeholder?: string; value?: string } = {}): Promise<string | undefined> {
-    return this.shell.dialogs.prompt(cleanLine(title), { ...options, value: options.value && cleanText(options.value) })
+  ask(
+    title: string,
+    { placeholder, value }: { placeholder?: string; value?: string } = {},
+  ): Promise<string | undefined> {
+    const cleaned = { placeholder: placeholder && cleanLine(placeholder), value: value && cleanText(value) }
+    return this.shell.dialogs.prompt(cleanLine(title), cleaned)
   }
 
   edit(title: string, text: string): Promise<string | undefined> {
@@ -108,27 +118,29 @@ export class TuiUi implements Ui {
 
   openScreen(session: string, pane: ScreenPane): void {
     if (this.page?.session !== session) {
-      const page: Page = new Page({
-        shell: this.shell,
+      const page: Visit = new Visit({
         sources: this.sources,
         session,
         commands: this.commands(),
-        onEffect: (effect) => void this.carryOut(session, effect).catch((error) => this.say(messageOf(error), "error")),
-        onClose: () => {
-          if (this.page === page) this.page = undefined
-        },
+        onRequest: (request) =>
+          void this.carryOut(session, request).catch((error) => this.say(messageOf(error), "error")),
+        onLeave: () => goBack(),
       })
       this.page = page
+      const goBack = showPage(this.shell, page, (isShown) => {
+        if (isShown) this.page = page
+        else if (this.page === page) this.page = undefined
+      })
     }
     this.page.turnTo(pane)
   }
 
-  private async carryOut(session: string, effect: Parameters<PageOptions["onEffect"]>[0]): Promise<void> {
-    if (effect.kind === "command") return runCommand(this.app, effect.id, session)
-    if (effect.kind === "intent") return runIntent(this.app, session, effect.intent)
-    if (effect.text === "") return this.say("There is no text to copy here.")
-    const file = await copyText(effect.text, (text) => this.shell.renderer.copyToClipboardOSC52(text))
-    const size = `${formatTokens(effect.text.length)} characters`
+  private async carryOut(session: string, request: Request): Promise<void> {
+    if (request.kind === "command") return runCommand(this.app, request.id, session)
+    if (request.kind === "intent") return runIntent(this.app, session, request.intent)
+    if (request.text === "") return this.say("There is no text to copy here.")
+    const file = await copyText(request.text, (text) => this.shell.renderer.copyToClipboardOSC52(text))
+    const size = `${formatTokens(request.text.length)} characters`
     this.say(
       file ? `Sent ${size} to the terminal's clipboard. If it has none, the text is in ${file}` : `Copied ${size}.`,
       "success",

@@ -5,10 +5,11 @@ import { promptGauge, pruneStatus, sidebarCard, summaryCard } from "../view/draw
 import { gaugeIn } from "../view/model/family.ts"
 import { type Warned, warningFor } from "../view/model/gauge.ts"
 import type { Line } from "../view/text/line.ts"
+import { coalesced } from "./coalesced.ts"
 import { Glance } from "./glance.ts"
 import { createRenderEffect, createSignal, onCleanup, untrack } from "./opentui.ts"
-import { coalesced, type Sources } from "./scene-feed.ts"
 import type { Place, Shell } from "./shell.ts"
+import type { Sources } from "./sources.ts"
 import { toast } from "./toast.ts"
 
 const CARD_MS = 30_000

@@ -1,21 +1,22 @@
 /** The screen as pure functions: a scene and input go in, and lines and effects come out. */
 import type { CommandInfo } from "../core/command.ts"
-import type { Key } from "../core/key.ts"
 import type { Scene, ScreenPane } from "../core/scene.ts"
 import { listedAt } from "./draw/lists.ts"
 import { frameOf, MARGIN } from "./frame.ts"
 import { ACTS } from "./keys/acts.ts"
 import { CROP_MODE, withMarks, withoutStaleMarks } from "./keys/crop-mode.ts"
 import { FOLDS, toggleFold } from "./keys/folds.ts"
+import { CONSUMERS, DECISIONS, listMoved } from "./keys/lists.ts"
 import { MOVES, scrolledBy } from "./keys/moves.ts"
-import { CONSUMERS, DECISIONS, listMoved, PANES, readerScrolled } from "./keys/panes.ts"
+import { PANES, readerScrolled } from "./keys/panes.ts"
 import { SEARCH, type SearchKey, typed } from "./keys/search.ts"
 import { movedTo, settle } from "./settle.ts"
-import type { Handlers, Outcome, View } from "./state.ts"
+import { type Handlers, type Outcome, TREE, type View } from "./state.ts"
 
 export { render } from "./draw/screen.ts"
 export type { SearchKey } from "./keys/search.ts"
 export type { Effect, View } from "./state.ts"
+export { wantedSessions } from "./wanted.ts"
 
 export function openView(scene: Scene, commands: readonly CommandInfo[], width: number, height: number): View {
   return settle({
@@ -27,7 +28,7 @@ export function openView(scene: Scene, commands: readonly CommandInfo[], width: 
     outline: { items: [], tip: 0, wanted: new Map() },
     cursor: { index: 0, top: 0, on: undefined, following: true },
     mode: { kind: "browse" },
-    pane: { kind: "tree" },
+    pane: TREE,
     lanes: { scale: "turns", start: undefined },
     reader: { kind: "none", offset: 0 },
     asSent: false,
@@ -37,7 +38,9 @@ export function openView(scene: Scene, commands: readonly CommandInfo[], width: 
   })
 }
 
-export const withScene = (view: View, scene: Scene): View => settle(withoutStaleMarks({ ...view, scene }))
+/** Marks and a list's cursor may point at what the new scene no longer has. */
+export const withScene = (view: View, scene: Scene): View =>
+  settle(listMoved(withoutStaleMarks({ ...view, scene }), (index) => index))
 
 export const resized = (view: View, width: number, height: number): View => settle({ ...view, width, height })
 
@@ -95,16 +98,4 @@ export function wheel(view: View, direction: 1 | -1, x: number, y: number): View
   if (isOverReader(view, x, y)) return readerScrolled(view, direction * WHEEL_LINES) ?? view
   if (view.pane.kind !== "tree") return listMoved(view, (index) => index + direction)
   return settle(scrolledBy(view, direction * WHEEL_LINES))
-}
-
-/** The transcripts to load, each from the message after which it is needed: open ones, then those with a row on show. */
-export function wantedSessions(view: View): ReadonlyMap<string, Key | null> {
-  const wanted = new Map(view.outline.wanted)
-  const { top } = view.cursor
-  for (const { row } of view.outline.items.slice(top, top + view.height)) {
-    if (row.kind === "call" && row.call.child) wanted.set(row.call.child, null)
-    if (row.kind === "branch" && row.limb.branch && !row.limb.deleted) wanted.set(row.limb.session, row.limb.from)
-  }
-  wanted.delete(view.scene.current)
-  return wanted
 }

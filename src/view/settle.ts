@@ -21,14 +21,19 @@ export function settle(view: View): View {
   // A row that a fold or a filter has moved in the list stays where it is on the screen.
   const top = scrolled(cursor.top + index - cursor.index, index, frame.rows.height, outline.items.length)
   const on = cursor.following ? outline.items[index] : cursor.on
-  const settled = { ...view, shape, outline, cursor: { ...cursor, index, top, on } }
+  const reader = outline.items[index]?.row.id === itemAt(view)?.row.id ? view.reader : rewound(view.reader)
+  const settled = { ...view, shape, outline, reader, cursor: { ...cursor, index, top, on } }
 
   const strip = frame.lanes === "pills" ? stripIn(settled) : undefined
   if (!strip) return settled
-  const from = cursor.following ? undefined : view.lanes.start
-  const start = windowStart(strip, cursor.following ? undefined : focusOn(strip, settled), from, stripWidth(frame))
+  const start = cursor.following
+    ? windowStart(strip, undefined, undefined, stripWidth(frame))
+    : windowStart(strip, focusOn(strip, settled), view.lanes.start, stripWidth(frame))
   return { ...settled, lanes: { ...view.lanes, start } }
 }
+
+/** The inspector starts each row at its top. */
+const rewound = (reader: View["reader"]): View["reader"] => (reader.kind === "help" ? reader : { ...reader, offset: 0 })
 
 /** The cursor's own row or, if that is hidden, the nearest one before it in its session. */
 function relocate({ on, following }: Cursor, { items, tip }: Outline): number {
@@ -66,7 +71,7 @@ export function movedTo(view: View, place: number, top = view.cursor.top): View 
   const { items, tip } = view.outline
   const index = clamp(place, 0, items.length - 1)
   const following = index === tip && view.mode.kind === "browse" && view.shape.query === ""
-  const reader = view.reader.kind === "help" ? view.reader : { ...view.reader, offset: 0 }
+  const reader = index === view.cursor.index ? view.reader : rewound(view.reader)
   return { ...view, reader, cursor: { index, top, on: items[index] ?? view.cursor.on, following } }
 }
 

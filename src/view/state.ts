@@ -62,7 +62,9 @@ export type Pane =
   | { readonly kind: "consumers"; readonly index: number; readonly opened: ReadonlySet<string> }
   | { readonly kind: "decisions"; readonly index: number }
 
-export interface Notice {
+export const TREE: Pane = { kind: "tree" }
+
+interface Notice {
   readonly text: string
   readonly tone: Role
 }
@@ -85,6 +87,8 @@ export type Handlers = Readonly<Record<string, (view: View) => View | Outcome | 
 export const itemAt = (view: View): Item | undefined => view.outline.items[view.cursor.index]
 
 export const saying = (view: View, text: string, tone: Role = "info"): View => ({ ...view, notice: { text, tone } })
+
+export const refusing = (view: View, text: string): View => saying(view, text, "warning")
 
 export const intending = (view: View, intent: Intent): Outcome => ({ view, effect: { kind: "intent", intent } })
 

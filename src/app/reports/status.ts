@@ -5,7 +5,7 @@ import { protection } from "../../core/pruning/guards.ts"
 import { type NudgeState, nudgeState } from "../../core/pruning/nudge.ts"
 import { hiddenTokens } from "../../core/savings.ts"
 import type { Budget } from "../../core/usage.ts"
-import { contextSize, fixedTokens } from "../../core/usage.ts"
+import { contextSize } from "../../core/usage.ts"
 import { type App, type Here, look, nameOf } from "../app.ts"
 import { noArguments, parseFlags } from "../commands/arguments.ts"
 import { pressureOn } from "../pruning/pressure.ts"
@@ -27,7 +27,7 @@ export async function showStatus(app: App, session: string, args: string): Promi
   const { context, options, branch, ledger } = here
   const isProtected = protection(options.protectedTools, options.protectedFilePatterns, app.host.directory)
   const pressure = pressureOn(context, here.model, options, isProtected)
-  const { tokens, estimated } = contextSize(context.window, context.edits, fixedTokens(context.window))
+  const { tokens, estimated } = contextSize(context.window, context.edits, context.fixed)
   const { budget } = pressure
   const parent = branch && (await app.host.session(branch.parent))
   const records = decisionsOf(ledger.edits).filter(({ held }) => held.edit.cause === "record").length

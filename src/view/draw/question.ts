@@ -1,5 +1,5 @@
 import { clamp } from "../state.ts"
-import { wrap } from "../text/cells.ts"
+import { cellsIn, printable, wrap } from "../text/cells.ts"
 import { bold, fit, gap, type Line, line, muted, selected, span, spread } from "../text/line.ts"
 
 /** A dialog: a text that may need scrolling, over a few answers. */
@@ -26,7 +26,7 @@ export function layQuestion(
   const page = Math.max(1, rows - CHROME - choices.length - more.length)
   const offset = clamp(question.offset, 0, all.length - page)
   const shown = all.slice(offset, offset + page)
-  const titles = Math.max(0, ...choices.map((choice) => choice.title.length))
+  const titles = Math.max(0, ...choices.map((choice) => cellsIn(printable(choice.title))))
   const answers = choices.map((choice, place) => {
     const isChosen = place === index
     const name = span(choice.title, "text", isChosen ? "bold" : undefined)
@@ -34,7 +34,7 @@ export function layQuestion(
       line(
         span(isChosen ? "› " : "  ", "primary"),
         name,
-        gap(titles - choice.title.length + 2),
+        gap(titles - cellsIn(name.text) + 2),
         muted(choice.detail ?? ""),
       ),
       width,

@@ -2,11 +2,24 @@ import { formatTokens } from "../../core/format.ts"
 import { isMarkable } from "../model/croppable.ts"
 import { type Digest, digestOf } from "../model/digest.ts"
 import { foldedTurn, headsTurn, type Item, isHistory } from "../model/row.ts"
-import { editsOn } from "../model/row-facts.ts"
+import { hidingEdit } from "../model/row-facts.ts"
 import { standingOf } from "../model/standing.ts"
 import { cropModeOf, itemAt, type View } from "../state.ts"
 import { keyHint } from "../text/keys.ts"
-import { clip, fit, gap, type Line, line, muted, type Role, selected, span, spread, widthOf } from "../text/line.ts"
+import {
+  clip,
+  fit,
+  gap,
+  type Line,
+  line,
+  muted,
+  type Role,
+  type Span,
+  selected,
+  span,
+  spread,
+  widthOf,
+} from "../text/line.ts"
 import { formatDuration } from "../text/time.ts"
 import { branchText, callText, editText, type Look, messageText, type RowText } from "./row-text.ts"
 
@@ -104,21 +117,21 @@ function markOf(view: View, item: Item): Line {
 function flagsOf({ failed, big, cropped, pinned, misses }: Digest, counts: boolean): Line {
   const flag = (count: number, glyph: string, role: Role) =>
     count > 0 && [muted(counts ? ` ${count}` : " "), span(glyph, role)]
-  const cause = misses.length === 1 && !counts ? ` cache miss${misses[0]?.cause ? `: ${misses[0].cause}` : ""}` : ""
+  const miss = misses.length === 1 && !counts ? misses[0] : undefined
   return line(
     flag(failed, "✗", "error"),
     flag(big, "⚠", "warning"),
     flag(cropped, "✂", "info"),
     flag(pinned, "⊙", "primary"),
     flag(misses.length, "↯", "warning"),
-    cause && muted(cause),
+    miss && muted(miss.cause ? ` cache miss: ${miss.cause}` : " cache miss"),
   )
 }
 
-const column = (figure: Line[number]): Line => spread([], [figure], COLUMN)
+const column = (figure: Span): Line => spread([], [figure], COLUMN)
 
 /** What the model is sent or, struck out, what it would have been. */
-function tokenFigure({ stored, sent, cropped, folded }: Digest, isOwn: boolean): Line[number] {
+function tokenFigure({ stored, sent, cropped, folded }: Digest, isOwn: boolean): Span {
   const isGone = sent === 0 ? stored > 0 : cropped > 0 && folded === 0
   return isGone ? span(formatTokens(stored), "muted", "struck") : span(formatTokens(sent), isOwn ? "text" : "muted")
 }
@@ -132,8 +145,7 @@ function hintFor(view: View, item: Item): Line {
     if (open === false) return keyHint(commands, "expand", "expand")
     return row.limb.deleted || row.limb.session === scene.current ? [] : keyHint(commands, "go", "switch")
   }
-  const isRecord = row.kind === "edit" && row.held.edit.kind === "note"
-  if (!isRecord && editsOn(item).length > 0) return keyHint(commands, "undo", "restore")
+  if (hidingEdit(item)) return keyHint(commands, "undo", "restore")
   if (open !== undefined) return keyHint(commands, "fold_toggle", open ? "fold" : "open")
   const isWhole = row.kind === "call" && strand.side === "path" && standingOf(strand.context, row).state === "whole"
   const canCrop = isWhole && row.call.status !== "running" && !strand.context.layout.pins.has(row.id)

@@ -1,8 +1,8 @@
 import type { Key } from "../../core/key.ts"
 import { editRowOf, foldedTurn, type Item, isHistory } from "../model/row.ts"
-import { editsOn, isNextToUndo, wholeText } from "../model/row-facts.ts"
+import { editsOn, hidingEdit, isNextToUndo, wholeText } from "../model/row-facts.ts"
 import { anchored } from "../settle.ts"
-import { type Handlers, intending, itemAt, type Outcome, saying, type View } from "../state.ts"
+import { cropModeOf, type Handlers, intending, itemAt, type Outcome, refusing, type View } from "../state.ts"
 
 /** Runs a handler that needs a row. */
 const onRow = (act: (view: View, item: Item) => View | Outcome | undefined) => (view: View) => {
@@ -10,17 +10,15 @@ const onRow = (act: (view: View, item: Item) => View | Outcome | undefined) => (
   return item && act(view, item)
 }
 
-const refuse = (view: View, text: string) => saying(view, text, "warning")
-
 function go(view: View, { row, strand }: Item): View | Outcome {
   const jump = (session: string, key?: Key) => intending(view, { kind: "jump", session, key })
   if (strand.side === "subagent")
-    return refuse(view, "A subagent's steps are not a branch. Go from the call that ran it.")
+    return refusing(view, "A subagent's steps are not a branch. Go from the call that ran it.")
   if (row.kind === "branch")
-    return row.limb.deleted ? refuse(view, "That session was deleted in OpenCode.") : jump(row.limb.session)
+    return row.limb.deleted ? refusing(view, "That session was deleted in OpenCode.") : jump(row.limb.session)
   const edit = editRowOf(row)?.held
-  const key = !edit ? row.id : edit.edit.kind === "range" ? edit.edit.to : edit.line.data.tip
-  return jump(strand.session, key ?? undefined)
+  if (!edit) return jump(strand.session, row.id)
+  return jump(strand.session, edit.edit.kind === "range" ? edit.edit.to : (edit.line.data.tip ?? undefined))
 }
 
 function restore(view: View, item: Item): Outcome | undefined {
@@ -31,7 +29,8 @@ function restore(view: View, item: Item): Outcome | undefined {
 function pin(view: View, { row, strand }: Item): View | Outcome {
   const block = editRowOf(row)?.held
   const isPinnable = block ? block.edit.kind === "range" : isHistory(row) && row.entry.kind !== "copy"
-  if (strand.side !== "path" || !isPinnable) return refuse(view, "Pin a message, a result or a block of this session.")
+  if (strand.side !== "path" || !isPinnable)
+    return refusing(view, "Pin a message, a result or a block of this session.")
   return intending(view, { kind: "pin", target: block?.id ?? row.id })
 }
 
@@ -41,7 +40,7 @@ const isInRange = ({ row, strand }: Item) =>
 const RANGE_ENDS = "A range starts and ends on messages of this session."
 
 function summarize(view: View, start: Item, end: Item): View | Outcome {
-  if (!isInRange(end)) return refuse(view, RANGE_ENDS)
+  if (!isInRange(end)) return refusing(view, RANGE_ENDS)
   const [first, last] = start.row.moment <= end.row.moment ? [start, end] : [end, start]
   const keyOf = ({ row }: Item) => (isHistory(row) ? row.entry.key : row.id)
   const to = foldedTurn(last)?.entries.findLast((entry) => entry.kind !== "copy")?.key ?? keyOf(last)
@@ -52,18 +51,19 @@ export const ACTS: Handlers = {
   go: onRow((view, item) => (view.mode.kind === "range" ? summarize(view, view.mode.start, item) : go(view, item))),
   range: onRow((view, start) => {
     if (view.mode.kind === "range") return { ...view, mode: { kind: "browse" } }
-    return isInRange(start) ? { ...anchored(view), mode: { kind: "range", start } } : refuse(view, RANGE_ENDS)
+    if (cropModeOf(view)?.marks.size) return refusing(view, "Apply or cancel the marks first.")
+    return isInRange(start) ? { ...anchored(view), mode: { kind: "range", start } } : refusing(view, RANGE_ENDS)
   }),
   undo: onRow((view, item) => {
-    const [held] = editsOn(item)
+    const held = hidingEdit(item)
     return held && !isNextToUndo(view.scene, held) ? restore(view, item) : undefined
   }),
-  restore: onRow((view, item) => restore(view, item) ?? refuse(view, "No edit of this session hides that row.")),
+  restore: onRow((view, item) => restore(view, item) ?? refusing(view, "No edit of this session hides that row.")),
   pin: onRow(pin),
   label: onRow((view, { row, strand }) =>
     isHistory(row) && strand.side !== "subagent"
       ? intending(view, { kind: "label", key: row.id })
-      : refuse(view, "Only a message or a result takes a label."),
+      : refusing(view, "Only a message or a result takes a label."),
   ),
   copy: onRow((view, item) => ({ view, effect: { kind: "copy", text: wholeText(view.scene, item, view.asSent) } })),
   back: (view) => (view.mode.kind === "browse" ? undefined : { ...view, mode: { kind: "browse" } }),

@@ -1,25 +1,35 @@
-import { autoMarks, isLocked, PROTECTION_TEXT } from "../../core/crop.ts"
+import { autoMarks, cautionFor, isLocked, PROTECTION_TEXT } from "../../core/crop.ts"
 import { formatTokens, plural } from "../../core/format.ts"
 import type { Key } from "../../core/key.ts"
 import { croppableIn, isMarkable } from "../model/croppable.ts"
 import { headsTurn, type Item } from "../model/row.ts"
 import { anchored } from "../settle.ts"
-import { type CropMode, cropModeOf, type Handlers, intending, itemAt, saying, type View } from "../state.ts"
+import {
+  type CropMode,
+  cropModeOf,
+  type Handlers,
+  intending,
+  itemAt,
+  refusing,
+  saying,
+  TREE,
+  type View,
+} from "../state.ts"
 import { keyFor } from "../text/keys.ts"
-import { reveal } from "./search.ts"
+import { revealOwn } from "./reveal.ts"
 
 const FRESH: CropMode = { kind: "crop", unit: "result", marks: new Set() }
 
 const cropping = (view: View, change: Partial<CropMode>): View => ({
   ...anchored(view),
-  pane: { kind: "tree" },
+  pane: TREE,
   mode: { ...(cropModeOf(view) ?? FRESH), armed: undefined, ...change },
 })
 
 /** Enters crop mode with these results added to the marks, and goes to the first. */
 export function withMarks(view: View, keys: readonly Key[]): View {
   const marked = cropping(view, { marks: new Set([...(cropModeOf(view)?.marks ?? []), ...keys]) })
-  return (keys[0] && reveal(marked, (items) => items.find(({ row }) => row.id === keys[0]))) || marked
+  return keys[0] ? revealOwn(marked, keys[0]) : marked
 }
 
 /** Drops the marks that have been cropped, here or elsewhere. With none left, the mode has done its job. */
@@ -34,14 +44,14 @@ export function withoutStaleMarks(view: View): View {
 function mark(view: View): View {
   const item = itemAt(view)
   const { marks, unit, armed } = cropModeOf(view) ?? FRESH
-  const refuse = (text: string, change = {}) => saying(cropping(view, change), text, "warning")
+  const refuse = (text: string, change = {}) => refusing(cropping(view, change), text)
   if (item?.strand.side !== "path") return refuse("Only rows that this session's model reads can be cropped.")
   const key = unit === "turn" || headsTurn(item) ? item.turn?.head?.id : item.row.id
   if (key !== undefined && marks.has(key)) return cropping(view, { marks: marks.difference(new Set([key])) })
   if (key === undefined || !isMarkable(view.scene, key)) return refuse(whyNot(view, item, key))
 
-  const protections = croppableIn(view.scene).get(key)?.protections
-  const caution = protections?.find((protection) => protection === "latest" || protection === "keep")
+  const result = croppableIn(view.scene).get(key)
+  const caution = result && cautionFor(result)
   if (caution && armed !== key)
     return refuse(`Mark it again if you mean it: ${PROTECTION_TEXT[caution]}.`, { armed: key })
   return cropping(view, { marks: new Set([...marks, key]) })

@@ -1,5 +1,5 @@
 import { headsTurn, type Item } from "../model/row.ts"
-import { hiddenBy } from "../model/standing.ts"
+import { blockOver } from "../model/standing.ts"
 import { anchored } from "../settle.ts"
 import { type Handlers, itemAt, reshaped, type View } from "../state.ts"
 
@@ -14,7 +14,7 @@ function around(view: View, takesTurns: boolean): Item | undefined {
   const item = itemAt(view)
   if (!item) return undefined
   const { row, strand, turn } = item
-  const block = row.kind === "prose" ? row.of.id : turn && hiddenBy(strand.context, row.id)?.held.id
+  const block = row.kind === "prose" ? row.of.id : turn && blockOver(strand.context, row.id)
   const holds = (other: Item) => {
     if (headsTurn(other)) return takesTurns && other.turn === turn
     if (other === item) return true

@@ -1,8 +1,8 @@
 import { FILTERS, matcher } from "../model/filter.ts"
 import type { Item } from "../model/row.ts"
-import { hiddenBy } from "../model/standing.ts"
-import { anchored, movedTo, settle } from "../settle.ts"
+import { anchored } from "../settle.ts"
 import { type Handlers, itemAt, reshaped, saying, type View } from "../state.ts"
+import { reveal, unfolded } from "./reveal.ts"
 
 const LONGEST_QUERY = 200
 
@@ -21,20 +21,6 @@ export function typed(view: View, key: SearchKey): View {
   return withQuery(key === "erase-all" ? "" : query + key.text.replace(/\s+/g, " "))
 }
 
-/** Goes to the row that `pick` chooses with every turn open, and leaves open only the turn that holds it. */
-export function reveal(view: View, pick: (items: readonly Item[], from: number) => Item | undefined): View | undefined {
-  const unfolded = new Map([...view.shape.folds].filter(([, open]) => open))
-  const opened = settle(reshaped(anchored(view), { posture: "open", folds: unfolded }))
-  const item = pick(opened.outline.items, opened.cursor.index)
-  if (!item) return undefined
-  const folds = new Map(view.shape.folds)
-  for (const session of view.scene.tree.pathTo(item.strand.session)) folds.set(session, true)
-  const block = hiddenBy(item.strand.context, item.row.id)?.held.id
-  if (block) folds.set(block, true)
-  if (item.turn?.head && item.turn.head !== item.row) folds.set(item.turn.head.id, true)
-  return anchored(reshaped(movedTo(view, view.cursor.index), { folds }), item)
-}
-
 const toMatch = (step: 1 | -1) => (view: View) => {
   const query = view.shape.query.trim() || view.lastQuery
   if (!query) return saying(view, "Nothing has been searched for yet.")
@@ -46,7 +32,9 @@ const toMatch = (step: 1 | -1) => (view: View) => {
     }
     return undefined
   }
-  return reveal(view, next) ?? saying(view, `No row matches "${query}".`, "warning")
+  const { outline, cursor } = unfolded(view)
+  const match = next(outline.items, cursor.index)
+  return match ? reveal(view, match) : saying(view, `No row matches "${query}".`, "warning")
 }
 
 /** As in a fresh visit, apart from the branches that the user has expanded. */
@@ -57,7 +45,10 @@ const toFilter = (step: 1 | -1) => (view: View) => {
 }
 
 export const SEARCH: Handlers = {
-  search: (view) => reshaped({ ...anchored(view), mode: { kind: "search", from: view.mode } }, { query: "" }),
+  search(view) {
+    const mode = view.mode.kind === "search" ? view.mode : ({ kind: "search", from: view.mode } as const)
+    return reshaped({ ...anchored(view), mode }, { query: "" })
+  },
   next_match: toMatch(1),
   previous_match: toMatch(-1),
   filter: toFilter(1),
@@ -66,6 +57,6 @@ export const SEARCH: Handlers = {
     if (!view.shape.query) return undefined
     const found = itemAt(view)
     const cleared = reshaped(anchored(view), { query: "" })
-    return (found && reveal(cleared, () => found)) || cleared
+    return found ? reveal(cleared, found) : cleared
   },
 }

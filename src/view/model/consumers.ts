@@ -2,7 +2,7 @@ import type { Context } from "../../core/context.ts"
 import type { Entry } from "../../core/entry.ts"
 import type { PromptParts } from "../../core/session.ts"
 import { entryTokens, hasUsage, replyTokens, resultTokens, textTokens } from "../../core/tokens.ts"
-import { contextSize, fixedTokens, toolTokens } from "../../core/usage.ts"
+import { contextSize, toolTokens } from "../../core/usage.ts"
 import { derived } from "./derived.ts"
 
 /** Where some of the context comes from. */
@@ -53,7 +53,7 @@ export function sourcesIn(entries: readonly Entry[], noteCause?: (id: string) =>
 /** The next request by source. The estimates are scaled to add up to the gauge, which the provider has anchored. */
 export const consumersOf = derived((context: Context, prompt: PromptParts | undefined): readonly Source[] => {
   const causes = new Map(context.edits.map(({ id, edit }) => [id, edit.kind === "pin" ? undefined : edit.cause]))
-  const fixed = fixedTokens(context.window)
+  const { fixed } = context
   const sources = [...sourcesIn(context.sent, (id) => causes.get(id)), ...promptSources(prompt, fixed)]
   return scaled(largestFirst(sources), contextSize(context.window, context.edits, fixed).tokens)
 })

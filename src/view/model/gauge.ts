@@ -3,7 +3,7 @@ import { type Entry, startsTurn } from "../../core/entry.ts"
 import { formatTokens } from "../../core/format.ts"
 import type { Model } from "../../core/model.ts"
 import { hasUsage, promptTokens, usageTokens } from "../../core/tokens.ts"
-import { type ContextSize, contextSize, fixedTokens } from "../../core/usage.ts"
+import { type ContextSize, contextSize } from "../../core/usage.ts"
 import { sourcesIn } from "./consumers.ts"
 import { derived } from "./derived.ts"
 
@@ -25,9 +25,15 @@ export interface Gauge extends ContextSize {
 const RECENT = 24
 const LEAST_TREND = 3
 
-export const gaugeOf = derived(({ window: entries, edits }: Context, model: Model | undefined): Gauge => {
-  const size = contextSize(entries, edits, fixedTokens(entries))
-  const recent = entries.slice(-RECENT)
+/** A window without the tail that a compaction kept, whose reports describe a prompt that is gone. */
+export function sinceCompaction(window: readonly Entry[]): readonly Entry[] {
+  const [first] = window
+  return first?.kind === "compaction" && first.done ? window.filter(({ created }) => created > first.created) : window
+}
+
+export const gaugeOf = derived(({ window: entries, edits, fixed }: Context, model: Model | undefined): Gauge => {
+  const size = contextSize(entries, edits, fixed)
+  const recent = sinceCompaction(entries).slice(-RECENT)
   const reported = recent.filter(hasUsage)
   const usage = reported.at(-1)?.usage
   const hasCache = reported.some((step) => step.usage.cacheRead + step.usage.cacheWrite > 0)

@@ -5,18 +5,19 @@ import type { Scene } from "../../core/scene.ts"
 import { wrap } from "../text/cells.ts"
 import { derived } from "./derived.ts"
 import { editRowsOf, isBlock, isByRule } from "./edit-rows.ts"
-import { contextOf, type Limb, limbsOf, transcriptOf } from "./family.ts"
+import { contextOf, transcriptOf } from "./family.ts"
 import { type Filter, matcher, passes } from "./filter.ts"
+import { countThrough, type Limb, limbsOf } from "./limbs.ts"
 import type { BranchRow, EditRow, HistoryRow, Item, Row, Strand, Turn } from "./row.ts"
-import { hiddenBy } from "./standing.ts"
+import { blockAround, blockOver } from "./standing.ts"
 import { turnsOf } from "./turns.ts"
 
 /** What the user has chosen to see. */
 export interface Shape {
   readonly filter: Filter
   readonly query: string
-  /** `auto` folds every turn but the current one. */
-  readonly posture: "auto" | "open" | "folded"
+  /** `auto` folds every turn but the current one. `seeking` also opens branches and blocks, as a search does. */
+  readonly posture: "auto" | "open" | "folded" | "seeking"
   /** By row: opened or closed by hand. */
   readonly folds: ReadonlyMap<string, boolean>
   /** Marks go on steps, so no turn of the path is folded. */
@@ -51,6 +52,8 @@ class Outliner {
   /** Looking for something, which no fold may hide. */
   private readonly seeking: boolean
   private readonly lastPrompt: Entry | undefined
+  /** The subagents that are being listed. One that is resumed appears under several calls, maybe under its own. */
+  private readonly nesting = new Set<string>()
 
   constructor(
     private readonly scene: Scene,
@@ -58,13 +61,13 @@ class Outliner {
     private readonly width: number,
   ) {
     this.matches = shape.query.trim() ? matcher(scene, shape.query) : undefined
-    this.seeking = this.matches !== undefined || shape.filter === "labeled"
+    this.seeking = this.matches !== undefined || shape.filter === "labeled" || shape.posture === "seeking"
     this.lastPrompt = transcriptOf(scene).findLast(startsTurn)
   }
 
   outline(): Outline {
     const { scene } = this
-    const limbs = limbsOf(scene.tree, scene.sessions)
+    const limbs = limbsOf(scene)
     let root: Limb | undefined
     for (let limb = limbs.get(scene.current); limb; limb = limb.parent) {
       this.path.set(limb, root)
@@ -85,14 +88,14 @@ class Outliner {
   private limb(limb: Limb, gutter: string, turnsBefore: number): void {
     const { scene } = this
     const next = this.path.get(limb)
-    const leavesAt = next ? next.from : this.path.has(limb) ? undefined : limb.from
+    const leavesAt = limb.session === scene.current ? undefined : (next ?? limb).from
     const inserts = this.insertsOf(limb, leavesAt)
     let number = turnsBefore
 
     if (this.path.has(limb)) {
       const entries = transcriptOf(scene)
-      const indexAfter = (key: Key | null) => entries.length - entriesAfter(entries, key).length
-      const turns = turnsOf(entries, indexAfter(limb.from), next ? indexAfter(next.from) : entries.length)
+      const until = next ? countThrough(entries, next.from) : entries.length
+      const turns = turnsOf(entries, countThrough(entries, limb.from), until)
       const end = next ? inserts.findIndex((row) => row.kind === "branch" && row.limb === next) + 1 : inserts.length
       number = this.run(turns, inserts.splice(0, end), this.strand(limb.session, gutter, "path"), number)
       if (!next) this.tip = this.lastOnPath()
@@ -179,17 +182,18 @@ class Outliner {
     const child = row.kind === "call" ? row.call.child : undefined
     const open = child === undefined ? undefined : (this.shape.folds.get(row.id) ?? false)
     this.items.push({ row, strand, turn, number, open })
-    // A subagent that is resumed appears under several calls, and could name itself.
-    if (!open || child === undefined || child === strand.session) return
+    if (!open || child === undefined || this.nesting.has(child)) return
     this.wanted.set(child, null)
     const nested = this.strand(child, deeper(strand.gutter, "  ┆ "), "subagent")
+    this.nesting.add(child)
     this.run(turnsOf(transcriptOf(this.scene, child)), [], nested, 0)
+    this.nesting.delete(child)
   }
 
   private edit(row: EditRow, strand: Strand, number: number): void {
     const { edit } = row.held
-    const outer = edit.kind === "range" && isBlock(edit) ? hiddenBy(strand.context, edit.from)?.held.id : undefined
-    const isTakenIn = outer !== undefined && outer !== row.id && !this.seeking && !this.shape.folds.get(outer)
+    const outer = isBlock(edit) ? blockAround(strand.context, row.held) : undefined
+    const isTakenIn = outer !== undefined && !this.seeking && !this.shape.folds.get(outer)
     if (isTakenIn || !this.isAsked(row)) return
     const open = isByRule(edit) ? undefined : (this.shape.folds.get(row.id) ?? false)
     this.push(row, strand, number, open)
@@ -227,8 +231,8 @@ class Outliner {
   private isInClosedBlock(key: Key, { context, side }: Strand): boolean {
     const { filter, folds } = this.shape
     if (side !== "path" || this.seeking || filter === "tools-only" || filter === "user-only") return false
-    const block = hiddenBy(context, key)?.held
-    return block !== undefined && isBlock(block.edit) && !folds.get(block.id)
+    const block = blockOver(context, key)
+    return block !== undefined && !folds.get(block)
   }
 }
 

@@ -8,9 +8,14 @@ import { standIn, standingOf } from "./standing.ts"
 /** The current session's edits that restoring this row would take back. */
 export function editsOn({ row, strand }: Item): readonly SessionEdit[] {
   if (strand.side !== "path") return []
-  const edits = isHistory(row) ? [standingOf(strand.context, row).by ?? []].flat() : (editRowOf(row)?.edits ?? [])
-  return edits.filter((held) => held.active)
+  if (!isHistory(row)) return editRowOf(row)?.edits.filter((held) => held.active) ?? []
+  const { by } = standingOf(strand.context, row)
+  return by ? [by] : []
 }
+
+/** What the undo key restores on this row. On a record or another note, it takes back the last action as usual. */
+export const hidingEdit = (item: Item): SessionEdit | undefined =>
+  editsOn(item).find(({ edit }) => edit.kind !== "note")
 
 /** Whether a plain undo would take this edit back anyway, along with the rest of its action. */
 export const isNextToUndo = ({ tree, current }: Scene, held: SessionEdit): boolean =>

@@ -2,7 +2,7 @@ import type { Context } from "../../core/context.ts"
 import type { Call, Entry, StepEntry } from "../../core/entry.ts"
 import type { SessionEdit } from "../../core/ledger.ts"
 import { entryTokens, replyTokens, resultTokens } from "../../core/tokens.ts"
-import type { Limb } from "./family.ts"
+import type { Limb } from "./limbs.ts"
 
 /** One thing that the outline can list. How it is drawn follows from where it stands: see `Item`. */
 export type Row = HistoryRow | EditRow | ProseRow | BranchRow
@@ -82,8 +82,11 @@ export const headsTurn = ({ row, turn }: Item): boolean => row === turn?.head
 export const foldedTurn = (item: Item): Turn | undefined =>
   headsTurn(item) && item.open !== true ? item.turn : undefined
 
-export const editRowOf = (row: Row): EditRow | undefined =>
-  row.kind === "edit" ? row : row.kind === "prose" ? row.of : undefined
+/** The edit that a row is, or is a line of. */
+export function editRowOf(row: Row): EditRow | undefined {
+  if (row.kind === "prose") return row.of
+  return row.kind === "edit" ? row : undefined
+}
 
 /** As stored, before any edit. */
 export function storedTokens(row: HistoryRow): number {

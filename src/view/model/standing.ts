@@ -1,9 +1,11 @@
 import type { Context } from "../../core/context.ts"
+import type { EditId } from "../../core/edit.ts"
 import type { Key } from "../../core/key.ts"
 import type { PlacedRange } from "../../core/layout.ts"
 import { ofKind, type SessionEdit } from "../../core/ledger.ts"
 import { textTokens } from "../../core/tokens.ts"
 import { derived } from "./derived.ts"
+import { isBlock } from "./edit-rows.ts"
 import { type HistoryRow, storedTokens } from "./row.ts"
 
 /** What the model gets of a row. `by` is the edit that did it or, once compacted, the one that no longer matters. */
@@ -28,10 +30,26 @@ const activeStubs = derived(
 )
 
 /** The range that keeps this message from the model, if one does. */
-export function hiddenBy(context: Context, key: Key): PlacedRange | undefined {
+function hiddenBy(context: Context, key: Key): PlacedRange | undefined {
   if (context.layout.ranges.length === 0) return undefined
   const index = context.places.indexOf(key) ?? -1
   return context.layout.isHidden(index) ? rangesOver(context).get(index) : undefined
+}
+
+const absorbedRanges = derived(
+  ({ layout }: Context) => new Set(layout.ranges.flatMap(({ held, absorbed }) => (absorbed ? held.id : []))),
+)
+
+/** The block whose row stands for this message until it is opened. */
+export function blockOver(context: Context, key: Key): EditId | undefined {
+  const held = hiddenBy(context, key)?.held
+  return held && isBlock(held.edit) ? held.id : undefined
+}
+
+/** The wider block that has taken this one in. One that only overlaps it, or that flows around it, has not. */
+export function blockAround(context: Context, held: SessionEdit): EditId | undefined {
+  const { edit } = held
+  return edit.kind === "range" && absorbedRanges(context).has(held.id) ? blockOver(context, edit.from) : undefined
 }
 
 export function standingOf(context: Context, row: HistoryRow): Standing {

@@ -1,0 +1,29 @@
+import type { Item } from "../model/row.ts"
+import { blockAround, blockOver } from "../model/standing.ts"
+import { anchored, settle } from "../settle.ts"
+import { reshaped, type View } from "../state.ts"
+
+/** The view with every turn, branch and block open, to look for a row in. */
+export const unfolded = (view: View): View => settle(reshaped(anchored(view), { posture: "seeking" }))
+
+/** Goes to a row, opening only the folds that hold it. */
+export function reveal(view: View, item: Item): View {
+  const { row, strand, turn } = item
+  const folds = new Map(view.shape.folds)
+  for (const session of view.scene.tree.pathTo(strand.session)) folds.set(session, true)
+  const block = row.kind === "edit" ? blockAround(strand.context, row.held) : turn && blockOver(strand.context, row.id)
+  if (block) folds.set(block, true)
+  if (turn?.head && turn.head.id !== row.id) folds.set(turn.head.id, true)
+  return anchored(reshaped(view, { folds }), item)
+}
+
+/** Goes to a row of the current session. A filter or a search that would hide it is dropped. */
+export function revealOwn(view: View, id: string): View {
+  const find = (within: View) =>
+    unfolded(within).outline.items.find(({ row, strand }) => row.id === id && strand.side === "path")
+  const shown = find(view)
+  if (shown) return reveal(view, shown)
+  const plain = reshaped(view, { filter: "default", query: "" })
+  const hidden = find(plain)
+  return hidden ? reveal(plain, hidden) : view
+}

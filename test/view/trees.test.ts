@@ -1,0 +1,87 @@
+import { expect, test } from "bun:test"
+import fc from "fast-check"
+import { commandTable } from "../../src/app/commands/table.ts"
+import type { Scene } from "../../src/core/scene.ts"
+import { click, typeKey, wheel } from "../../src/view/index.ts"
+import { editRowsOf } from "../../src/view/model/edit-rows.ts"
+import { outlineOf } from "../../src/view/model/outline.ts"
+import type { Item } from "../../src/view/model/row.ts"
+import { moves, Player, runs, TIGHT } from "../property/moves.ts"
+import { useWorlds } from "../unit/world/index.ts"
+import { Screen, sceneOf } from "./screen.ts"
+
+const newWorld = useWorlds()
+
+function everyItem(scene: Scene, folds = new Map<string, boolean>()): readonly Item[] {
+  const { items } = outlineOf(scene, { filter: "all", query: "", posture: "open", folds, marking: false }, 80)
+  const closed = items.filter((item) => item.open === false)
+  for (const { row } of closed) folds.set(row.id, true)
+  return closed.length > 0 ? everyItem(scene, folds) : items
+}
+
+const spokenIn = (scene: Scene, session: string) =>
+  (scene.transcripts.get(session) ?? []).flatMap((entry) => (entry.kind === "copy" ? [] : entry.key))
+
+const messagesAmong = (items: readonly Item[]) =>
+  items.flatMap(({ row }) => (row.kind === "message" && row.entry.kind !== "copy" ? row.id : []))
+
+/** `rewritten`: OpenCode's own undo has run, and what it took from one unread session shows only in its forks. */
+function expectWholeOutline(scene: Scene, rewritten: boolean) {
+  const items = everyItem(scene)
+  const path = items.filter(({ strand }) => strand.side === "path")
+  expect(messagesAmong(path)).toEqual(spokenIn(scene, scene.current))
+  const spoken = [...scene.sessions.keys()].flatMap((id) => spokenIn(scene, id))
+  if (!rewritten) expect(new Set(messagesAmong(items))).toEqual(new Set(spoken))
+
+  const idsOf = (among: readonly Item[], kind: string) => among.flatMap(({ row }) => (row.kind === kind ? row.id : []))
+  const edits = editRowsOf(scene.tree.ledger(scene.current).edits).map(({ id }) => id)
+  expect(idsOf(path, "edit").sort()).toEqual(edits.sort())
+  const branches = [...scene.tree.branches.keys()]
+  expect(idsOf(items, "branch").sort()).toEqual(branches.length > 0 ? [scene.tree.id, ...branches].sort() : [])
+}
+
+function without(scene: Scene, deleted: readonly string[]): Scene {
+  const living = <Value>(all: ReadonlyMap<string, Value>) => new Map([...all].filter(([id]) => !deleted.includes(id)))
+  return { ...scene, sessions: living(scene.sessions), transcripts: living(scene.transcripts) }
+}
+
+const inputs = fc.array(
+  fc.oneof({ weight: 6, arbitrary: fc.constantFrom(...commandTable({}).map(({ id }) => id)) }, fc.nat(40)),
+  {
+    minLength: 20,
+    maxLength: 40,
+  },
+)
+
+test("any tree lists each message, edit and branch once, from any session, and no input breaks it", async () => {
+  const holds = fc.asyncProperty(
+    moves,
+    fc.array(fc.nat(9), { maxLength: 2 }),
+    inputs,
+    async (played, picks, pressed) => {
+      const world = newWorld({ options: TIGHT })
+      await new Player(world).play(played)
+      const whole = await sceneOf(world)
+      const ids = [...whole.sessions.keys()].filter((id) => id === whole.tree.id || whole.tree.branches.has(id))
+      const strangers = [...whole.sessions.keys()].filter((id) => !ids.includes(id))
+      const rewritten = played.some(({ kind }) => kind === "revert")
+      for (const current of ids) {
+        const deleted = picks.flatMap((pick) => ids[pick] ?? []).filter((id) => id !== current)
+        expectWholeOutline(without({ ...whole, current }, [...deleted, ...strangers]), rewritten)
+      }
+
+      const screen = new Screen({ ...whole, transcripts: new Map([[whole.current, world.story.entries]]) })
+      for (const input of pressed) {
+        if (typeof input === "string") screen.press(input)
+        else if (input % 4 === 0) screen.show({ ...whole })
+        else if (input % 4 === 1) screen.view = click(screen.view, 9, input)
+        else if (input % 4 === 2) screen.view = wheel(screen.view, input > 20 ? 1 : -1, 9, input)
+        else screen.view = typeKey(screen.view, input > 20 ? "accept" : { text: "ask" })
+        expect(screen.text).not.toMatch(/undefined|NaN|Infinity|\[object/)
+        const { cursor, outline } = screen.view
+        expect(cursor.index).toBeWithin(0, Math.max(1, outline.items.length))
+      }
+    },
+  )
+  await fc.assert(holds, runs(25))
+}, 120_000)
