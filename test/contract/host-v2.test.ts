@@ -134,8 +134,8 @@ describe.if(HOSTS.includes("v2"))("the V2 adapter", () => {
   test("an answer costs no request when a compaction or the end of a revert delivers it", async () => {
     const id = await talkedTo()
     await host.turn(id, "again")
-    await host.revert(id, (await host.messages(id)).findLast(({ role }) => role === "user")?.id ?? "")
     await host.command(id, "/ctree help")
+    await host.revert(id, (await host.messages(id)).findLast(({ role }) => role === "user")?.id ?? "")
     await host.unrevert(id)
     await host.idle(id)
     await host.command(id, "/ctree help")
