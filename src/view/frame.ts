@@ -37,7 +37,8 @@ export function frameOf(view: Pick<View, "width" | "height" | "lanes" | "reader"
   const inspects = inTree && (kind === "inspector" || kind === "full")
   const isFull = inspects && (kind === "full" || view.width < SIDE_FROM)
   const hasLanes = inTree && !isFull && view.lanes.scale !== "off" && view.height >= LANES_FROM_HEIGHT
-  const lanes = !hasLanes ? "none" : view.width < PILLS_FROM ? "sparkline" : "pills"
+  const fitting = view.width < PILLS_FROM ? "sparkline" : "pills"
+  const lanes = hasLanes ? fitting : "none"
   const top = HEAD + { none: 0, sparkline: 1, pills: 3 }[lanes]
   const body = Math.max(1, view.height - top - FOOT)
   const frame = { width, lanes, top, body, rows: { width, height: body } } as const

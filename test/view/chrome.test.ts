@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test"
 import fc from "fast-check"
 import stringWidth from "string-width"
-import { commandTable } from "../../src/app/commands/table.ts"
+import { commandTable, keybindProblems } from "../../src/app/commands/table.ts"
 import type { Entry } from "../../src/core/entry.ts"
 import { layQuestion } from "../../src/view/draw/question.ts"
 import { promptGauge, sidebarCard } from "../../src/view/draw/widgets.ts"
@@ -114,6 +114,40 @@ describe("chrome", () => {
     expect(screen.press("copy").effect).toEqual({ kind: "copy", text: fat })
     screen.view = resized(screen.press("up down").view, 109, 40)
     expect(screen.lines[3]).toStartWith(" Summary")
+  })
+
+  test("the inspector starts at the top of each row that it follows a reply to", () => {
+    const story = session().user("read it").tool("read", fat)
+    const screen = new Screen(plainScene(story.entries)).press("inspector scroll_down")
+    expect(screen.show(plainScene(story.tool("read", fat).entries)).text).toContain("│ Summary")
+  })
+
+  test("a dialog's details line up after wide titles", () => {
+    const choices = ["日本語", "plain"].map((title) => ({ title, detail: "|" }))
+    const { lines } = layQuestion({ title: "Pick", text: "", choices, index: 0, offset: 0 }, 40, 20)
+    expect(lines.slice(-2).map((line) => stringWidth(plainText(line).trimEnd()))).toEqual([11, 11])
+  })
+
+  test("keybinds take the sequences that they begin, are ignored if malformed, and leave a way out", () => {
+    const keybinds = {
+      pin: "g",
+      copy: "d",
+      label: "Enter",
+      undo: "ctrl+",
+      redo: "cmd+r",
+      mark: "+",
+      back: false as const,
+    }
+    const keys = Object.fromEntries(commandTable(keybinds).map(({ id, keys }) => [id, keys]))
+    expect(keys).toMatchObject({
+      top: ["home"],
+      branch: [],
+      down: ["j", "down"],
+      go: [],
+      undo: ["u"],
+      back: ["escape"],
+    })
+    expect(keybindProblems(keybinds)).toEqual([expect.stringContaining('"ctrl+"'), expect.stringContaining('"cmd+r"')])
   })
 
   test("help, hints and the footer follow keybinds", () => {

@@ -35,6 +35,13 @@ describe("the gauge", () => {
     expect(plainText(coloured)).toMatch(/^[▓░ ▲]+$/)
   })
 
+  test("counts the system prompt right after a compaction, and forgets the old cache", () => {
+    const story = session({ fixed: 9000 }).turn("read", fat).turn("more").compact(text(1000), { keepTurns: 1 })
+    const gauge = gaugeIn(plainScene(story.entries))
+    expect(gauge).toMatchObject({ estimated: true, cached: undefined, trend: undefined })
+    expect(gauge.tokens).toBeWithin(10_000, 10_100)
+  })
+
   test("warns once on entering red and once before compaction, and again only after a real fall", () => {
     let warned: Warned = {}
     const told = [100, 154, 155, 163, 165, 140, 156, 100, 156].map((thousands) => {
@@ -77,6 +84,12 @@ describe("consumers", () => {
   test("add up to the gauge, with the prompt known or not", () => {
     for (const known of [prompt, undefined])
       expect(sumOf(consumersOf(contextOf(scene), known))).toBe(gaugeIn(scene).tokens)
+  })
+
+  test("page with PgDn, and give way to an inspector that they had covered", () => {
+    const screen = new Screen(scene).press("inspector consumers")
+    expect(screen.press("scroll_down").view.pane).not.toMatchObject({ index: 0 })
+    expect(screen.press("inspector").text).toContain("│ Summary")
   })
 
   test("copy a part of the prompt, and start a crop of a tool", () => {

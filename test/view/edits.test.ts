@@ -1,5 +1,6 @@
 import { describe, expect, test } from "bun:test"
 import { promptGauge, pruneStatus, sidebarCard, summaryCard } from "../../src/view/draw/widgets.ts"
+import { typeKey } from "../../src/view/index.ts"
 import { plainText } from "../../src/view/text/line.ts"
 import { fat, text } from "../story.ts"
 import { useWorlds, type World } from "../unit/world/index.ts"
@@ -50,6 +51,14 @@ describe("crop mode", () => {
     expect(await world.reads()).not.toContain("test it")
   })
 
+  test("shows its marks whatever the filter, and keeps them from a stray key", async () => {
+    const screen = new Screen(await sceneOf(working())).press("filter mark_auto")
+    expect(screen.cursor).toMatch(/\[✂\].*big.ts/)
+    expect(screen.press("range").text).toContain("1 marked")
+    screen.view = typeKey(screen.press("search search").view, "cancel")
+    expect(screen.text).toContain("1 marked")
+  })
+
   test("refuses a pinned result", async () => {
     const world = working()
     const screen = new Screen(await sceneOf(world)).press("open_all").to("big.ts")
@@ -71,6 +80,22 @@ test("a pruned block is one row that opens to its summary and what it covers, an
   expect(await world.reads()).toContain(fat)
 })
 
+test("a block that begins in a dropped turn keeps its row", async () => {
+  const world = working()
+  await world.prune("m2", "m5")
+  await world.crop("read it")
+  expect(await world.reads()).toContain("The short of it.")
+  expect(new Screen(await sceneOf(world)).text).toContain("b1 pruned")
+})
+
+test("n opens the block that holds a match", async () => {
+  const world = working()
+  await world.prune("m1", "m3")
+  const screen = new Screen(await sceneOf(world)).search("big.ts").press("back collapse bottom")
+  expect(screen.text).not.toContain("big.ts")
+  expect(screen.press("next_match").cursor).toContain("big.ts")
+})
+
 test("a range runs from the first row to the end of a folded last turn", async () => {
   const world = working()
   const screen = new Screen(await sceneOf(world)).press("top range next_turn down down go")
@@ -88,6 +113,8 @@ test("the decisions view lists a record, and Enter goes to its row", async () =>
   expect(screen.text).toMatch(/Confirmed records\n.*◆ cache .*✓ confirmed[\s\S]*Keep it in memory/)
   expect(screen.press("go").cursor).toContain("Decision: cache")
   expect(screen.line("⎇ ▸ cache")).toContain("squashed")
+  await world.run("label later")
+  expect(screen.show(await sceneOf(world)).press("undo").effect).toEqual({ kind: "command", id: "undo" })
 })
 
 describe("the widgets", () => {

@@ -1,4 +1,8 @@
 import { describe, expect, test } from "bun:test"
+import { lineFor } from "../../src/app/journal/journals.ts"
+import { tipOf } from "../../src/core/entry.ts"
+import type { Scene } from "../../src/core/scene.ts"
+import { Tree } from "../../src/core/tree.ts"
 import { click, wantedSessions, wheel } from "../../src/view/index.ts"
 import { fat, session } from "../story.ts"
 import { useWorlds } from "../unit/world/index.ts"
@@ -118,6 +122,14 @@ test("a subagent nests under its call with its own cost, and is not a place to j
   expect(screen.press("go").effect).toBeUndefined()
 })
 
+test("subagents that call each other open only once", () => {
+  const calling = (child: string, start: number) => session({ start }).user("go").subagent(child).entries
+  const scene = plainScene(calling("a", 1000))
+  const transcripts = new Map([...scene.transcripts, ["a", calling("b", 100_000)], ["b", calling("a", 200_000)]])
+  const screen = new Screen({ ...scene, transcripts }).press("expand bottom expand bottom expand")
+  expect(screen.view.outline.items).toHaveLength(6)
+})
+
 describe("branches", () => {
   async function family() {
     const world = newWorld()
@@ -173,6 +185,69 @@ describe("branches", () => {
     const screen = new Screen({ ...scene, sessions })
     expect(screen.line("⎇ right")).toContain("deleted")
     expect(screen.text).toMatch(/\n ├─⎇ ▾ deep.*\n │ ● ▸2 +T2 right work/)
+  })
+
+  test("n finds a match in a folded one after the search is cleared", async () => {
+    const { world } = await family()
+    const screen = new Screen(await sceneOf(world)).search("left work").press("back collapse bottom")
+    expect(screen.text).not.toContain("left work")
+    expect(screen.press("next_match").cursor).toContain("left work")
+  })
+
+  test("one that OpenCode's undo took back past its anchor leaves its parent's messages listed", async () => {
+    const world = newWorld()
+    world.story.turn("first").turn("second")
+    await world.branch("side")
+    world.story.entries = world.story.entries.slice(0, 3)
+    world.story.turn("instead")
+    expect(new Screen(await sceneOf(world)).text).toMatch(
+      /T1 first.*\n.*⎇ ▾ side.*\n.*T2 instead[\s\S]*\n ● .*T2 second/,
+    )
+  })
+
+  test("one keeps what OpenCode's undo took from its parent, to be read from either and jumped to", async () => {
+    const world = newWorld()
+    const trunk = world.story.turn("first").turn("second")
+    const side = await world.branch("side")
+    trunk.entries = trunk.entries.slice(0, 3)
+    const scene = await sceneOf(world)
+    expect(new Screen({ ...scene, current: world.trunk }).press("bottom expand").text).toMatch(/│ ● .*T2 second/)
+
+    const { effect } = new Screen(scene).to("T2 second").press("go")
+    if (effect?.kind === "intent") await world.act(effect.intent, "No summary")
+    expect(world.ui.prefill).toBe("second")
+    expect(world.here).not.toBe(side)
+  })
+
+  test("every one is read for the tree's spend, unless the host gives totals", async () => {
+    const { world, left } = await family()
+    const scene = await sceneOf(world)
+    const wanted = (shown: Scene) => wantedSessions(new Screen(shown, { height: 6 }).view)
+    expect(wanted(scene).get(world.trunk)).toBeNull()
+    expect(wanted(scene).has(left)).toBe(true)
+    const sessions = new Map([...scene.sessions].map(([id, info]) => [id, { ...info, cost: 1 }]))
+    expect(wanted({ ...scene, sessions }).has(left)).toBe(false)
+  })
+
+  test("200 in a chain, or side by side, all have a row", () => {
+    const { entries } = story()
+    const ids = ["ses", ...Array.from({ length: 200 }, (_, at) => `ses${at}`)]
+    for (const parentOf of [(at: number) => ids[at] ?? "", () => "ses"]) {
+      const fork = { tip: tipOf(entries), edits: [], kind: "explicit" as const, forkedAt: 0, without: [] }
+      const journal = ids
+        .slice(1)
+        .map((sessionID, at) => ({ ...fork, sessionID, parentSessionID: parentOf(at) }))
+        .map((data) => lineFor({ type: "branch.opened", data }, "tui"))
+      const screen = new Screen({
+        ...plainScene(entries),
+        tree: new Tree("ses", journal),
+        current: "ses199",
+        sessions: new Map(ids.map((id) => [id, { id, title: id, created: 0 }])),
+        transcripts: new Map([["ses199", entries]]),
+      })
+      expect(screen.view.outline.items.filter(({ row }) => row.kind === "branch")).toHaveLength(201)
+      expect(screen.cursor).toContain("ses199 ← here")
+    }
   })
 
   test("two of one name are told apart", async () => {

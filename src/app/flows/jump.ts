@@ -59,9 +59,7 @@ export async function jump(app: App, session: string, to: { session: string; key
 
 async function planMove(app: App, here: Here, to: { session: string; key?: Key }): Promise<Move> {
   const key = to.key === undefined ? undefined : entryKey(to.key)
-  // A deleted session's messages live on in the forks that copied them.
-  const isHere = to.session === here.session.id || (key !== undefined && !(await app.host.session(to.session)))
-  const target = isHere ? here : await look(app, to.session)
+  const target = await holderOf(app, here, to.session, key)
   const { entries } = target
   const index = key === undefined ? entries.length - 1 : entries.findIndex((entry) => entry.key === key)
   const entry = entries[index]
@@ -74,6 +72,14 @@ async function planMove(app: App, here: Here, to: { session: string; key?: Key }
     return { kind: "redo", target, length: index, prefill: entry.text }
   const isTip = entries.slice(index + 1).every((later) => later.kind === "copy")
   return isTip ? { kind: "switch", target, length: entries.length } : { kind: "jump", target, length: index + 1 }
+}
+
+/** What a session has lost, by being deleted or to OpenCode's own undo, lives on in the forks that copied it. */
+async function holderOf(app: App, here: Here, session: string, key: Key | undefined): Promise<Here> {
+  if (session === here.session.id || (key !== undefined && !(await app.host.session(session)))) return here
+  const there = await look(app, session)
+  const holds = ({ entries }: Here) => entries.some((entry) => entry.key === key)
+  return !holds(there) && holds(here) ? here : there
 }
 
 /** The part of the current session that the destination does not share: as stored, and as its model reads it. */

@@ -9,8 +9,15 @@ import { gaugeLine } from "./gauge.ts"
 
 const TITLES = { tree: "Context tree", consumers: "Consumers", decisions: "Decisions" }
 
-/** What the title keeps when the gauge would like more. */
 const LEAST_TITLE = 26
+const LEAST_GAUGE = 20
+
+/** What the title leaves. A long title gives way by up to half the line, and always by enough for the figure. */
+function gaugeRoom(title: Line, width: number): number {
+  const leftOver = width - widthOf(title) - 2
+  const fairShare = Math.min(width - LEAST_TITLE, width / 2)
+  return Math.max(leftOver, fairShare, Math.min(width, LEAST_GAUGE))
+}
 
 export const headerLines = (view: View, width: number): Line[] => [titleLine(view, width), factsLine(view, width)]
 
@@ -24,8 +31,7 @@ function titleLine({ scene, pane }: View, width: number): Line {
       )
     : [span(nameOf(scene, scene.current))]
   const title = line(bold(TITLES[pane.kind]), muted(" · "), where)
-  const room = Math.max(width - widthOf(title) - 2, Math.min(width - LEAST_TITLE, width / 2), Math.min(width, 20))
-  return spread(title, line(gap(1), gaugeLine(gaugeIn(scene), room)), width)
+  return spread(title, line(gap(1), gaugeLine(gaugeIn(scene), gaugeRoom(title, width))), width)
 }
 
 function factsLine(view: View, width: number): Line {

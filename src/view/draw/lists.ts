@@ -3,10 +3,24 @@ import { formatTokens } from "../../core/format.ts"
 import type { Scene } from "../../core/scene.ts"
 import { frameOf } from "../frame.ts"
 import { sumOf } from "../model/consumers.ts"
-import { decisionsIn, sourcesListed } from "../model/lists.ts"
+import { decisionsIn, type ListedSource, sourcesListed } from "../model/lists.ts"
 import { clamp, type View } from "../state.ts"
 import { wrap } from "../text/cells.ts"
-import { bold, dotted, fit, gap, type Line, line, muted, selected, span, spread } from "../text/line.ts"
+import {
+  bold,
+  dotted,
+  fit,
+  gap,
+  type Line,
+  line,
+  muted,
+  type Role,
+  type Span,
+  selected,
+  span,
+  spread,
+  widthOf,
+} from "../text/line.ts"
 import { formatMoment } from "../text/time.ts"
 
 /** A line of the consumers' or the decisions' pane, with the index of the entry that it belongs to. */
@@ -18,6 +32,13 @@ interface Listed {
 const NAME_COLUMN = 30
 const CLOSED_CARD = 3
 
+/** What stands before a source's name, and the colour of its bar. */
+function lookOf({ source, group }: ListedSource, opened: ReadonlySet<string>): { glyph: Span; role: Role } {
+  if (group) return { glyph: gap(4), role: "border" }
+  if (source.parts) return { glyph: muted(opened.has(source.name) ? "▾ " : "▸ "), role: "muted" }
+  return source.isTool ? { glyph: span("⚙ ", "warning"), role: "warning" } : { glyph: gap(2), role: "secondary" }
+}
+
 function consumerLines(scene: Scene, opened: ReadonlySet<string>, cursor: number, width: number): Listed[] {
   const listed = sourcesListed(scene, opened)
   const total = sumOf(listed.flatMap(({ source, group }) => (group ? [] : source)))
@@ -27,18 +48,11 @@ function consumerLines(scene: Scene, opened: ReadonlySet<string>, cursor: number
     line(spread([], [span(formatTokens(tokens))], 7), spread([], [muted(`${Math.round((tokens / total) * 100)}%`)], 5))
   const largest = listed[0]?.source.tokens || 1
   const rows = listed.map(({ source, group }, index) => {
-    const glyph = source.parts
-      ? muted(opened.has(source.name) ? "▾ " : "▸ ")
-      : source.isTool
-        ? span("⚙ ", "warning")
-        : gap(group ? 4 : 2)
+    const { glyph, role } = lookOf({ source, group }, opened)
     // The end of a file's path says more than its start.
     const name = group ? muted(source.name.replace(/^.*[\\/](?=.)/, "")) : span(source.name)
-    const cells = Math.max(1, Math.round((source.tokens / largest) * (width - names - 14)))
-    const bar = span(
-      "▆".repeat(cells),
-      group ? "border" : source.isTool ? "warning" : source.parts ? "muted" : "secondary",
-    )
+    const cells = Math.max(1, Math.round((source.tokens / largest) * (width - names - widthOf(figures(0)) - 2)))
+    const bar = span("▆".repeat(cells), role)
     const text = fit(line(fit([glyph, name], names), figures(source.tokens), gap(2), bar), width)
     return { line: index === cursor ? selected(text) : text, index }
   })

@@ -1,4 +1,5 @@
 import { mainArgument, projectPath } from "../../core/call.ts"
+import type { Context } from "../../core/context.ts"
 import { editCount } from "../../core/describe.ts"
 import { totalFreed } from "../../core/edit.ts"
 import { argumentExcerpt, excerpt, formatMoney, formatTokens, plural } from "../../core/format.ts"
@@ -85,17 +86,21 @@ const totalsOf = derived((batch: EditRow["edits"]) => {
   return { freed: totalFreed(edits), count: editCount(edits, "block") }
 })
 
+/** Why an edit does nothing now, if it does not. */
+function lapseOf({ held, edits }: EditRow, { places }: Context): string | undefined {
+  if (!held.active) return "undone"
+  return edits.some((one) => places.reaches(one)) ? undefined : "no longer applies"
+}
+
 export function editText({ row, strand }: Item<EditRow>, { width }: Look): RowText {
-  const { edit, active, line: made } = row.held
+  const { edit, line: made } = row.held
   const { freed, count } = totalsOf(row.edits)
-  const lapsed = !active
-    ? "undone"
-    : !row.edits.some((held) => strand.context.places.reaches(held)) && "no longer applies"
-  const words = (title: string, detail?: string | false) =>
-    line(
-      span(excerpt(title, width), lapsed || strand.side !== "path" ? "muted" : "text"),
-      (lapsed || detail) && muted(` · ${lapsed || excerpt(detail || "", width)}`),
-    )
+  const lapse = lapseOf(row, strand.context)
+  const words = (title: string, detail = "") => {
+    const remark = lapse ?? excerpt(detail, width)
+    const isRead = !lapse && strand.side === "path"
+    return line(span(excerpt(title, width), isRead ? "text" : "muted"), remark && muted(` · ${remark}`))
+  }
   const figure = formatTokens(-freed).replace("-", "−")
 
   const [first = "", ...rest] = (edit.text ?? "").slice(0, 4000).split("\n")

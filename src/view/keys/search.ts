@@ -46,6 +46,7 @@ const toFilter = (step: 1 | -1) => (view: View) => {
 
 export const SEARCH: Handlers = {
   search(view) {
+    // A key with a modifier can ask for a search while one is being typed.
     const mode = view.mode.kind === "search" ? view.mode : ({ kind: "search", from: view.mode } as const)
     return reshaped({ ...anchored(view), mode }, { query: "" })
   },

@@ -38,13 +38,15 @@ export const cacheMissesOf = derived((entries: readonly Entry[], edits: readonly
     if (tokens <= ROUNDING) return
     const [since, until] = [momentOf(before.key), momentOf(step.key)]
     const isBetween = (moment: number) => since <= moment && moment < until
-    const causes = [
-      !sameModel(before.model, step.model) && "model switch",
-      compactions.some(isBetween) && "compaction",
-      changes.some(isBetween) && "edit",
-      step.created - Math.min(endOf(before), before.calls[0]?.started ?? Number.POSITIVE_INFINITY) >= IDLE_MS && "idle",
-    ] as const
-    misses.set(step.key, { tokens, cause: causes.find((cause) => cause !== false) })
+    const causeOf = (): CacheMiss["cause"] => {
+      if (!sameModel(before.model, step.model)) return "model switch"
+      if (compactions.some(isBetween)) return "compaction"
+      if (changes.some(isBetween)) return "edit"
+      // The cache ages while tools run.
+      const answered = before.calls[0]?.started ?? endOf(before)
+      return step.created - answered >= IDLE_MS ? "idle" : undefined
+    }
+    misses.set(step.key, { tokens, cause: causeOf() })
   })
   return misses
 })

@@ -152,8 +152,7 @@ class Outliner {
     for (const turn of turns) {
       flush(turn.rows[0]?.moment ?? 0)
       if (turn.entries[0] && startsTurn(turn.entries[0])) number++
-      const open = this.head(turn, strand, number)
-      if (open === false) continue
+      if (!this.head(turn, strand, number)) continue
       for (const row of turn.rows) {
         if (row === turn.head) continue
         flush(row.moment)
@@ -164,11 +163,11 @@ class Outliner {
     return number
   }
 
-  /** Lists a turn's first row, if it shows, and says whether the turn is open. */
-  private head(turn: Turn, strand: Strand, number: number): boolean | undefined {
+  /** Lists a turn's first row, if it shows, and says whether the rest is to be listed. With no head, nothing folds. */
+  private head(turn: Turn, strand: Strand, number: number): boolean {
     const { head } = turn
     const { posture, folds, marking } = this.shape
-    if (!head || !this.isAsked(head)) return undefined
+    if (!head || !this.isAsked(head)) return true
     const isCurrent = head.entry === this.lastPrompt || strand.side === "subagent"
     const isForced = this.seeking || (marking && strand.side === "path")
     const hasRows = this.seeking || turn.rows.some((row) => row !== head && this.shows(row, strand))
