@@ -2,28 +2,12 @@ import { afterEach, describe, expect, test } from "bun:test"
 import { existsSync, mkdirSync } from "node:fs"
 import { join } from "node:path"
 import { FIXED_OVERHEAD, TAG_OVERHEAD } from "../../src/core/savings.ts"
+import { DCP_OPTIONS } from "../fixtures/dcp-options.ts"
 import { HOSTS, tempFolder, useHost } from "../rig/index.ts"
 import { croppedSession, journalOf, nextStubs } from "./fat-session.ts"
 import { pruneWork, toolNames, workedOn } from "./pruning-story.ts"
 import { hardCrops } from "./suites/hard-crop.ts"
 import { trimming } from "./suites/trim.ts"
-
-/** Every option of the DCP plugin, at its default. */
-const DCP_OPTIONS = {
-  enabled: true,
-  debug: false,
-  allowSubAgents: false,
-  maxContextLimit: 70000,
-  nudgeFrequency: 5,
-  iterationNudgeThreshold: 0,
-  protectedTools: [],
-  protectedFilePatterns: [],
-  tui: { enabled: true },
-  strategies: {
-    deduplication: { enabled: true, protectedTools: [] },
-    purgeErrors: { enabled: true, turns: 4, protectedTools: [] },
-  },
-}
 
 describe.each(HOSTS)("with chosen options, outside a repository, on %s", (kind) => {
   const home = tempFolder(kind)

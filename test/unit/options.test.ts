@@ -1,26 +1,12 @@
 import { expect, test } from "bun:test"
 import { commandTable, keybindProblems } from "../../src/app/commands/table.ts"
 import { parseOptions } from "../../src/app/options.ts"
+import { DCP_OPTIONS } from "../fixtures/dcp-options.ts"
 
 const defaults = parseOptions(undefined).options
 
 test("the options of opencode-dcp work unchanged, and are the defaults", () => {
-  const dcp = {
-    enabled: true,
-    debug: false,
-    allowSubAgents: false,
-    maxContextLimit: 70000,
-    nudgeFrequency: 5,
-    iterationNudgeThreshold: 0,
-    protectedTools: [],
-    protectedFilePatterns: [],
-    tui: { enabled: true },
-    strategies: {
-      deduplication: { enabled: true, protectedTools: [] },
-      purgeErrors: { enabled: true, turns: 4, protectedTools: [] },
-    },
-  }
-  expect(parseOptions(dcp)).toEqual({ options: defaults, problems: [] })
+  expect(parseOptions(DCP_OPTIONS)).toEqual({ options: defaults, problems: [] })
 })
 
 test.each([

@@ -1,3 +1,4 @@
+import QuickLRU from "quick-lru"
 import { messageOf } from "../../app/errors.ts"
 import type { Api } from "./api.ts"
 import { onPacket, type Packet, sendPacket } from "./packet.ts"
@@ -10,13 +11,12 @@ const REMEMBERED_REQUESTS = 2_000
 export function serveChannel(api: Api, answer: (request: unknown) => Promise<unknown>): void {
   // Requests name this, so that neither a restarted server nor a second copy of the plugin runs one again.
   const server = crypto.randomUUID()
-  const responses = new Map<string, Packet>()
+  const responses = new QuickLRU<string, Packet>({ maxSize: REMEMBERED_REQUESTS })
   // A packet that is lost is asked for again.
   const send = (packet: Packet) => void sendPacket(api, packet).catch(() => {})
 
   async function run(id: string, request: unknown) {
     responses.set(id, { type: "working", id })
-    if (responses.size > REMEMBERED_REQUESTS) responses.delete(responses.keys().next().value as string)
     let reply: Packet
     try {
       reply = { type: "reply", id, value: await answer(request) }

@@ -1,4 +1,5 @@
 import type { PermissionRuleset, Session, UserMessage } from "@opencode-ai/sdk/v2"
+import QuickLRU from "quick-lru"
 import type { Api } from "./api.ts"
 import type { Catalog } from "./catalog.ts"
 
@@ -9,10 +10,9 @@ const PERMISSION_OF: Record<string, string> = { write: "edit", apply_patch: "edi
 
 /** Tells which tools the host offers in answer to a prompt. No hook says, so this applies the host's rule. */
 export function toolFilter(api: Api, catalog: Catalog): (prompt: UserMessage) => Promise<(tool: string) => boolean> {
-  const sessionRules = new Map<string, PermissionRuleset>()
+  const sessionRules = new QuickLRU<string, PermissionRuleset>({ maxSize: REMEMBERED_SESSIONS })
   function remember({ id, permission = [] }: Session): PermissionRuleset {
     sessionRules.set(id, permission)
-    if (sessionRules.size > REMEMBERED_SESSIONS) sessionRules.delete(sessionRules.keys().next().value as string)
     return permission
   }
   api.on("session.updated", ({ properties }) => remember(properties.info))

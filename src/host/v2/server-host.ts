@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Host } from "../../app/ports.ts"
 import { findModel } from "../../core/model.ts"
+import { textTokens, usageTokens } from "../../core/tokens.ts"
 import { readCompactionSettings } from "./config-files.ts"
 import { toEntries } from "./entries.ts"
 import { ModelList } from "./models.ts"
@@ -34,13 +35,12 @@ export function serverHost(
   }
 
   /** The host would compact before it came to the hook that stops the run. */
-  async function isCompactionDue(session: string, addedChars: number): Promise<boolean> {
+  async function isCompactionDue(session: string, added: string): Promise<boolean> {
     const entries = windows.peek(session) ?? (await transcript(session))
     const step = entries.findLast((entry) => entry.kind === "step" && entry.usage)
     if (step?.kind !== "step" || !step.usage) return false
-    const { input, output, reasoning, cacheRead, cacheWrite } = step.usage
     const limit = findModel(await models.get(), step.model)?.compactsAt ?? Number.POSITIVE_INFINITY
-    return input + output + reasoning + cacheRead + cacheWrite + addedChars / 4 >= limit
+    return usageTokens(step.usage) + textTokens(added) >= limit
   }
 
   const host: Host = {
@@ -53,7 +53,7 @@ export function serverHost(
     transcript,
     isBusy,
     async post(session, text) {
-      const unsafe = (await isBusy(session)) || (await isCompactionDue(session, text.length))
+      const unsafe = (await isBusy(session)) || (await isCompactionDue(session, text))
       await (unsafe ? park(api, session, text) : posts.commit(session, text))
     },
   }

@@ -1,3 +1,4 @@
+import QuickLRU from "quick-lru"
 import type { Entry } from "../../core/entry.ts"
 import {
   cook,
@@ -31,7 +32,7 @@ export class Tails {
   private readonly pending = new Map<string, { readonly key: string; readonly before: Promise<Before> }>()
   private readonly sealing = new Map<string, Promise<void>>()
   /** By the checkpoint's id. `undefined` where the host's own text stands. */
-  private readonly rewritten = new Map<string, string | undefined>()
+  private readonly rewritten = new QuickLRU<string, string | undefined>({ maxSize: MAX_REMEMBERED })
   /** Recipes that the storage refused, which still hold until a restart. */
   private readonly unsaved = new Map<string, Recipe>()
 
@@ -87,7 +88,6 @@ export class Tails {
       await this.sealing.get(session)
       const tail = await this.rewrite(stored, compacted)
       this.rewritten.set(id, tail === stored ? undefined : tail)
-      if (this.rewritten.size > MAX_REMEMBERED) this.rewritten.delete(this.rewritten.keys().next().value ?? "")
     }
     const tail = this.rewritten.get(id)
     return tail === undefined ? checkpoint : withTail(checkpoint, tail)
