@@ -117,6 +117,18 @@ test("the decisions view lists a record, and Enter goes to its row", async () =>
   expect(screen.show(await sceneOf(world)).press("undo").effect).toEqual({ kind: "command", id: "undo" })
 })
 
+test("a record that a fork at its anchor did not take is not drawn as the fork's", async () => {
+  const world = working()
+  const { length } = world.story.entries
+  await world.branch("cache")
+  world.story.turn("try redis")
+  await world.run("merge --no-llm", "## Outcome\nKeep it in memory.")
+  world.story.turn("after")
+  world.here = await world.nativeFork(world.trunk, length)
+  expect(await world.reads()).not.toContain("Keep it in memory")
+  expect(new Screen(await sceneOf(world)).text).toMatch(/← here[\s\S]*Decision: cache/)
+})
+
 describe("the widgets", () => {
   const drawn = async (world: World, draw: typeof pruneStatus) =>
     draw(await sceneOf(world), 80)

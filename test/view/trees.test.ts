@@ -5,7 +5,7 @@ import type { Scene } from "../../src/core/scene.ts"
 import { click, typeKey, wheel } from "../../src/view/index.ts"
 import { editRowsOf } from "../../src/view/model/edit-rows.ts"
 import { outlineOf } from "../../src/view/model/outline.ts"
-import type { Item } from "../../src/view/model/row.ts"
+import type { Item, Row } from "../../src/view/model/row.ts"
 import { moves, Player, runs, TIGHT } from "../property/moves.ts"
 import { useWorlds } from "../unit/world/index.ts"
 import { Screen, sceneOf } from "./screen.ts"
@@ -25,19 +25,28 @@ const spokenIn = (scene: Scene, session: string) =>
 const messagesAmong = (items: readonly Item[]) =>
   items.flatMap(({ row }) => (row.kind === "message" && row.entry.kind !== "copy" ? row.id : []))
 
-/** `rewritten`: OpenCode's own undo has run, and what it took from one unread session shows only in its forks. */
+const idsOf = (items: readonly Item[], kind: Row["kind"]) =>
+  items.flatMap(({ row }) => (row.kind === kind ? row.id : []))
+
+/** `rewritten`: OpenCode's own undo has run, and only the current session's transcript tells what it took. */
 function expectWholeOutline(scene: Scene, rewritten: boolean) {
+  const { tree, current, sessions } = scene
   const items = everyItem(scene)
   const path = items.filter(({ strand }) => strand.side === "path")
-  expect(messagesAmong(path)).toEqual(spokenIn(scene, scene.current))
-  const spoken = [...scene.sessions.keys()].flatMap((id) => spokenIn(scene, id))
-  if (!rewritten) expect(new Set(messagesAmong(items))).toEqual(new Set(spoken))
-
-  const idsOf = (among: readonly Item[], kind: string) => among.flatMap(({ row }) => (row.kind === kind ? row.id : []))
-  const edits = editRowsOf(scene.tree.ledger(scene.current).edits).map(({ id }) => id)
+  expect(messagesAmong(path)).toEqual(spokenIn(scene, current))
+  const edits = editRowsOf(tree.ledger(current).edits).map(({ id }) => id)
   expect(idsOf(path, "edit").sort()).toEqual(edits.sort())
-  const branches = [...scene.tree.branches.keys()]
-  expect(idsOf(items, "branch").sort()).toEqual(branches.length > 0 ? [scene.tree.id, ...branches].sort() : [])
+  const members = [tree.id, ...tree.branches.keys()]
+  expect(idsOf(items, "branch").sort()).toEqual(members.length > 1 ? members.sort() : [])
+  if (rewritten) return
+
+  const spoken = new Set([...sessions.keys()].flatMap((id) => spokenIn(scene, id)))
+  expect(new Set(messagesAmong(items))).toEqual(spoken)
+  // What a deleted session held is listed in each branch that copied it.
+  if (sessions.size < members.length) return
+  expect(messagesAmong(items)).toHaveLength(spoken.size)
+  const notes = items.filter(({ row }) => row.kind === "edit" && row.held.edit.kind === "note")
+  expect(new Set(idsOf(notes, "edit")).size).toBe(notes.length)
 }
 
 function without(scene: Scene, deleted: readonly string[]): Scene {
@@ -83,5 +92,5 @@ test("any tree lists each message, edit and branch once, from any session, and n
       }
     },
   )
-  await fc.assert(holds, runs(25))
+  await fc.assert(holds, runs(40))
 }, 120_000)

@@ -3,7 +3,7 @@ import { type Key, momentOf } from "../../core/key.ts"
 import { entriesAfter } from "../../core/price.ts"
 import type { Scene } from "../../core/scene.ts"
 import { countBelow } from "../../core/sorted.ts"
-import type { Branch } from "../../core/tree.ts"
+import type { Branch, Tree } from "../../core/tree.ts"
 import { derived } from "./derived.ts"
 import { transcriptOf } from "./family.ts"
 
@@ -26,15 +26,27 @@ export function countThrough(entries: readonly Entry[], key: Key | null): number
   return entries[guess]?.key === key ? guess + 1 : entries.length - entriesAfter(entries, key).length
 }
 
+/** The branches of a session's path whose anchors it was given. A fork from before its parent's anchor lacks that one. */
+function anchorsCopied(tree: Tree, session: string): ReadonlySet<string> {
+  const copied = new Set<string>()
+  let reach = Number.POSITIVE_INFINITY
+  for (let branch = tree.branches.get(session); branch; branch = tree.branches.get(branch.parent)) {
+    if (momentOf(branch.anchor) > reach) continue
+    reach = momentOf(branch.anchor)
+    copied.add(branch.session)
+  }
+  return copied
+}
+
 /** By session. */
 export const limbsOf = derived((scene: Scene): ReadonlyMap<string, Limb> => {
   const { tree, sessions, current } = scene
   const entries = transcriptOf(scene)
-  const path = new Set(tree.pathTo(current))
+  const copied = anchorsCopied(tree, current)
 
   /** OpenCode's own undo may have taken an anchor out of the current session. The two then part further back. */
   function partingOf({ session, parent, anchor }: Branch): Key | null {
-    if (!path.has(session) && parent !== current) return anchor
+    if (!copied.has(session) && parent !== current) return anchor
     return entries[countThrough(entries, anchor) - 1]?.key ?? null
   }
 

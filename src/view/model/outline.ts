@@ -1,12 +1,13 @@
 import { type Entry, startsTurn } from "../../core/entry.ts"
-import { type Key, momentOf } from "../../core/key.ts"
+import type { Key } from "../../core/key.ts"
 import { entriesAfter } from "../../core/price.ts"
 import type { Scene } from "../../core/scene.ts"
 import { wrap } from "../text/cells.ts"
 import { derived } from "./derived.ts"
-import { editRowsOf, isBlock, isByRule } from "./edit-rows.ts"
+import { isBlock, isByRule } from "./edit-rows.ts"
 import { contextOf, transcriptOf } from "./family.ts"
 import { type Filter, matcher, passes } from "./filter.ts"
+import { branchRow, editsAlong, editsBeyond, type Insert, inOrder } from "./inserts.ts"
 import { countThrough, type Limb, limbsOf } from "./limbs.ts"
 import type { BranchRow, EditRow, HistoryRow, Item, Row, Strand, Turn } from "./row.ts"
 import { blockAround, blockOver } from "./standing.ts"
@@ -37,17 +38,15 @@ export const outlineOf = derived(
   (scene: Scene, shape: Shape, width: number): Outline => new Outliner(scene, shape, width).outline(),
 )
 
-/** What goes between a session's messages. */
-type Insert = EditRow | BranchRow
-
 const DEEPEST_GUTTER = 12
 
 class Outliner {
   private readonly items: Item[] = []
   private readonly wanted = new Map<string, Key | null>()
   private tip = 0
-  /** For each limb of the active path, the next one. The current session has none. */
-  private readonly path = new Map<Limb, Limb | undefined>()
+  /** From the root down to the current session. */
+  private readonly path: Limb[] = []
+  private readonly pathEdits: ReturnType<typeof editsAlong>
   private readonly matches: ((row: Row) => boolean) | undefined
   /** Looking for something, which no fold may hide. */
   private readonly seeking: boolean
@@ -63,18 +62,15 @@ class Outliner {
     this.matches = shape.query.trim() ? matcher(scene, shape.query) : undefined
     this.seeking = this.matches !== undefined || shape.filter === "labeled" || shape.posture === "seeking"
     this.lastPrompt = transcriptOf(scene).findLast(startsTurn)
+    for (let limb = limbsOf(scene).get(scene.current); limb; limb = limb.parent) this.path.unshift(limb)
+    this.pathEdits = editsAlong(scene, this.path)
   }
 
   outline(): Outline {
-    const { scene } = this
-    const limbs = limbsOf(scene)
-    let root: Limb | undefined
-    for (let limb = limbs.get(scene.current); limb; limb = limb.parent) {
-      this.path.set(limb, root)
-      root = limb
-    }
+    const [root] = this.path
     if (root) {
-      if (limbs.size > 1 && !this.seeking) this.push(branchRow(root), this.strand(root.session, "", "path"), 0)
+      if (root.children.length > 0 && !this.seeking)
+        this.push(branchRow(root), this.strand(root.session, "", "path"), 0)
       this.limb(root, "", 0)
     }
     return { items: this.items, tip: this.tip, wanted: this.wanted }
@@ -87,22 +83,27 @@ class Outliner {
   /** An ancestor is drawn from the current session's copy as far as the path follows it, and from its own after that. */
   private limb(limb: Limb, gutter: string, turnsBefore: number): void {
     const { scene } = this
-    const next = this.path.get(limb)
-    const leavesAt = limb.session === scene.current ? undefined : (next ?? limb).from
-    const inserts = this.insertsOf(limb, leavesAt)
+    const depth = this.path.indexOf(limb)
+    const next = depth < 0 ? undefined : this.path[depth + 1]
+    const branches = inOrder(limb.children.map(branchRow))
     let number = turnsBefore
 
-    if (this.path.has(limb)) {
+    if (depth >= 0) {
       const entries = transcriptOf(scene)
       const until = next ? countThrough(entries, next.from) : entries.length
       const turns = turnsOf(entries, countThrough(entries, limb.from), until)
-      const end = next ? inserts.findIndex((row) => row.kind === "branch" && row.limb === next) + 1 : inserts.length
-      number = this.run(turns, inserts.splice(0, end), this.strand(limb.session, gutter, "path"), number)
-      if (!next) this.tip = this.lastOnPath()
+      const passed = branches.splice(0, next ? branches.findIndex(({ id }) => id === next.session) : branches.length)
+      const inserts = [...inOrder([...(this.pathEdits.get(limb) ?? []), ...passed]), ...branches.splice(0, 1)]
+      number = this.run(turns, inserts, this.strand(limb.session, gutter, "path"), number)
     }
-    if (leavesAt === undefined) return
+    if (limb.session === scene.current) {
+      this.tip = this.lastOnPath()
+      return
+    }
+    const leavesAt = (next ?? limb).from
     if (!limb.deleted) this.wanted.set(limb.session, leavesAt)
     const turns = turnsOf(entriesAfter(transcriptOf(scene, limb.session), leavesAt))
+    const inserts = inOrder([...editsBeyond(scene, limb, next), ...branches])
     this.run(turns, inserts, this.strand(limb.session, gutter, "other"), number)
   }
 
@@ -110,32 +111,6 @@ class Outliner {
     const isOwn = ({ row, strand }: Item) =>
       row.kind === "branch" ? row.limb.session === this.scene.current : strand.side === "path" && row.kind !== "prose"
     return Math.max(0, this.items.findLastIndex(isOwn))
-  }
-
-  /** The limb's branches and edits in order. Up to `leavesAt` the edits are as the current session has them. */
-  private insertsOf(limb: Limb, leavesAt: Key | null | undefined): Insert[] {
-    const { tree, current } = this.scene
-    const rowsIn = (session: string) => editRowsOf(tree.ledger(session).edits)
-    const start = momentOf(limb.from)
-    const turning = leavesAt === undefined ? Number.POSITIVE_INFINITY : momentOf(leavesAt)
-    const isMadeHere = ({ held }: EditRow) => held.line.data.sessionID === limb.session
-    const isPathsOwn = ({ held }: EditRow) => held.line.data.sessionID === this.path.get(limb)?.session
-
-    // A note on an anchor belongs to the session that added it, not to the one that holds the anchor.
-    const isShared = (row: EditRow) =>
-      row.moment === start && limb.parent
-        ? isMadeHere(row)
-        : row.moment >= start && (row.moment < turning || (row.moment === turning && !isPathsOwn(row)))
-    const shared = this.path.has(limb) ? rowsIn(current).filter(isShared) : []
-    const ids = new Set(shared.map((row) => row.id))
-    const isLater = (row: EditRow) => row.moment > turning || (row.moment === turning && isMadeHere(row))
-    const later = limb.session === current ? [] : rowsIn(limb.session).filter((row) => isLater(row) && !ids.has(row.id))
-
-    const timeOf = (row: Insert) =>
-      row.kind === "edit" ? row.held.line.ts : (row.limb.branch?.opened.data.forkedAt ?? 0)
-    return [...shared, ...later, ...limb.children.map(branchRow)].sort(
-      (a, b) => a.moment - b.moment || (a.kind === b.kind ? 0 : timeOf(a) - timeOf(b)),
-    )
   }
 
   /** Lists turns with the inserts between their rows, and returns the number of the last. */
@@ -205,11 +180,12 @@ class Outliner {
 
   private branch(row: BranchRow, parent: Strand, number: number, hasNext: boolean): void {
     const { limb } = row
-    const open = limb.deleted ? undefined : this.seeking || (this.shape.folds.get(row.id) ?? this.path.has(limb))
+    const isOnPath = this.path.includes(limb)
+    const open = limb.deleted ? undefined : this.seeking || (this.shape.folds.get(row.id) ?? isOnPath)
     const gutter = `${parent.gutter}${hasNext || open ? "├" : "╰"}─`
-    this.push(row, { ...parent, gutter, side: this.path.has(limb) ? "path" : "other" }, number, open)
+    this.push(row, { ...parent, gutter, side: isOnPath ? "path" : "other" }, number, open)
     const count = this.items.length
-    if (this.path.has(limb)) this.tip = count - 1
+    if (isOnPath) this.tip = count - 1
     if (open) this.limb(limb, deeper(parent.gutter, "│ "), number)
     if (this.seeking && this.items.length === count && !this.matches?.(row)) this.items.pop()
   }
@@ -234,8 +210,6 @@ class Outliner {
     return block !== undefined && !folds.get(block)
   }
 }
-
-const branchRow = (limb: Limb): BranchRow => ({ kind: "branch", id: limb.session, moment: momentOf(limb.from), limb })
 
 const deeper = (gutter: string, step: string): string =>
   gutter.length < DEEPEST_GUTTER ? gutter + step : `…${(gutter + step).slice(1 - DEEPEST_GUTTER)}`
