@@ -87,6 +87,14 @@ test("a search looks inside folds, needs every word, and n goes on after it is c
   expect(screen.press("back").effect).toEqual({ kind: "close" })
 })
 
+test("n goes round the matches of a search without listing them again", () => {
+  const screen = open().search("bash").press("bottom")
+  const { outline } = screen.view
+  expect(screen.press("next_match").cursor).toContain("npm test")
+  expect(screen.press("previous_match").cursor).toContain("git push")
+  expect(screen.view.outline).toBe(outline)
+})
+
 test("the cursor follows a streaming reply until the user moves", () => {
   const live = story().user("one more")
   const screen = new Screen(plainScene(live.entries))

@@ -1,9 +1,9 @@
 import { cautionFor, isLocked } from "../../core/crop.ts"
-import { frameOf } from "../frame.ts"
 import { croppableIn } from "../model/croppable.ts"
 import { decisionsIn, sourcesListed } from "../model/lists.ts"
 import { clamp, type Handlers, reshaped, saying, TREE, type View } from "../state.ts"
 import { withMarks } from "./crop-mode.ts"
+import { pageKeys } from "./moves.ts"
 import { revealOwn } from "./reveal.ts"
 
 /** Moves in the consumers' or the decisions' list. */
@@ -16,17 +16,10 @@ export function listMoved(view: View, to: (index: number) => number): View {
 
 const listBy = (rows: number) => (view: View) => listMoved(view, (index) => index + rows)
 
-const listByScreens = (screens: number) => (view: View) => listBy(Math.trunc(frameOf(view).rows.height * screens))(view)
-
 const LIST: Handlers = {
   down: listBy(1),
   up: listBy(-1),
-  half_down: listByScreens(0.5),
-  half_up: listByScreens(-0.5),
-  page_down: listByScreens(1),
-  page_up: listByScreens(-1),
-  scroll_down: listByScreens(1),
-  scroll_up: listByScreens(-1),
+  ...pageKeys((view, rows) => listBy(rows)(view)),
   top: listBy(Number.NEGATIVE_INFINITY),
   bottom: listBy(Number.POSITIVE_INFINITY),
 }

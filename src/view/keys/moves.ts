@@ -11,8 +11,19 @@ const by = (rows: number) => (view: View) => movedTo(view, view.cursor.index + r
 export const scrolledBy = (view: View, rows: number): View =>
   movedTo(view, view.cursor.index + rows, view.cursor.top + rows)
 
-const byScreens = (screens: number) => (view: View) =>
-  scrolledBy(view, Math.sign(screens) * Math.ceil(heightOf(view) * Math.abs(screens)))
+/** The keys that go by half and whole screens, for a pane that `move` moves in. */
+export function pageKeys(move: (view: View, rows: number) => View): Handlers {
+  const byScreens = (screens: number) => (view: View) =>
+    move(view, Math.sign(screens) * Math.ceil(heightOf(view) * Math.abs(screens)))
+  return {
+    half_down: byScreens(0.5),
+    half_up: byScreens(-0.5),
+    page_down: byScreens(1),
+    page_up: byScreens(-1),
+    scroll_down: byScreens(1),
+    scroll_up: byScreens(-1),
+  }
+}
 
 /** To the nearest row of a kind in one direction. With none, it stays. */
 const toNext = (step: 1 | -1, isWanted: (item: Item) => boolean) => (view: View) => {
@@ -41,12 +52,7 @@ export const MOVES: Handlers = {
   up: by(-1),
   top: (view) => movedTo(view, 0),
   bottom: (view) => movedTo(view, view.outline.items.length - 1),
-  half_down: byScreens(0.5),
-  half_up: byScreens(-0.5),
-  page_down: byScreens(1),
-  page_up: byScreens(-1),
-  scroll_down: byScreens(1),
-  scroll_up: byScreens(-1),
+  ...pageKeys(scrolledBy),
   screen_top: onScreen(0),
   screen_middle: onScreen(0.5),
   screen_bottom: onScreen(1),

@@ -1,7 +1,7 @@
 import { FILTERS, matcher } from "../model/filter.ts"
-import type { Item } from "../model/row.ts"
-import { anchored } from "../settle.ts"
-import { type Handlers, itemAt, reshaped, saying, type View } from "../state.ts"
+import type { Row } from "../model/row.ts"
+import { anchored, movedTo } from "../settle.ts"
+import { type Handlers, itemAt, refusing, reshaped, saying, type View } from "../state.ts"
 import { reveal, unfolded } from "./reveal.ts"
 
 const LONGEST_QUERY = 200
@@ -21,20 +21,26 @@ export function typed(view: View, key: SearchKey): View {
   return withQuery(key === "erase-all" ? "" : query + key.text.replace(/\s+/g, " "))
 }
 
-const toMatch = (step: 1 | -1) => (view: View) => {
-  const query = view.shape.query.trim() || view.lastQuery
-  if (!query) return saying(view, "Nothing has been searched for yet.")
-  const matches = matcher(view.scene, query)
-  const next = (items: readonly Item[], from: number) => {
-    for (let count = 1; count <= items.length; count++) {
-      const item = items.at((from + count * step) % items.length)
-      if (item && matches(item.row)) return item
-    }
-    return undefined
+/** The index of the nearest row in one direction that is wanted, going round at the ends. */
+function nextIndex({ outline: { items }, cursor }: View, step: 1 | -1, isWanted: (row: Row) => boolean) {
+  for (let count = 1; count <= items.length; count++) {
+    const index = (cursor.index + count * step + items.length) % items.length
+    const item = items[index]
+    if (item && isWanted(item.row)) return index
   }
-  const { outline, cursor } = unfolded(view)
-  const match = next(outline.items, cursor.index)
-  return match ? reveal(view, match) : saying(view, `No row matches "${query}".`, "warning")
+  return undefined
+}
+
+const toMatch = (step: 1 | -1) => (view: View) => {
+  const isSearching = view.shape.query.trim() !== ""
+  const query = isSearching ? view.shape.query.trim() : view.lastQuery
+  if (!query) return saying(view, "Nothing has been searched for yet.")
+  // During a search every match is listed already.
+  const listing = isSearching ? view : unfolded(view)
+  const index = nextIndex(listing, step, matcher(view.scene, query)) ?? -1
+  const match = listing.outline.items[index]
+  if (!match) return refusing(view, `No row matches "${query}".`)
+  return isSearching ? movedTo(view, index) : reveal(view, match)
 }
 
 /** As in a fresh visit, apart from the branches that the user has expanded. */
