@@ -19,16 +19,17 @@ async function liveThroughAKill(host: Host) {
   const doomed = await croppedSession(host)
   const doomedBranch = await user.branch(doomed, "doomed")
 
-  const streaming = await croppedSession(host)
-  host.provider.script({ text: "half", hang: true })
-  await host.send(streaming, "never finished")
+  const waiting = await croppedSession(host)
+  // No first byte: V1 does not store streamed text, and would itself send the killed step as an empty message.
+  host.provider.script(() => new Promise(() => {}))
+  await host.send(waiting, "never finished")
   await host.provider.waitFor(({ lastUserText }) => lastUserText.includes("never finished"))
 
   await host.kill()
   rmSync(journalOf(host, lost))
   await host.restart()
-  await host.idle(streaming)
-  return { edited, unprompted, compacted, cropped, lost, doomed, doomedBranch, streaming }
+  await host.idle(waiting)
+  return { edited, unprompted, compacted, cropped, lost, doomed, doomedBranch, waiting }
 }
 
 export function restart(host: Host): void {
@@ -59,9 +60,9 @@ export function restart(host: Host): void {
     expect(await nextStubs(host, made.cropped)).toEqual([false, false])
   })
 
-  test("a session that was replying goes on, cropped", async () => {
-    expect(await host.command(made.streaming, "/ctree status")).toContain("1 cropped result")
-    expect(await nextStubs(host, made.streaming)).toEqual([true, false])
+  test("a session that was waiting for its model goes on, cropped", async () => {
+    expect(await host.command(made.waiting, "/ctree status")).toContain("1 cropped result")
+    expect(await nextStubs(host, made.waiting)).toEqual([true, false])
   })
 
   test("a record whose journal was lost meanwhile is sent once, also after a compaction", async () => {
