@@ -16,7 +16,7 @@ const USAGE = `Usage: npm run pictures [-- OPTIONS]
 With no --keys, takes the README's pictures. It needs a monospace font such as DejaVu Sans Mono.
 
   --keys KEYS    Presses these and takes a picture, as in "ctrl+q g g i" or "'/branch x' enter". Repeat it to go on.
-  --width N      Columns. Repeat it to take each picture at several widths. Default 120.
+  --width N      Columns. Repeat it to take each picture at several widths. Default 132.
   --height N     Rows. Default 34.
   --theme NAME   dark or light. Repeat it for both. Default dark.
   --host NAME    v1 or v2. Default v2.
@@ -25,9 +25,8 @@ With no --keys, takes the README's pictures. It needs a monospace font such as D
 
 /** In order: each goes on from the one before. */
 const README_PICTURES = {
-  tree: "ctrl+q",
-  inspector: "g g z a j j j j j i",
-  consumers: "i g s",
+  tree: "ctrl+q g g ] ] l g g j z a j j j j j j j j i",
+  consumers: "i g s j l",
   crop: "q c a",
   help: "escape ?",
 }
@@ -37,7 +36,7 @@ const SETTLE_MS = 400
 const { values } = parseArgs({
   options: {
     keys: { type: "string", multiple: true },
-    width: { type: "string", multiple: true, default: ["120"] },
+    width: { type: "string", multiple: true, default: ["132"] },
     height: { type: "string", default: "34" },
     theme: { type: "string", multiple: true, default: ["dark"] },
     host: { type: "string", default: "v2" },

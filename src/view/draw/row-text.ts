@@ -59,7 +59,7 @@ export function callText({ row, strand }: Item<CallRow>, { scene, asSent, width 
     main.startsWith(scene.directory) ? projectPath(main, scene.directory) : main,
     Math.max(24, Math.floor(width / 2)),
   )
-  const result = (asSent ? standIn(row, standing) : undefined) ?? gist(call.output)
+  const result = (asSent ? standIn(row, standing) : undefined) ?? gist(call.output, scene.directory)
   const spend = call.child !== undefined && scene.transcripts.has(call.child) && ownSpend(scene, call.child)
   return {
     glyph: span("⚙", call.status === "error" ? "error" : "warning"),
@@ -71,10 +71,11 @@ export function callText({ row, strand }: Item<CallRow>, { scene, asSent, width 
   }
 }
 
-/** The start of a result, without the heading and the line numbers that the hosts' `read` adds to a file. */
-const gist = (output: string): string =>
+/** The start of a result, without the project's folder, or the heading and the line numbers that the hosts' `read` adds to a file. */
+const gist = (output: string, directory: string): string =>
   output
     .slice(0, 2000)
+    .replaceAll(directory.length > 1 ? `${directory}/` : "", "")
     .replace(/^(?:<path>.*\n<type>.*\n<\w+>|<file>|Read file .*, lines \d+-\d+)\n/, "")
     .replace(/^\d+[:|] /gm, "")
 
