@@ -18,7 +18,7 @@ export interface Demo {
 }
 
 /** What the command line asks for. Throws an error that a user can act on. */
-export function readArguments(args: string[]): Demo | "help" {
+export async function readArguments(args: string[]): Promise<Demo | "help"> {
   const { values, positionals } = parseArgs({ args, allowPositionals: true, strict: false })
   const unknown = Object.keys(values).find((name) => !["v1", "v2", "help", "h"].includes(name))
   if (unknown) throw new Error(`Unknown option "${unknown}".\n\n${USAGE}`)
@@ -31,7 +31,7 @@ export function readArguments(args: string[]): Demo | "help" {
   if (path === undefined) return { kind: chosen ?? "v2" }
 
   // npm runs scripts in the package's folder, and says here where the user was.
-  const file = readExport(resolve(process.env.INIT_CWD ?? ".", path))
+  const file = await readExport(resolve(process.env.INIT_CWD ?? ".", path))
   if (!isV2Export(file)) return { kind: chosen ?? "v1", file }
   if (chosen === "v1") throw new Error(`${path} was written by OpenCode V2, and V1 cannot open it. Leave out --v1.`)
   return { kind: "v2", file }

@@ -43,7 +43,7 @@ function showTui({ server, home }: Host, session: string): Promise<number> {
 }
 
 try {
-  const demo = readArguments(process.argv.slice(2))
+  const demo = await readArguments(process.argv.slice(2))
   if (demo === "help") console.log(USAGE)
   else process.exitCode = await runDemo(demo)
 } catch (error) {

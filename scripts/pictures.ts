@@ -80,7 +80,7 @@ async function takePictures(): Promise<void> {
   const shots = values.keys?.map((keys, at) => [`${at + 1}`, keys] as const) ?? Object.entries(README_PICTURES)
   const usual = values.keys ? join(tmpdir(), "ctree-pictures") : join(CHECKOUT, "docs/pictures")
   const folder = values.out ? fromUser(values.out) : usual
-  const file = values.file ? readExport(fromUser(values.file)) : undefined
+  const file = values.file ? await readExport(fromUser(values.file)) : undefined
   mkdirSync(folder, { recursive: true })
 
   await using host = await startHost(kind, { config: file && { model: modelFor(file) } })

@@ -11,19 +11,19 @@ const EXPORT = /\.json(\.gz)?$/
 
 /** Replays exports and reports the bill. The chart is of the session with the most requests. */
 export async function cost(paths: readonly string[], chart: string | undefined): Promise<string> {
-  const replayed = await replayAll(readAll(paths))
+  const replayed = await replayAll(await readAll(paths))
   const [longest] = replayed.toSorted((a, b) => b.accounts.off.sizes.length - a.accounts.off.sizes.length)
   if (!longest) throw new Error("None of these sessions has a reply to replay.")
   if (chart) writeFileSync(chart, contextChart(longest))
   return costReport(replayed)
 }
 
-function readAll(paths: readonly string[]): Map<string, SessionExport> {
+async function readAll(paths: readonly string[]): Promise<Map<string, SessionExport>> {
   const sessions = new Map<string, SessionExport>()
   for (const file of paths.flatMap(filesAt)) {
     const name = basename(file).replace(EXPORT, "")
     try {
-      sessions.set(sessions.has(name) ? file : name, readExport(file))
+      sessions.set(sessions.has(name) ? file : name, await readExport(file))
     } catch (error) {
       progress(`Skipped: ${messageOf(error)}`)
     }

@@ -20,11 +20,11 @@ describe("the demo's arguments", () => {
     return path
   }
 
-  test("choose V2 unless a flag or the file says otherwise", () => {
-    expect(readArguments([])).toEqual({ kind: "v2" })
-    expect(readArguments(["--v1"])).toEqual({ kind: "v1" })
-    expect(readArguments([file(JSON.stringify(toV2Export(session)))])).toMatchObject({ kind: "v2" })
-    expect(readArguments(["--v2", file(json)])).toMatchObject({ kind: "v2" })
+  test("choose V2 unless a flag or the file says otherwise", async () => {
+    expect(await readArguments([])).toEqual({ kind: "v2" })
+    expect(await readArguments(["--v1"])).toEqual({ kind: "v1" })
+    expect(await readArguments([file(JSON.stringify(toV2Export(session)))])).toMatchObject({ kind: "v2" })
+    expect(await readArguments(["--v2", file(json)])).toMatchObject({ kind: "v2" })
   })
 
   test.each([
@@ -33,8 +33,8 @@ describe("the demo's arguments", () => {
     ["with a byte order mark and CRLF", windows],
     ["in UTF-16", Buffer.from(windows, "utf16le")],
     ["after V1's progress line", `Exporting session: ses_1\n${json}`],
-  ])("read an export that is %s", (_, content) => {
-    expect(readArguments([file(content)])).toEqual({ kind: "v1", file: session })
+  ])("read an export that is %s", async (_, content) => {
+    expect(await readArguments([file(content)])).toEqual({ kind: "v1", file: session })
   })
 
   test.each([
@@ -48,8 +48,8 @@ describe("the demo's arguments", () => {
     ["V1 cannot open it", ["--v1", file(JSON.stringify(toV2Export(session)))]],
     ["Unknown option", ["--v3"]],
     ["one file at most", ["a", "b"]],
-  ])("say when: %s", (message, args) => {
-    expect(() => readArguments(args)).toThrow(message)
+  ])("say when: %s", async (message, args) => {
+    await expect(readArguments(args)).rejects.toThrow(message)
   })
 })
 

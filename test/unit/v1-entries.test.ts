@@ -120,8 +120,8 @@ describe("V1 compactions", () => {
 
 describe("recorded V1 sessions", () => {
   for (const name of recordedSessionNames()) {
-    test(`${name} has unique keys, all its calls, and comes back unchanged`, () => {
-      const messages = recordedSession(name).messages as unknown as Message[]
+    test(`${name} has unique keys, all its calls, and comes back unchanged`, async () => {
+      const messages = (await recordedSession(name)).messages as unknown as Message[]
       const entries = toEntries(messages)
       expect(new Set(entries.map((entry) => entry.key)).size).toBe(entries.length)
       const calls = entries.filter(isStep).flatMap((step) => step.calls)

@@ -12,8 +12,8 @@ const NAMES = recordedSessionNames()
 
 test.skipIf(NAMES.length === 0).each(NAMES)(
   "%s opens on both hosts, and its gauge is the provider's figure",
-  (name) => {
-    const recorded = recordedSession(name)
+  async (name) => {
+    const recorded = await recordedSession(name)
     for (const entries of [fromV1(recorded.messages), fromV2(toV2Export(recorded).messages)]) {
       const screen = new Screen(plainScene(entries))
       for (const keys of ["open_all", "inspector up", "lanes_duration top", "crop", "consumers"])
@@ -50,10 +50,11 @@ function growthErrors(entries: readonly Entry[]): number[] {
   })
 }
 
-test.skipIf(NAMES.length === 0)("the estimate of a step's growth has a median error of 6% or less", () => {
-  const errors = NAMES.flatMap((name) => growthErrors(fromV1(recordedSession(name).messages).map(asItWasThen))).sort(
-    (a, b) => a - b,
-  )
+test.skipIf(NAMES.length === 0)("the estimate of a step's growth has a median error of 6% or less", async () => {
+  const sessions = await Promise.all(NAMES.map(recordedSession))
+  const errors = sessions
+    .flatMap(({ messages }) => growthErrors(fromV1(messages).map(asItWasThen)))
+    .sort((a, b) => a - b)
   expect(errors.length).toBeGreaterThan(500)
   expect(errors[errors.length >> 1]).toBeLessThanOrEqual(0.06)
 })

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process"
-import { existsSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs"
+import { existsSync, rmSync, statSync, utimesSync } from "node:fs"
 import { dirname } from "node:path"
 import { type EditorCommand, editorCommand } from "./editor-command.ts"
 import { writePrivateFile } from "./private-file.ts"
@@ -29,7 +29,7 @@ export async function editExternally(editor: string, text: string): Promise<Edit
     const command = editorCommand(editor, file)
     const started = Date.now()
     const code = command ? await run(command) : undefined
-    const saved = existsSync(file) && statSync(file).mtimeMs !== untouched ? readText(file) : undefined
+    const saved = existsSync(file) && statSync(file).mtimeMs !== untouched ? await readText(file) : undefined
 
     if (saved === undefined && (code === undefined || NOT_RUNNABLE.includes(code))) return { kind: "missing" }
     if (code !== 0) return { kind: "failed", text: saved === text ? undefined : saved }
@@ -52,9 +52,4 @@ function run({ program, args, env, windowsVerbatimArguments }: EditorCommand): P
   }).finally(() => process.off("SIGINT", ignore))
 }
 
-/** The decoder drops a byte order mark. */
-function readText(file: string): string {
-  const bytes = readFileSync(file)
-  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16" : "utf-8"
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n")
-}
+const readText = async (file: string) => (await Bun.file(file).text()).replace(/\r\n?/g, "\n")

@@ -71,7 +71,7 @@ export function callText({ row, strand }: Item<CallRow>, { scene, asSent, width 
   }
 }
 
-/** The start of a result, without the project's folder, or the heading and the line numbers that the hosts' `read` adds to a file. */
+/** The start of a result, without the project's folder and what the hosts' `read` wraps around a file. */
 const gist = (output: string, directory: string): string =>
   output
     .slice(0, 2000)

@@ -9,7 +9,7 @@ const UNREADABLE: Record<string, string> = {
 }
 
 /** Reads an `opencode export` file of either host, plain or gzipped. Throws an error that a user can act on. */
-export function readExport(path: string): SessionExport {
+export async function readExport(path: string): Promise<SessionExport> {
   function attempt<T>(step: () => T, problem: (error: NodeJS.ErrnoException) => string): T {
     try {
       return step()
@@ -27,9 +27,7 @@ export function readExport(path: string): SessionExport {
     () => "is a damaged gzip file",
   )
   // V1 prints a line of progress that ends up in the file when both outputs are redirected.
-  const text = decode(bytes)
-    .replace(/^Exporting session: \w+/, "")
-    .trim()
+  const text = (await new Blob([bytes]).text()).replace(/^Exporting session: \w+/, "").trim()
   if (!text) throw new Error(`${path} is empty.`)
   const data: unknown = attempt(
     () => JSON.parse(text),
@@ -40,12 +38,6 @@ export function readExport(path: string): SessionExport {
   )
   if (!isExport(data)) throw new Error(`${path} is not an OpenCode export: it needs "info" and a list of "messages".`)
   return data
-}
-
-/** Windows editors add a byte order mark, and PowerShell's `>` writes UTF-16. The decoder drops the mark. */
-function decode(bytes: Buffer): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return bytes.toString("utf16le", 2)
-  return new TextDecoder().decode(bytes)
 }
 
 function isExport(data: unknown): data is SessionExport {

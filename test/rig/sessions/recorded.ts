@@ -20,6 +20,6 @@ export function recordedSessionNames(): string[] {
     .sort()
 }
 
-export function recordedSession(name: string): V1Export {
-  return readExport(join(CHECKOUT, FOLDER, name + EXTENSION)) as V1Export
+export function recordedSession(name: string): Promise<V1Export> {
+  return readExport(join(CHECKOUT, FOLDER, name + EXTENSION)) as Promise<V1Export>
 }
