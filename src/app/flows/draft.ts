@@ -66,7 +66,7 @@ export async function draft({ host, ui }: App, here: Here, job: DraftJob): Promi
 /** `3 turns · ~14k`. */
 export function sizeOf(entries: readonly Entry[]): string {
   const turns = entries.filter(startsTurn).length
-  return `${turns > 0 ? plural(turns, "turn") : plural(entries.length, "message")} · ~${formatTokens(totalTokens(entries))}`
+  return `${turns > 0 ? plural(turns, "turn") : plural(entries.length, "message")} (~${formatTokens(totalTokens(entries))} tokens)`
 }
 
 /**

@@ -119,7 +119,7 @@ async function askHow(
     {
       value: "summary",
       title: kind === "switch" ? "Summarize what you are leaving" : "Summarize everything below this point",
-      detail: `carry ${sizeOf(edited)} over`,
+      detail: `covers ${sizeOf(edited)}`,
     },
     { value: "custom", title: "Summarize with a custom prompt", detail: "the same, with your own focus" },
   ]
