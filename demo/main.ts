@@ -34,9 +34,12 @@ async function runDemo({ kind, file }: Demo): Promise<number> {
 }
 
 function showTui({ server, home }: Host, session: string): Promise<number> {
+  const terminal = inherited(...TERMINAL_VARIABLES)
+  // npm sets this for a user who has no editor, who would then be stuck in vi instead of the TUI's own box.
+  if (process.env.npm_command && terminal.EDITOR === "vi") delete terminal.EDITOR
   const tui = Bun.spawn(tuiCommand(server, { session }), {
     cwd: home.project,
-    env: { ...server.env, ...inherited(...TERMINAL_VARIABLES) },
+    env: { ...server.env, ...terminal },
     stdio: ["inherit", "inherit", "inherit"],
   })
   return own(tui).exited
