@@ -1,6 +1,7 @@
+import { EPITAPH_TASK } from "../src/app/flows/prompts.ts"
 import type { Host } from "../test/rig/host/host.ts"
 import { messageText } from "../test/rig/provider/prompt.ts"
-import type { ProviderRequest, Reply, Responder } from "../test/rig/provider/types.ts"
+import type { Message, ProviderRequest, Reply, Responder } from "../test/rig/provider/types.ts"
 import { PROJECT_FILES, RUN_TESTS } from "./project.ts"
 
 /** What a draft says about one line of work. */
@@ -12,30 +13,30 @@ interface Findings {
 }
 
 /** The first whose `cue` is in the conversation is used, so later branches come first. */
-const FINDINGS: (Findings & { cue: string })[] = [
+const FINDINGS: (Findings & { cue: RegExp })[] = [
   {
-    cue: "Review the diff as if",
+    cue: /Review the diff as if/,
     goal: "Review the two fixes to the importer.",
     outcome: "Both fixes stay as they are.",
     why: "They cover everything that this bank writes.",
     open: "Line breaks inside quotes and European amounts are still misread.",
   },
   {
-    cue: "integer cents instead of floats",
+    cue: /integer cents instead of floats/,
     goal: "Decide whether amounts should be integer cents.",
     outcome: "Keep floats for now.",
     why: "Drift is under a cent over a million rows, and a statement has about 500.",
     open: "Move to cents when currency conversion is added.",
   },
   {
-    cue: "one-line regex",
+    cue: /one-line regex/,
     goal: "Find out whether a regex can replace a CSV parser.",
     outcome: "Write a small parser, not a regex.",
     why: "The regex drops empty fields and breaks on doubled quotes.",
     open: "`scratch/regex.js` can be deleted.",
   },
   {
-    cue: "The March import",
+    cue: /The March import|Write the commit message/,
     goal: "Make the March statement reconcile.",
     outcome: "Respect quotes in `splitLine`, and strip thousands separators in `parseAmount`.",
     why: "Commas inside quoted fields lost six rows and shortened three amounts.",
@@ -51,27 +52,47 @@ const UNKNOWN_WORK: Findings = {
 }
 
 /**
- * Answers whatever the user types, with no real model. With `inSample` it also reads the sample project's files and
- * runs its tests when asked to.
+ * Answers whatever the user types, with no real model, and prunes when asked to. With `inSample` it also reads the
+ * sample project's files and runs its tests.
  */
 export function demoResponder(host: Host, inSample: boolean): Responder {
   return (request) => {
     if (request.kind === "title") return request.lastUserText.trim().split("\n").at(-1)?.slice(0, 50)
-    const reply = draft(request) ?? afterTool(request) ?? (inSample ? useTool(host, request) : undefined)
+    const reply =
+      draft(request) ?? prune(request) ?? afterTool(request) ?? (inSample ? useTool(host, request) : undefined)
     return { delayMs: 250, wordDelayMs: 15, ...(reply ?? describeRequest(request)) }
   }
 }
 
+const findingsIn = (text: string): Findings => FINDINGS.find(({ cue }) => cue.test(text)) ?? UNKNOWN_WORK
+
 function draft({ kind, system, tools, text, lastUserText }: ProviderRequest): Reply | undefined {
-  const { goal, outcome, why, open } = FINDINGS.find(({ cue }) => text.includes(cue)) ?? UNKNOWN_WORK
+  const { goal, outcome, why, open } = findingsIn(text)
   if (kind === "compaction") return sections({ Objective: goal, Decisions: outcome, "Next Move": open })
   // A draft has no tools. An ordinary turn may hold the same words, in a record that was merged earlier.
   if (tools.length > 0) return undefined
   const instructions = `${system}\n${lastUserText}`
+  if (instructions.includes(EPITAPH_TASK)) return { text: why }
   const asked = /decision record|branch summary/i.exec(instructions)?.[0].toLowerCase()
   if (asked === "decision record") return sections({ Outcome: outcome, Why: why, "Open questions": open })
   if (asked === "branch summary") return sections({ Goal: goal, Progress: `${outcome} ${why}`, "Next steps": open })
   return undefined
+}
+
+/** Puts everything before the user's last message into one block. */
+function prune({ messages, text }: ProviderRequest): Reply | undefined {
+  const sinceReply = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1)
+  const news = sinceReply.map(messageText).join("\n")
+  if (/Pruned into|Nothing was pruned/.test(news))
+    return { text: "That was my pruning pass. `/tree` shows any block as ■." }
+  if (!/Make one pruning pass|\[Context reminder/.test(news)) return undefined
+  const idsOf = (message: Message) => messageText(message).match(/(?<=\[)[mb]\d+(?=\])/g) ?? []
+  const current = messages.findLastIndex((message) => message.role === "user" && idsOf(message).length > 0)
+  const ids = messages.slice(0, current).flatMap((message) => (message.role === "system" ? [] : idsOf(message)))
+  if (ids.length === 0) return { text: "Nothing is finished yet, so I have nothing to prune." }
+  const { goal, outcome, why } = findingsIn(text)
+  const range = { start: ids[0], end: ids.at(-1), summary: `${goal} ${outcome} ${why}` }
+  return { calls: [{ name: "prune", input: { topic: "the work so far", ranges: [range] } }] }
 }
 
 function sections(content: Record<string, string>): Reply {
@@ -99,12 +120,14 @@ function afterTool({ messages }: ProviderRequest): Reply | undefined {
 }
 
 /** The most useful thing that a scripted model can say is what it was sent, since that is what the plugin changes. */
-function describeRequest({ messages, results, tokens }: ProviderRequest): Reply {
+function describeRequest({ messages, results, text, tokens }: ProviderRequest): Reply {
+  const records = [...text.matchAll(/◆ Decision: (.+)/g)].map(([, name]) => `I have the record of ${name}. `)
   const cropped = results.filter((result) => result.text.includes("[cropped")).length
   return {
     text:
       "I'm the demo's scripted model, so I can only tell you what I was sent: " +
       `about ${tokens.toLocaleString("en-US")} tokens in ${messages.length} messages, ` +
-      `with ${cropped} of ${results.length} tool results cropped. Branch or crop in \`/tree\`, then ask me again.`,
+      `with ${cropped} of ${results.length} tool results cropped. ${records.join("")}` +
+      "Branch or crop in `/tree`, then ask me again.",
   }
 }
