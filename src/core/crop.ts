@@ -88,8 +88,9 @@ export function topResult(results: ReadonlyMap<Key, CroppableResult>): Croppable
   return top
 }
 
-/** A user message and the steps that answer it. The current turn has none: it cannot be dropped. */
-export function droppableTurn({ window, places, layout }: Context, userKey: Key): Span | undefined {
+/** A user message and the steps that answer it. Nothing for the current turn, or one with only pins left. */
+export function droppableTurn(context: Context, userKey: Key): Span | undefined {
+  const { window, places, layout } = context
   const first = places.indexOf(userKey)
   const user = window[first ?? -1]
   if (first === undefined || !user || !startsTurn(user) || layout.isHidden(first)) return undefined
@@ -97,7 +98,8 @@ export function droppableTurn({ window, places, layout }: Context, userKey: Key)
   for (let entry = window[next]; entry && !startsTurn(entry); entry = window[next]) next++
   if (next === window.length) return undefined
   while (window[next - 1]?.kind === "copy" || window[next - 1]?.kind === "compaction") next--
-  return { first, last: next - 1 }
+  const read = window.slice(first, next).filter((_, offset) => !layout.isHidden(first + offset))
+  return pinnedAmong(context, read).length < read.length ? { first, last: next - 1 } : undefined
 }
 
 /** What the model reads now of a span, without the notes that no range hides. */

@@ -51,6 +51,16 @@ describe("crop mode", () => {
     expect(await world.reads()).not.toContain("test it")
   })
 
+  test("drops a turn around its pinned prompt, once", async () => {
+    const world = working()
+    const screen = new Screen(await sceneOf(world)).to("test it")
+    await carryOut(world, screen.press("pin"))
+    await carryOut(world, screen.press("mark go"), true)
+    expect(await world.reads()).toContain("test it")
+    expect(screen.view.mode.kind).toBe("browse")
+    expect(screen.to("test it").press("mark").text).toContain("all that the model reads of it is pinned")
+  })
+
   test("shows its marks whatever the filter, and keeps them from a stray key", async () => {
     const screen = new Screen(await sceneOf(working())).press("filter mark_auto")
     expect(screen.cursor).toMatch(/\[✂\].*big.ts/)

@@ -42,7 +42,8 @@ export function cropPreview(here: Here, edits: readonly Edit[]): string {
   const rows = edits.slice(0, MOST_LISTED).map((edit) => {
     const { entry, call } = locate(here, edit.kind === "range" ? edit.from : edit.kind === "stub" ? edit.key : "")
     if (call) return `✂ ${callTitle(call)} · ~${formatTokens(resultTokens(call))}`
-    return `✂ turn "${excerpt(entry?.kind === "user" ? entry.text : "", 50)}" · ~${formatTokens(edit.freed)}`
+    const pins = edit.kind === "range" && edit.keep.length > 0 ? " · what is pinned stays" : ""
+    return `✂ turn "${excerpt(entry?.kind === "user" ? entry.text : "", 50)}" · ~${formatTokens(edit.freed)}${pins}`
   })
   if (edits.length > MOST_LISTED) rows.push(`and ${edits.length - MOST_LISTED} more`)
   const { freed, rewritten, paysBackAfter } = priceOf(here.context.sent, edits, here.model)

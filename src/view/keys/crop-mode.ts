@@ -1,4 +1,5 @@
 import { autoMarks, cautionFor, isLocked, PROTECTION_TEXT } from "../../core/crop.ts"
+import { startsTurn } from "../../core/entry.ts"
 import { formatTokens, plural } from "../../core/format.ts"
 import type { Key } from "../../core/key.ts"
 import { croppableIn, isMarkable } from "../model/croppable.ts"
@@ -64,10 +65,11 @@ function whyNot(view: View, { row, turn, strand }: Item, key: Key | undefined): 
   if (row.kind === "edit" || row.kind === "prose")
     return "Records and summaries are never cropped. Restore takes one back."
   if (!turn || key === undefined) return "Move to a tool result or a turn to mark it."
-  const { places, layout } = strand.context
+  const { window, places, layout } = strand.context
   const index = places.indexOf(key)
   if (index === undefined || layout.isHidden(index) || layout.stubs.has(key)) return "The model does not read that now."
-  if (key === turn.head?.id) return "The current turn cannot be dropped."
+  if (key === window.findLast(startsTurn)?.key) return "The current turn cannot be dropped."
+  if (key === turn.head?.id) return "It cannot be dropped: all that the model reads of it is pinned."
   return `Only a tool result or a whole turn can be cropped. ${keyFor(view.commands, "mark_unit") ?? "mark_unit"} marks turns.`
 }
 
