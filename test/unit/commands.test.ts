@@ -42,6 +42,7 @@ describe("arguments", () => {
 describe("/ctree", () => {
   test("an unknown word gets the nearest one and the usage line", async () => {
     expect(await newWorld().ctree("stauts")).toMatch(/Did you mean status\? Usage: \/ctree tree \| status/)
+    expect(await newWorld().ctree("mrege")).toContain("Did you mean merge?")
   })
 
   test("every command that help lists answers in an empty session", async () => {
