@@ -111,8 +111,8 @@ function wayBack(line: Line, tree: Tree): { session: string | undefined; outcome
     return { session: line.data.fromSessionID, outcome: "The branch counts as abandoned, and its session stays." }
   if (line.type === "branch.closed") return { session: line.data.branchID, outcome: "The branch reopens." }
   if (line.type !== "decision.recorded") return undefined
-  const reopens =
-    line.data.losers.length > 0 ? `All ${line.data.losers.length + 1} branches reopen` : "The branch reopens"
+  const { length } = line.data.losers
+  const reopens = ["The branch reopens", "Both branches reopen"][length] ?? `All ${length + 1} branches reopen`
   return { session: line.data.branchID, outcome: `${reopens}, and the model no longer gets the record.` }
 }
 

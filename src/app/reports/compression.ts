@@ -19,7 +19,8 @@ export async function showReport(app: App, session: string, args: string): Promi
   })
   const events = ledger.lines.filter((line) => "rewritten" in line.data)
   const count = (type: Line["type"]) => events.filter((line) => line.type === type && ledger.isActive(line.id)).length
-  const money = model?.prices?.input ? ` (${formatMoney((savings.net * model.prices.input) / 1e6)})` : ""
+  const net = Math.abs(savings.net)
+  const money = model?.prices?.input ? ` (${formatMoney((net * model.prices.input) / 1e6)})` : ""
   const rows = [
     `${plural(savings.requests, "request")} · ${plural(count("prune.applied"), "prune")} · ${plural(count("trim.applied"), "trim")} · ${plural(count("crop.applied"), "crop")}`,
     `Hidden from the next request: ${hiddenSummary(here)}`,
@@ -27,7 +28,7 @@ export async function showReport(app: App, session: string, args: string): Promi
     `Not sent, over all requests: ~${formatTokens(savings.notSent)} tokens`,
     `Our note, tools, ids and nudges: ~${formatTokens(savings.overhead)} tokens`,
     `Cached again after edits: ~${formatTokens(savings.rewritten)} tokens`,
-    `Net ${savings.net < 0 ? "cost so far" : "saving"}, at cache prices: ~${formatTokens(Math.abs(savings.net))} input tokens${money}`,
+    `Net ${savings.net < 0 ? "cost so far" : "saving"}, at cache prices: ~${formatTokens(net)} input tokens${money}`,
     ...(events.length > 0 ? ["", "Latest first:"] : []),
     ...events
       .slice(-MOST_EVENTS)
