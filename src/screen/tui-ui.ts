@@ -54,7 +54,7 @@ export class TuiUi implements Ui {
   }
 
   async show(title: string, text: string): Promise<void> {
-    await askQuestion(this.shell, { title, text, choices: [] })
+    await askQuestion(this.shell, { title, text, choices: [] }, { q: undefined })
   }
 
   async confirm(title: string, text: string): Promise<boolean> {
