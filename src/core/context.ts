@@ -43,8 +43,8 @@ export class Context {
     return fixedTokens(this.window) || fixedTokens(this.transcript)
   }
 
-  /** The model that answered last. */
+  /** The model that answered last, which right after a compaction was before the window. */
   get model(): ModelRef | undefined {
-    return this.window.findLast(isStep)?.model
+    return (this.window.findLast(isStep) ?? this.transcript.findLast(isStep))?.model
   }
 }

@@ -42,6 +42,10 @@ describe("the gauge", () => {
     expect(gauge.tokens).toBeWithin(10_000, 10_100)
   })
 
+  test("knows the model after a compaction that kept no step", () => {
+    expect(Context.of(session().turn("read").compact(text(100)).entries, []).model).toBeDefined()
+  })
+
   test("warns once on entering red and once before compaction, and again only after a real fall", () => {
     let warned: Warned = {}
     const told = [100, 154, 155, 163, 165, 140, 156, 100, 156].map((thousands) => {
