@@ -4,7 +4,7 @@ import type { Key } from "../core/key.ts"
 import type { Ledger } from "../core/ledger.ts"
 import type { Action } from "../core/line.ts"
 import { findModel, type Model } from "../core/model.ts"
-import { type SessionInfo, withoutReverted } from "../core/session.ts"
+import { plainTitle, type SessionInfo, withoutReverted } from "../core/session.ts"
 import type { Branch, Tree } from "../core/tree.ts"
 import { Refusal } from "./errors.ts"
 import type { Keeper } from "./journal/keeper.ts"
@@ -57,4 +57,4 @@ export const commit = (app: App, action: Action) => app.keeper.commit(action, ap
 /** The start of a line's data for an action in this session, now. */
 export const at = (here: Here) => ({ sessionID: here.session.id, tip: here.tip, edits: [] })
 
-export const nameOf = (here: Pick<Here, "branch" | "session">): string => here.branch?.name ?? here.session.title
+export const nameOf = (here: Pick<Here, "branch" | "session">): string => here.branch?.name ?? plainTitle(here.session)

@@ -25,6 +25,14 @@ export interface PromptParts {
   readonly tools: readonly { readonly name: string; readonly description: string; readonly schema: unknown }[]
 }
 
+const BRANCH_MARK = "⎇ "
+
+export const branchTitle = (name: string): string => BRANCH_MARK + name
+
+/** What to call a session that has no branch name. A fork of a branch inherits the mark in its title. */
+export const plainTitle = ({ title }: SessionInfo): string =>
+  title.startsWith(BRANCH_MARK) ? title.slice(BRANCH_MARK.length) : title
+
 /** A transcript without what OpenCode's own pending undo hides. */
 export function withoutReverted(entries: readonly Entry[], session: SessionInfo | undefined): readonly Entry[] {
   const reverted = session?.revertedFrom ? entries.findIndex((entry) => entry.id === session.revertedFrom) : -1

@@ -3,6 +3,7 @@ import { startsTurn } from "../../core/entry.ts"
 import { excerpt, formatTokens, listSome } from "../../core/format.ts"
 import { type Model, modelName } from "../../core/model.ts"
 import { entriesAfter } from "../../core/price.ts"
+import { branchTitle } from "../../core/session.ts"
 import { type App, at, commit, type Here, look } from "../app.ts"
 import { BadArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
@@ -49,7 +50,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
     model,
   })
   await ui.goTo(fork)
-  const where = ui.canAsk ? "" : ` Open the session "⎇ ${name}" (${fork}) to work in it.`
+  const where = ui.canAsk ? "" : ` Open the session "${branchTitle(name)}" (${fork}) to work in it.`
   const undone = source.session.revertedFrom
     ? " It leaves out the messages that OpenCode's undo hides; /redo in the parent brings them back there."
     : ""

@@ -3,6 +3,7 @@ import { windowOf } from "../../core/entry.ts"
 import { forkPoint } from "../../core/fork.ts"
 import { formatTokens, plural } from "../../core/format.ts"
 import type { Model, ModelRef } from "../../core/model.ts"
+import { branchTitle } from "../../core/session.ts"
 import { contextSize, fixedTokens } from "../../core/usage.ts"
 import { type App, commit, type Here } from "../app.ts"
 import { messageOf, Refusal } from "../errors.ts"
@@ -51,7 +52,7 @@ export async function dress(
   name: string | undefined,
   model: ModelRef | undefined,
 ): Promise<void> {
-  if (name) await host.update(session, { title: `⎇ ${name}` })
+  if (name) await host.update(session, { title: branchTitle(name) })
   if (model) await host.setModel(session, model)
 }
 

@@ -5,6 +5,7 @@ import { excerpt, formatMoney, formatTokens, plural } from "../../core/format.ts
 import { entryKey, momentOf } from "../../core/key.ts"
 import { entriesAfter } from "../../core/price.ts"
 import type { SessionInfo } from "../../core/session.ts"
+import { plainTitle } from "../../core/session.ts"
 import { totalTokens } from "../../core/tokens.ts"
 import type { Tree } from "../../core/tree.ts"
 import { type App, type Here, look } from "../app.ts"
@@ -37,7 +38,7 @@ function heading({ here, tree, sessions }: Printer, id: string): string {
   const info = id === here.session.id ? here.session : sessions.get(id)
   const branch = tree.branches.get(id)
   const facts = [
-    excerpt(branch?.name ?? info?.title ?? id, 60),
+    excerpt(branch?.name ?? (info ? plainTitle(info) : id), 60),
     info ? branch?.status : "deleted",
     branch?.model?.id,
     branch?.note && `"${excerpt(branch.note, 60)}"`,

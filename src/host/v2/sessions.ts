@@ -9,7 +9,7 @@ type PluginList = Awaited<ReturnType<Client["plugin"]["list"]>>
 const PAGE = 200
 
 export function toSessionInfo(session: StoredSession): SessionInfo {
-  const { id, title = "", time, parentID, fork, model, cost, revert, metadata } = session
+  const { id, title = "New session", time, parentID, fork, model, cost, revert, metadata } = session
   return {
     id,
     title,

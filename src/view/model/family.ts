@@ -4,6 +4,7 @@ import type { Key } from "../../core/key.ts"
 import { findModel, type Model } from "../../core/model.ts"
 import { entriesAfter, spendOf } from "../../core/price.ts"
 import type { Scene } from "../../core/scene.ts"
+import { plainTitle } from "../../core/session.ts"
 import type { Tree } from "../../core/tree.ts"
 import { derived } from "./derived.ts"
 import { type Gauge, gaugeOf } from "./gauge.ts"
@@ -43,7 +44,8 @@ const namesTwice = derived((tree: Tree) => {
 /** Branches that share a name are numbered. */
 export function nameOf({ tree, sessions }: Pick<Scene, "tree" | "sessions">, session: string): string {
   const branch = tree.branches.get(session)
-  if (branch?.name === undefined) return sessions.get(session)?.title ?? "a deleted session"
+  const info = sessions.get(session)
+  if (branch?.name === undefined) return info ? plainTitle(info) : "a deleted session"
   const number = namesTwice(tree).get(branch)
   return number ? `${branch.name} #${number}` : branch.name
 }
