@@ -111,7 +111,12 @@ export function shellOf(api: TuiPluginApi): Shell {
     onManualCompaction: (listener) =>
       api.event.on("message.part.updated", ({ properties: { part } }) => {
         // The part is saved again, with the start of its tail, when the summary is done.
-        if (part.type === "compaction" && !part.auto && !part.tail_start_id) listener(part.sessionID)
+        if (part.type !== "compaction" || part.auto || part.tail_start_id) return
+        // A fork saves its copy of an old compaction, which is older than the fork itself.
+        const { session } = api.state
+        const made = session.messages(part.sessionID).find(({ id }) => id === part.messageID)?.time.created
+        if ((made ?? Number.POSITIVE_INFINITY) > (session.get(part.sessionID)?.time.created ?? 0))
+          listener(part.sessionID)
       }),
   }
 }
