@@ -44,7 +44,7 @@ export async function summarizeRange(app: App, session: string, ends: Ends): Pro
         () => `◇ Summary of earlier messages, confirmed by the user\n${text}`,
       )
       await commit(app, { type: "summary.recorded", data: { ...at(now), edits: [edit] } })
-      app.ui.say(`◇ Summarized ${sizeOf(entries)} into ~${formatTokens(textTokens(text))}.`, "success")
+      app.ui.say(`◆ Summarized ${sizeOf(entries)} into ~${formatTokens(textTokens(text))}.`, "success")
     },
   })
 }

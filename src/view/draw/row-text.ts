@@ -2,6 +2,7 @@ import { mainArgument, projectPath } from "../../core/call.ts"
 import type { Context } from "../../core/context.ts"
 import { editCount } from "../../core/describe.ts"
 import { totalFreed } from "../../core/edit.ts"
+import type { Entry } from "../../core/entry.ts"
 import { argumentExcerpt, excerpt, formatMoney, formatTokens, plural } from "../../core/format.ts"
 import type { Scene } from "../../core/scene.ts"
 import type { BranchStatus } from "../../core/tree.ts"
@@ -28,11 +29,16 @@ export interface Look {
   readonly width: number
 }
 
+const withoutHeadings = (text: string) => text.replace(/^#+ .*/gm, "")
+
+const gistOf = (entry: Entry) =>
+  entry.kind === "compaction" ? withoutHeadings(entry.summary.slice(0, 4000)) : textOf(entry)
+
 export function messageText({ row, strand }: Item<MessageRow>, { asSent, width }: Look): RowText {
   const { entry } = row
   const standing = standingOf(strand.context, row)
   const isRead = standing.state === "whole" && strand.side === "path"
-  const text = excerpt((asSent ? standIn(row, standing) : undefined) ?? textOf(entry), width)
+  const text = excerpt((asSent ? standIn(row, standing) : undefined) ?? gistOf(entry), width)
   const words = (prefix?: string | false, style?: Span["style"]) =>
     line(prefix && muted(`${prefix} `), span(text, isRead ? "text" : "muted", isRead ? style : undefined))
 
@@ -111,7 +117,11 @@ export function editText({ row, strand }: Item<EditRow>, { width }: Look): RowTe
   }
   if (edit.kind === "range") {
     const title = edit.block ? `b${edit.block} pruned: ${edit.topic}` : "summary of a range"
-    return { glyph: edit.block ? span("■", "info") : span("◆", "primary"), words: words(title, rest.join(" ")), figure }
+    return {
+      glyph: edit.block ? span("■", "info") : span("◆", "primary"),
+      words: words(title, withoutHeadings(rest.join("\n"))),
+      figure,
+    }
   }
   // A record's second line is its date and model, and then come headings.
   const lead = rest.slice(edit.cause === "record" ? 1 : 0).find((text) => /^[^#\s]/.test(text))
