@@ -34,6 +34,13 @@ describe("undo and redo", () => {
     expect(await world.ctree("redo")).toBe("Nothing to redo in this session.")
   })
 
+  test("redo after restoring a block points to undo", async () => {
+    const world = threeTurns()
+    await world.prune("m1", "m2", "It was read.")
+    await world.ctree("undo b1")
+    expect(await world.ctree("redo")).toContain("Undo takes back the restoring of")
+  })
+
   test("the TUI names the action and asks first", async () => {
     const world = threeTurns()
     await world.crop(fat)

@@ -36,7 +36,12 @@ export async function redo(app: App, session: string, args: string): Promise<voi
   noArguments(parseFlags(args, {}).positionals)
   const here = await look(app, session)
   const next = nextRedo(here.tree, session)
-  if (!next) throw new Refusal("Nothing to redo in this session.")
+  if (!next) {
+    // A row is restored with the undo key, so this is where its user will try to hide it again.
+    const last = nextUndo(here.tree, session, () => false)?.line
+    const hint = last?.type === "edit.restored" ? ` Undo takes back ${describeAction(last, here.tree)}.` : ""
+    throw new Refusal(`Nothing to redo in this session.${hint}`)
+  }
   const { action } = next
   await reverse(app, here, next, action, true)
   if (action.data.sessionID === next.owner && (action.type === "branch.opened" || isClosing(action)))
