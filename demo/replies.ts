@@ -57,7 +57,7 @@ const UNKNOWN_WORK: Findings = {
  */
 export function demoResponder(host: Host, inSample: boolean): Responder {
   return (request) => {
-    if (request.kind === "title") return request.lastUserText.trim().split("\n").at(-1)?.slice(0, 50)
+    if (request.kind === "title") return "A session in the demo"
     const reply =
       draft(request) ?? prune(request) ?? afterTool(request) ?? (inSample ? useTool(host, request) : undefined)
     return { delayMs: 250, wordDelayMs: 15, ...(reply ?? describeRequest(request)) }
