@@ -2,7 +2,7 @@ import { filler, HOSTS, type Host, type HostKind, startHost, syntheticSession } 
 import { progress, table } from "../table.ts"
 import { addBranches, pruneOfTurn } from "./fixtures.ts"
 import { duration, elapsed } from "./measure.ts"
-import { screenTimes } from "./screen.ts"
+import { firstOpenTime, screenTimes } from "./screen.ts"
 
 type Times = Record<string, number>
 
@@ -80,11 +80,12 @@ async function tableOn(kind: HostKind): Promise<string> {
     await using host = await startHost(kind, { autoCompact: false })
     const data = syntheticSession(messages)
     const session = await host.importSession(data)
+    const open: Times = branches > 0 ? {} : { "Open, no edits": await firstOpenTime(host, session) }
     const tools = await toolTimes(host, session)
     await addBranches(host, data, branches)
     const forks = kind === "v2" || messages <= LONGEST_V1_FORK
     const screen = await screenTimes(host, session, forks)
-    columns.push({ ...screen, ...tools, ...(await commandTimes(host, session, forks)) })
+    columns.push({ ...open, ...screen, ...tools, ...(await commandTimes(host, session, forks)) })
   }
   const cell = (time: number | undefined) => (time === undefined ? "not run" : duration(time))
   return table([

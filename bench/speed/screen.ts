@@ -23,12 +23,23 @@ async function timeKeys(tui: Terminal, keys: string, shown: Shown): Promise<numb
   return time
 }
 
-/** Times the screen in the real TUI. The session has to end with a turn of two reads and an answer. */
-export async function screenTimes(host: Host, session: string, forks: boolean): Promise<Record<string, number>> {
-  await using tui = await host.tui({ session, cols: 160, rows: 50 })
+async function restingTui(host: Host, session: string): Promise<Terminal> {
+  const tui = await host.tui({ session, cols: 160, rows: 50 })
   await tui.waitFor("ctx ", PATIENCE_MS)
   await tui.waitForGone("Finishing startup")
   await tui.settle(300)
+  return tui
+}
+
+/** For a session with no edits. With edits, the gauge has read the whole session before the screen opens. */
+export async function firstOpenTime(host: Host, session: string): Promise<number> {
+  await using tui = await restingTui(host, session)
+  return await timeKeys(tui, "ctrl+q", "? help")
+}
+
+/** Times the screen in the real TUI. The session has to end with a turn of two reads and an answer. */
+export async function screenTimes(host: Host, session: string, forks: boolean): Promise<Record<string, number>> {
+  await using tui = await restingTui(host, session)
   const time = (keys: string, shown: Shown) => timeKeys(tui, keys, shown)
   const change = (keys: string, part: (screen: string) => unknown) => {
     const before = part(tui.screen())
@@ -38,7 +49,7 @@ export async function screenTimes(host: Host, session: string, forks: boolean): 
   const query = (screen: string) => /\/\w*▏/.exec(screen)?.[0]
   const times: Record<string, number> = {}
 
-  times.Open = await time("ctrl+q", "? help")
+  times["Open, with edits"] = await time("ctrl+q", "? help")
   times.Move = median(await repeat(9, () => change("k", cursor)))
   await time("/", "▏")
   times["Search keystroke"] = median(await repeat(5, (place) => change("lorem".charAt(place), query)))

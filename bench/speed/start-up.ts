@@ -1,9 +1,8 @@
-import { readFileSync, writeFileSync } from "node:fs"
-import { join } from "node:path"
-import { HOSTS, type HostKind, startHost, syntheticSession, tempFolder, until } from "../../test/rig/index.ts"
+import { HOSTS, type HostKind, startHost, syntheticSession, until } from "../../test/rig/index.ts"
 import { table } from "../table.ts"
 import { ALWAYS_TRIM, twoStepTurn } from "./fixtures.ts"
 import { duration, median, repeat } from "./measure.ts"
+import { Timer } from "./timer.ts"
 import type { Mark } from "./timer-plugin/timed.ts"
 
 const STARTS = 3
@@ -15,18 +14,13 @@ const TITLES: Record<Mark, string> = {
 
 /** Timed inside the real host, each time in a new process. */
 async function startUpOn(kind: HostKind): Promise<Record<Mark, number>[]> {
-  const file = join(tempFolder("timings"), "timings")
-  const first = async (mark: Mark) => {
-    const read = () => new RegExp(`^${mark} (.+)$`, "m").exec(readFileSync(file, "utf8"))
-    return Number((await until(read, `The ${mark} was never timed.`))[1])
-  }
-  const plugin = join(import.meta.dir, "timer-plugin")
-  const env = { CTREE_TIMINGS: file }
-  await using host = await startHost(kind, { plugin, env, options: ALWAYS_TRIM, autoCompact: false })
+  const timer = new Timer()
+  const first = (mark: Mark) => until(() => timer.times(mark)[0], `The ${mark} was never timed.`)
+  await using host = await startHost(kind, { ...timer.options, options: ALWAYS_TRIM, autoCompact: false })
   const session = await host.importSession(syntheticSession(200))
   await twoStepTurn(host, session)
   return await repeat(STARTS, async () => {
-    writeFileSync(file, "")
+    timer.clear()
     await host.restart()
     await twoStepTurn(host, session)
     await using _ = await host.tui({ session })
