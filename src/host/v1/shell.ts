@@ -112,11 +112,11 @@ export function shellOf(api: TuiPluginApi): Shell {
       api.event.on("message.part.updated", ({ properties: { part } }) => {
         // The part is saved again, with the start of its tail, when the summary is done.
         if (part.type !== "compaction" || part.auto || part.tail_start_id) return
-        // A fork saves its copy of an old compaction, which is older than the fork itself.
+        // A fork saves its copy of an old compaction, which is older than the fork and can arrive before it.
         const { session } = api.state
-        const made = session.messages(part.sessionID).find(({ id }) => id === part.messageID)?.time.created
-        if ((made ?? Number.POSITIVE_INFINITY) > (session.get(part.sessionID)?.time.created ?? 0))
-          listener(part.sessionID)
+        const message = session.messages(part.sessionID).find(({ id }) => id === part.messageID)
+        const owner = session.get(part.sessionID)
+        if (message && owner && message.time.created > owner.time.created) listener(part.sessionID)
       }),
   }
 }
