@@ -24,6 +24,8 @@ import { type Request, Visit } from "./visit.ts"
 const MOST_CHOICES = 9
 /** A stage that is over sooner is not worth a toast. */
 const NOTICEABLE_MS = 500
+/** A message replaces the one before it, so those that come this close together are shown as one. */
+const SAME_BREATH_MS = 50
 
 /** The user of a TUI, as flows see them. */
 export class TuiUi implements Ui {
@@ -31,6 +33,7 @@ export class TuiUi implements Ui {
   readonly app: App
   /** The screen, while it is open. */
   private page: Visit | undefined
+  private said = { text: "", at: 0 }
 
   constructor(
     private readonly shell: Shell,
@@ -48,7 +51,10 @@ export class TuiUi implements Ui {
   }
 
   /** V1 draws no toast over a plugin's page. */
-  say(text: string, tone: Tone = "info"): void {
+  say(news: string, tone: Tone = "info"): void {
+    const at = Date.now()
+    const text = at - this.said.at < SAME_BREATH_MS ? `${this.said.text}\n${news}` : news
+    this.said = { text, at }
     if (this.page) this.page.say(text, tone)
     else toast(this.shell, text, tone)
   }
