@@ -35,7 +35,7 @@ function standingAlone(host: Host, file: SessionExport): SessionExport {
   const lastPrompt = file.messages.findLast(({ info }) => info.role === "user")
   const choice = { model: { providerID: model.providerID, modelID: model.id } }
   return {
-    info: { ...file.info, parentID: undefined },
+    info: { ...file.info, parentID: undefined, model },
     messages: file.messages.map((message) =>
       message === lastPrompt ? { ...message, info: { ...message.info, ...choice } } : message,
     ),
