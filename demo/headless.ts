@@ -17,6 +17,8 @@ export async function printTour(host: Host, session: string, model: ModelName): 
 
   await run("/ctree tree")
   const before = await measure()
+  // In a long session that request sets off a trim, which would otherwise go unexplained.
+  await run("/ctree status")
   await run(CROP)
   const after = await measure()
   console.log(`\nRequest before the crop: ${before}\nRequest after the crop:  ${after}`)
