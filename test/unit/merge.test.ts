@@ -210,13 +210,14 @@ describe("follow-ups and nesting", () => {
     expect(world.host.drafts[3]?.prompt).not.toContain("◆")
   })
 
-  test("with its parent deleted, a branch merges into the nearest ancestor", async () => {
+  test("with its parent deleted, a branch merges into the nearest ancestor, and covers that parent's turns", async () => {
     const { world, branch } = await onBranch()
+    world.story.user("on the parent").tool("write", "ok", "/project/parent.ts").reply()
     await world.branch("inner")
     world.story.turn("deeper")
     world.host.stored.delete(branch)
     await world.half.sessionDeleted(branch)
     await world.run("merge", "Accept")
-    expect(await world.reads(world.trunk)).toContain("◆ Decision: inner")
+    expect(await world.reads(world.trunk)).toMatch(/◆ Decision: inner[\s\S]*Files changed\n.*parent\.ts/)
   })
 })

@@ -1,6 +1,7 @@
 import { changedFiles } from "../../core/call.ts"
 import type { Entry } from "../../core/entry.ts"
 import { listSome } from "../../core/format.ts"
+import { type Key, momentOf } from "../../core/key.ts"
 import { entriesAfter } from "../../core/price.ts"
 import type { Branch } from "../../core/tree.ts"
 import { type App, type Here, look, nameOf } from "../app.ts"
@@ -34,7 +35,8 @@ export async function closingOf(app: App, here: Here): Promise<Closing> {
       `${name} is already ${branch.status}. Carry on in it and merge again, or reopen it with /ctree undo.`,
     )
   }
-  const start = branch.mergedThrough ?? branch.anchor
+  const trunk = await livingAncestor(app, here)
+  const start = branch.mergedThrough ?? lastKnownTo(trunk, here)
   const own = entriesAfter(here.entries, start)
   const open = tree
     .childrenOf(branch.session)
@@ -43,7 +45,7 @@ export async function closingOf(app: App, here: Here): Promise<Closing> {
     here,
     branch,
     name,
-    trunk: await livingAncestor(app, here),
+    trunk,
     entries: editedAfter(here, start, branch.status === "squashed" ? branch.closedBy : undefined),
     files: changedFiles(own, app.host.directory),
     data: { branchID: branch.session, through: tip, follows: branch.closedBy?.id ?? null },
@@ -55,6 +57,13 @@ export async function closingOf(app: App, here: Here): Promise<Closing> {
           )}.`
         : "",
   }
+}
+
+/** The branch's anchor or, past deleted parents, the point where their turns began: the trunk never saw those either. */
+function lastKnownTo(trunk: Here, { tree, session }: Here): Key | null {
+  const path = tree.pathTo(session.id)
+  const between = path.slice(path.indexOf(trunk.session.id) + 1).flatMap((id) => tree.branches.get(id) ?? [])
+  return between.map((link) => link.mergedThrough ?? link.anchor).sort((a, b) => momentOf(a) - momentOf(b))[0] ?? null
 }
 
 async function livingAncestor(app: App, { tree, session }: Here): Promise<Here> {

@@ -34,11 +34,12 @@ export async function showDoctor({ host, keeper, ui }: App, session: string, arg
     others.length > 0 &&
       `⚠ ${listSome(others, 5)} may also rewrite requests. Two such plugins undo each other's caching and ids; keep one.`,
     "Options in force:",
-    ...optionRows({
+    // On one line, or they would push the rest out of sight.
+    optionRows({
       ...options,
       maxContextLimit:
         "tokens" in options.maxContextLimit ? options.maxContextLimit.tokens : `${options.maxContextLimit.percent}%`,
-    }),
+    }).join(" · "),
   ]
   await ui.show(`${PACKAGE} ${VERSION}`, rows.filter(Boolean).join("\n"))
 }
@@ -57,6 +58,6 @@ function optionRows(options: object, prefix = ""): string[] {
   return Object.entries(options).flatMap(([name, value]: [string, unknown]) =>
     typeof value === "object" && value !== null && !Array.isArray(value)
       ? optionRows(value, `${prefix}${name}.`)
-      : [`  ${prefix}${name}: ${JSON.stringify(value)}`],
+      : [`${prefix}${name}: ${JSON.stringify(value)}`],
   )
 }
