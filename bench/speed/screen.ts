@@ -4,7 +4,7 @@ import { median, repeat } from "./measure.ts"
 
 type Shown = string | RegExp | ((screen: string) => boolean)
 
-const PATIENCE_MS = 120_000
+const PATIENCE_MS = 60_000
 
 /** From the last of these keys until the terminal shows the outcome. Then lets the TUI come to rest. */
 async function timeKeys(tui: Terminal, keys: string, shown: Shown): Promise<number> {
@@ -67,6 +67,7 @@ export async function screenTimes(host: Host, session: string, forks: boolean): 
   if (!forks) return times
 
   await time("q", (screen) => !screen.includes("Context tree ·"))
+  await tui.settle(300)
   await tui.type("/branch side")
   await tui.waitFor("/branch side")
   times.Branch = await time("enter", "⎇ side · ctx")
