@@ -7,10 +7,15 @@ import { Timer } from "./timer.ts"
 
 const SIZES = [210, 2100]
 /** The host's own code keeps getting faster over its first turns. */
-const WARM_UP = 5
-const TURNS = 15
-/** For all the turns at one size. A plugin that needs more gets fewer of them. */
+const WARM_UP = 10
+const ROUNDS = 30
 const PATIENCE_MS = 25_000
+
+interface Setup {
+  readonly name: string
+  readonly options: HostOptions
+  readonly withNeighbour?: boolean
+}
 
 interface Turn {
   readonly time: number
@@ -18,18 +23,36 @@ interface Turn {
   readonly inHook: number
 }
 
-/** As many turns as fit in the patience. */
-async function turnsAt(host: Host, messages: number, timer: Timer): Promise<Turn[]> {
-  const session = await host.importSession(syntheticSession(messages))
-  const turns: Turn[] = []
-  const tooLong = Bun.sleep(PATIENCE_MS)
-  while (turns.length < WARM_UP + TURNS) {
-    timer.clear()
-    const time = await Promise.race([twoStepTurn(host, session), tooLong])
-    if (time === undefined) break
-    turns.push({ time, inHook: sum(timer.times("request")) })
+/**
+ * The hosts take turns, so that the machine's moods fall on all alike. One that outlasts the patience is killed, and
+ * gets no more.
+ */
+async function roundsAt(hosts: readonly Host[], messages: number, timer: Timer): Promise<Turn[][]> {
+  const runners = []
+  for (const host of hosts)
+    runners.push({ host, session: await host.importSession(syntheticSession(messages)), turns: [] as Turn[] })
+  for (let round = 0; round < WARM_UP + ROUNDS; round++) {
+    // A host goes on collecting garbage after its turn, so each has to follow a different one.
+    for (const { host, session, turns } of round % 2 ? runners.toReversed() : runners) {
+      if (turns.length < round) continue
+      timer.clear()
+      const turn = twoStepTurn(host, session)
+      const time = await Promise.race([turn, Bun.sleep(PATIENCE_MS)])
+      if (time === undefined) await Promise.allSettled([host.kill(), turn])
+      else turns.push({ time, inHook: sum(timer.times("request")) })
+    }
   }
-  return turns
+  return runners.map(({ turns }) => turns)
+}
+
+/** A size's two columns, against the first host's turns of the same rounds. */
+function columns(turns: readonly Turn[], base: readonly Turn[]): string[] {
+  const warm = turns.slice(WARM_UP)
+  if (warm.length === 0) return [`over ${duration(PATIENCE_MS)}`, ""]
+  const ratio = median(warm.map(({ time }, round) => time / (base[WARM_UP + round]?.time ?? Number.NaN)))
+  const share = median(warm.map(({ time, inHook }) => inHook / time))
+  const time = duration(median(warm.map((turn) => turn.time)))
+  return [turns === base ? time : `${time} (${change(ratio, 1)})`, share > 0 ? `${(share * 100).toFixed(1)}%` : ""]
 }
 
 /** The slowest of the short turns that another session takes while a very large one is busy. */
@@ -51,33 +74,24 @@ async function beside(host: Host): Promise<number> {
   return slowest
 }
 
-interface Setup {
-  readonly name: string
-  readonly options: HostOptions
-  readonly withNeighbour?: boolean
-}
-
 async function rowsOn(kind: HostKind, setups: readonly Setup[], timer: Timer): Promise<string[][]> {
+  progress(`Turns on ${kind}`)
+  await using running = new AsyncDisposableStack()
+  const hosts: Host[] = []
+  for (const { options } of setups) hosts.push(running.use(await startHost(kind, { ...options, autoCompact: false })))
+  const bySize: Turn[][][] = []
+  for (const size of SIZES) bySize.push(await roundsAt(hosts, size, timer))
+
   const rows: string[][] = []
-  const bases: number[] = []
-  for (const { name, options, withNeighbour } of setups) {
-    progress(`Turns on ${kind}: ${name}`)
-    await using host = await startHost(kind, { ...options, autoCompact: false })
-    const row = [`${kind.toUpperCase()}, ${name}`]
-    for (const [place, size] of SIZES.entries()) {
-      const turns = await turnsAt(host, size, timer)
-      if (place === 0) row.push(turns[0] ? duration(turns[0].time) : "")
-      const warm = turns.slice(Math.min(WARM_UP, turns.length - 1))
-      // Whatever else the machine does can only add time, so the fastest turn varies least from run to run.
-      const time = Math.min(...warm.map((turn) => turn.time))
-      const share = median(warm.map((turn) => turn.inHook / turn.time))
-      const base = bases[place]
-      bases[place] ??= time
-      if (turns.length === 0) row.push(`over ${duration(PATIENCE_MS)}`)
-      else row.push(base ? `${duration(time)} (${change(time, base)})` : duration(time))
-      row.push(share > 0 ? `${(share * 100).toFixed(1)}%` : "")
-    }
-    rows.push([...row, withNeighbour ? duration(await beside(host)) : ""])
+  for (const [place, { name, withNeighbour }] of setups.entries()) {
+    const first = bySize[0]?.[place]?.[0]
+    const host = withNeighbour && hosts[place]
+    rows.push([
+      `${kind.toUpperCase()}, ${name}`,
+      first ? duration(first.time) : "",
+      ...bySize.flatMap((all) => columns(all[place] ?? [], all[0] ?? [])),
+      host ? duration(await beside(host)) : "",
+    ])
   }
   return rows
 }
@@ -90,6 +104,7 @@ export async function turnTimes(): Promise<string> {
   for (const kind of HOSTS) {
     const setups: Setup[] = [
       { name: "no plugin", options: { plugin: false }, withNeighbour: true },
+      { name: "no plugin, again", options: { plugin: false } },
       { name: "this plugin", options: timer.options, withNeighbour: true },
       {
         name: "this plugin, never trimming",

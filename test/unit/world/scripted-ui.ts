@@ -1,4 +1,4 @@
-import type { Choice, Progress, ScreenPane, Tone, Ui } from "../../../src/app/ports.ts"
+import type { Choice, Progress, Tone, Ui } from "../../../src/app/ports.ts"
 
 export const ESC = undefined
 
