@@ -78,6 +78,7 @@ test("five presses during a slow fork make one branch, with progress shown", asy
   await Promise.all(presses)
   expect((await world.tree()).branches.size).toBe(1)
   expect(world.ui.stages).toEqual(["copying 6 messages"])
+  expect(world.ui.said[0]?.text).toContain("still running")
 })
 
 test("a streaming reply is stopped before the fork", async () => {

@@ -16,6 +16,9 @@ export function usageOf(command: Command, headless: boolean): string {
 export async function runCommand(app: App, id: string, session: string, args = ""): Promise<void> {
   const command = ACTION_COMMANDS.find((candidate) => candidate.id === id)
   if (!command) return
+  // A typed command has left the prompt by now, so it must not vanish without a word.
+  if (app.ui.canAsk && busy.has(app.host))
+    return app.ui.say("The last action is still running. Try again when it ends.")
   await guarded(app, async () => {
     try {
       await command.run?.(app, session, withinLimit(args, "arguments", "command"))
