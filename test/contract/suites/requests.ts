@@ -78,7 +78,7 @@ export function requests(host: Host): void {
   })
 
   test.if(recordedSessionNames().includes(RECORDED))("a recorded session can be cropped and carried on", async () => {
-    const id = await host.importSession(recordedSession(RECORDED))
+    const id = await host.importSession(await recordedSession(RECORDED))
     const before = await host.turn(id, "where were we?", [], { model: "mock/huge" })
     await host.command(id, CROP_TOP)
     const after = await host.turn(id, "go on")

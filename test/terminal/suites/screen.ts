@@ -122,7 +122,9 @@ export function screen(desk: Desk): void {
   test("entering the red band warns, and /compact gets a note and still runs", async () => {
     const { tui } = desk
     const id = await desk.begin(["hello", "hi"])
-    await host.turn(id, "a lot", [{ text: "indeed", usage: { input: 5_000, cacheRead: host.kind === "v1" ? 170_000 : 150_000, cacheWrite: 0 } }])
+    await host.turn(id, "a lot", [
+      { text: "indeed", usage: { input: 5_000, cacheRead: host.kind === "v1" ? 170_000 : 150_000, cacheWrite: 0 } },
+    ])
     await tui.waitFor("in the red")
     await host.turn(id, "less", ["fine"])
     await tui.submit("/compact")
