@@ -18,7 +18,7 @@ function installed(kind: "v1" | "v2"): string {
 }
 
 const filters = process.argv.length > 2 ? process.argv.slice(2) : ["test/contract"]
-const tests = Bun.spawn(["node", join(import.meta.dir, "bun.mjs"), "test", ...filters], {
+const tests = Bun.spawn(["node", join(import.meta.dir, "bun.mjs"), "test", "--parallel=2", ...filters], {
   env: { ...process.env, CTREE_V1_BINARY: installed("v1"), CTREE_V2_BINARY: installed("v2") },
   stdio: ["inherit", "inherit", "inherit"],
 })

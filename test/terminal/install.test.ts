@@ -2,6 +2,7 @@ import { afterAll, describe, expect, test } from "bun:test"
 import { cpSync, existsSync } from "node:fs"
 import { join } from "node:path"
 import { pathToFileURL } from "node:url"
+import { checkoutPlugin } from "../rig/host/binary.ts"
 import { writeJson } from "../rig/host/home.ts"
 import { CHECKOUT, filler, HOSTS, type Host, startHost, type Terminal, tempFolder } from "../rig/index.ts"
 import { serveDependencies } from "./registry.ts"
@@ -93,8 +94,8 @@ describe.each(HOSTS)("installed on %s", (kind) => {
 
   test("without the server half, branching works and a crop says what is missing", async () => {
     await using host = await startHost(kind, { plugin: false })
-    if (kind === "v1") writeJson(join(host.home.config, "tui.json"), { plugin: [CHECKOUT] })
-    else writeJson(join(host.home.config, "cli.json"), { plugins: [{ package: CHECKOUT }] })
+    if (kind === "v1") writeJson(join(host.home.config, "tui.json"), { plugin: [checkoutPlugin(kind)] })
+    else writeJson(join(host.home.config, "cli.json"), { plugins: [{ package: checkoutPlugin(kind) }] })
     const tui = await host.tui({ session: await sessionOn(host) })
     await tui.waitFor("The server half is missing")
     await tui.submit("/branch alone")
