@@ -68,6 +68,7 @@ describe.each(HOSTS)("installed on %s", (kind) => {
     await tui.waitFor("Crop 1 result?")
     await tui.press("y")
     await tui.waitFor("Cropped 1 result")
+    await tui.waitForGone("Crop results")
     expect((await host.turn(session, "go on")).text).not.toContain("FAT 9")
     expect(existsSync(join(elsewhere, "opencode/context-tree"))).toBe(false)
     await tui.press("x")
@@ -85,6 +86,7 @@ describe.each(HOSTS)("installed on %s", (kind) => {
     await tui.waitFor("Crop 1 result?")
     await tui.press("y")
     await tui.waitFor("Cropped 1 result")
+    await tui.waitForGone("Crop results")
     await tui.press("q")
     await tui.submit("go on")
     expect((await host.provider.waitFor(({ lastUserText }) => lastUserText.includes("go on"))).text).toContain(
