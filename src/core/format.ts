@@ -34,3 +34,6 @@ export function listSome(items: readonly string[], most: number): string {
   const shown = items.slice(0, most).join(", ")
   return items.length > most ? `${shown} and ${items.length - most} more` : shown
 }
+
+/** Two texts on lines of their own, leaving out one that is empty. */
+export const joined = (text: string, more: string): string => (text && more ? `${text}\n${more}` : text || more)

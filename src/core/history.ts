@@ -1,4 +1,4 @@
-import { branchesClosedBy, isAutomatic, isClosing, type Line, type LineOf } from "./line.ts"
+import { branchesClosedBy, isAutomatic, isClosing, isPruning, type Line, type LineOf } from "./line.ts"
 import type { Tree } from "./tree.ts"
 
 /** A line that can be taken back, and the session in whose name that is done. */
@@ -37,9 +37,9 @@ function reachable(tree: Tree, session: string): Reversible[] {
 /** The user's last action or, when none is left, the last prune or trim. */
 export function nextUndo(tree: Tree, session: string, holds: (line: Line) => boolean): Reversible | undefined {
   const lines = reachable(tree, session)
-  const isPruning = ({ line }: Reversible) =>
-    (line.type === "prune.applied" || line.type === "trim.applied") && holds(line)
-  return lines.findLast(({ line }) => isUsersAction(line)) ?? lines.findLast(isPruning)
+  return (
+    lines.findLast(({ line }) => isUsersAction(line)) ?? lines.findLast(({ line }) => isPruning(line) && holds(line))
+  )
 }
 
 /** The last undo that was made here, unless the user has done something new since. */

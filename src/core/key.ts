@@ -33,6 +33,9 @@ export function entryKey(key: Key): Key {
 
 const ORDER_WITHIN_A_MILLISECOND: Record<string, number> = { u: 0, a: 0.25, c: 0.5, n: 0.75 }
 
+/** Less than the step between any two moments, to place something just before or just after a message. */
+export const HALF_A_MOMENT = 1 / 2048
+
 /** Orders keys without their transcript. `null`, the point before the first message, comes first. */
 export function momentOf(key: Key | null): number {
   if (key === null) return -1

@@ -99,6 +99,9 @@ const AUTOMATIC = new Set<Line["type"]>([
 /** Made in the course of a turn. It belongs to that moment, and lapses where history no longer includes its `tip`. */
 export const isAutomatic = (line: Line): boolean => AUTOMATIC.has(line.type)
 
+/** A prune by the model or a trim by rule. */
+export const isPruning = ({ type }: Pick<Line, "type">): boolean => type === "prune.applied" || type === "trim.applied"
+
 export const isClosing = (line: Line): line is ClosingLine =>
   line.type === "branch.closed" || line.type === "decision.recorded"
 

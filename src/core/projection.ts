@@ -1,10 +1,10 @@
 import type { StubEdit } from "./edit.ts"
-import { type Call, type Entry, isSigned, type NoteEntry, type StepEntry } from "./entry.ts"
+import type { Call, Entry, NoteEntry, StepEntry } from "./entry.ts"
 import { type Layout, layOut } from "./layout.ts"
 import type { SessionEdit } from "./ledger.ts"
-import { bindsThinking, type ModelRef } from "./model.ts"
+import type { ModelRef } from "./model.ts"
 import { Places } from "./places.ts"
-import { staleThinking } from "./thinking.ts"
+import { hasBoundThinking, staleThinking } from "./thinking.ts"
 
 export interface ProjectionOptions {
   /** The model that will read it, which decides what becomes of signed thinking. */
@@ -26,7 +26,7 @@ export function project(
   // Only a projection has notes, and its ranges can no longer be found in it.
   if (window.some((entry) => entry.kind === "note")) return [...window]
   const layout = layOut(places, edits, answering ? untouchable(window) : [])
-  const isBound = model !== undefined && bindsThinking(model) && window.some(isSigned)
+  const isBound = hasBoundThinking(model, window)
   const stale = isBound && !incomplete ? staleThinking(places, edits) : undefined
   let journalled: Set<string> | undefined
   const isJournalled = (action: string) => {

@@ -1,6 +1,6 @@
 import { isReminder } from "./edit.ts"
 import type { Entry } from "./entry.ts"
-import { momentOf } from "./key.ts"
+import { HALF_A_MOMENT, momentOf } from "./key.ts"
 import type { SessionEdit } from "./ledger.ts"
 import type { Line } from "./line.ts"
 import type { Model } from "./model.ts"
@@ -57,8 +57,7 @@ export function savingsOf(
   }
   const compactions = own.filter((entry) => entry.kind === "compaction" && entry.done).map((entry) => entry.created)
 
-  // Moments are at least 1/1024 apart.
-  const madeBy = (moment: number) => countBelow(requests, moment + 1 / 2048)
+  const madeBy = (moment: number) => countBelow(requests, moment + HALF_A_MOMENT)
   let notSent = 0
   const rewrites = new Map<Line, number>()
   for (const held of edits) {

@@ -1,7 +1,13 @@
 import { type Edit, startOf } from "./edit.ts"
+import { type Entry, isSigned } from "./entry.ts"
 import { entryKey, momentOf } from "./key.ts"
 import type { SessionEdit } from "./ledger.ts"
+import { bindsThinking, type ModelRef } from "./model.ts"
 import type { Places } from "./places.ts"
+
+/** Whether an edit to this window can make some of its thinking invalid for this model. */
+export const hasBoundThinking = (model: ModelRef | undefined, window: readonly Entry[]): boolean =>
+  model !== undefined && bindsThinking(model) && window.some(isSigned)
 
 /**
  * The steps whose signed thinking a provider with bound thinking would reject.

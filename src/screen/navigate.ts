@@ -13,7 +13,7 @@ export async function enterSession(shell: Shell, session: string, prefill: strin
   shell.showSession(session)
   if (!prefill) return true
   for (let waited = 0; waited < PATIENCE_MS; waited += POLL_MS) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS))
+    await Bun.sleep(POLL_MS)
     if (shell.session() !== session) return false
     const prompt = shell.renderer.currentFocusedEditor
     if (!prompt || prompt === leaving || prompt.isDestroyed || shell.dialogs.isOpen()) continue

@@ -1,5 +1,6 @@
 import type { KeeperEvent } from "../app/journal/keeper.ts"
 import type { Options } from "../app/options.ts"
+import { isPruning } from "../core/line.ts"
 import type { Scene } from "../core/scene.ts"
 import { promptGauge, pruneStatus, sidebarCard, summaryCard } from "../view/draw/widgets.ts"
 import { gaugeIn } from "../view/model/family.ts"
@@ -56,9 +57,9 @@ export function watchSession(shell: Shell, sources: Sources, options: () => Opti
 
   function onJournal(event: KeeperEvent): void {
     if (event.kind !== "changed") return
-    const { session, type, tree } = event
+    const { session, tree } = event
     if (shell.session() !== undefined && (tree === scene()?.tree.id || session === glance?.session)) refresh()
-    if ((type === "prune.applied" || type === "trim.applied") && cards().get(session) !== "pinned")
+    if (isPruning(event) && cards().get(session) !== "pinned")
       setCard(session, setTimeout(() => setCard(session, undefined), CARD_MS).unref())
   }
 

@@ -1,11 +1,12 @@
 import type { Context } from "../../core/context.ts"
-import { isSigned, tipOf } from "../../core/entry.ts"
+import { tipOf } from "../../core/entry.ts"
 import type { Action } from "../../core/line.ts"
-import { bindsThinking, type Model } from "../../core/model.ts"
+import type { Model } from "../../core/model.ts"
 import { cacheRates, priceOf } from "../../core/price.ts"
 import { stubbable } from "../../core/pruning/guards.ts"
 import { MOST_IGNORED_NUDGES, type NudgePolicy, nudgeState, reminder } from "../../core/pruning/nudge.ts"
 import { planTrim } from "../../core/pruning/trim.ts"
+import { hasBoundThinking } from "../../core/thinking.ts"
 import { isNearCompaction } from "../../core/usage.ts"
 import type { ModelRequest } from "../ports.ts"
 import type { Engine } from "./engine.ts"
@@ -24,12 +25,10 @@ export type Rule = (
   model: Model | undefined,
 ) => Action | undefined
 
-const isBound = ({ model }: ModelRequest, { window }: Context): boolean => bindsThinking(model) && window.some(isSigned)
-
 /** An edit in the middle of a turn would cost a model with bound thinking the reasoning that it is working from. */
 function mustWait(request: ModelRequest, context: Context, { tokens, budget }: NudgePolicy): boolean {
   const isMidTurn = context.window.at(-1)?.kind === "step"
-  return isMidTurn && !isNearCompaction(tokens, budget) && isBound(request, context)
+  return isMidTurn && !isNearCompaction(tokens, budget) && hasBoundThinking(request.model, context.window)
 }
 
 /** What earlier trims freed counts too, or each batch would switch the rule off until the budget was passed again. */
@@ -52,7 +51,7 @@ const trim: Rule = ({ options, isProtected }, request, context, model) => {
 
   const rescue = model?.compactsAt && isNearCompaction(tokens, budget) ? budget.ceiling * RESCUE_SHARE : undefined
   const canStub = stubbable(context, isProtected)
-  const canWait = !isBound(request, context)
+  const canWait = !hasBoundThinking(request.model, context.window)
   const edits = planTrim(context, { keepSteps, rates: cacheRates(model), canStub, canWait, rescue })
   if (edits.length === 0) return undefined
   const { rewritten } = priceOf(context.sent, edits, model)

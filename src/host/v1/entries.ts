@@ -1,6 +1,7 @@
 import type { AssistantMessage, Part, ToolPart } from "@opencode-ai/sdk/v2"
 import { copiedAction } from "../../core/copy.ts"
 import type { Call, CompactionEntry, Entry, StepEntry, Usage } from "../../core/entry.ts"
+import { joined } from "../../core/format.ts"
 import { type Key, keyMaker, resultKey } from "../../core/key.ts"
 import { interruptedOutput, type Message, summaryOf } from "./message.ts"
 
@@ -49,8 +50,6 @@ export function toEntries(messages: readonly Message[]): Entry[] {
 /** The host opens a step after a command's answer. We abort it and soon delete it, so no key may name it. */
 const isAnswer = (entry: Entry | undefined, id: string): boolean =>
   entry?.kind === "copy" && entry.action === undefined && entry.id === id
-
-const joined = (text: string, more: string): string => (text && more ? `${text}\n${more}` : text || more)
 
 function toUserOrCopy(id: string, parts: readonly Part[], nextKey: KeyMaker, created: number): Entry {
   let typed = ""

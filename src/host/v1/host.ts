@@ -41,7 +41,7 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
       while (await api.isBusy(id)) {
         if (Date.now() > deadline) throw new Error("The reply did not stop.")
         await api.abort(id)
-        await new Promise((resolve) => setTimeout(resolve, 20))
+        await Bun.sleep(20)
       }
     },
 

@@ -70,7 +70,7 @@ export class Follower {
         this.stale = true
         if (!this.stopped) this.onError(error)
       }
-      await new Promise((resolve) => setTimeout(resolve, COALESCE_MS))
+      await Bun.sleep(COALESCE_MS)
     }
     this.working = false
   }

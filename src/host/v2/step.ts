@@ -1,8 +1,7 @@
 import type { Call, StepEntry, Usage } from "../../core/entry.ts"
+import { joined } from "../../core/format.ts"
 import { type Key, resultKey } from "../../core/key.ts"
 import type { StepRow, ToolPart } from "./types.ts"
-
-const joined = (text: string, more: string): string => (text && more ? `${text}\n${more}` : text || more)
 
 export function toStep(row: StepRow, key: Key): StepEntry {
   let text = ""

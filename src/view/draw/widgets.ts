@@ -1,7 +1,9 @@
 /** What the plugin shows around the host's own chat. */
+
 import { decisionsOf } from "../../core/decisions.ts"
 import { totalFreed } from "../../core/edit.ts"
 import { formatMoney, formatTokens, plural } from "../../core/format.ts"
+import { isPruning } from "../../core/line.ts"
 import { entriesAfter } from "../../core/price.ts"
 import { hiddenTokens, overheadOf, savingsOf } from "../../core/savings.ts"
 import type { Scene } from "../../core/scene.ts"
@@ -57,8 +59,7 @@ export function pruneStatus(scene: Scene, width: number): Line[] {
 /** The last prune or trim that is still in force, and the session's account so far. */
 export function summaryCard(scene: Scene, width: number): Line[] {
   const { edits, places } = contextOf(scene)
-  const isPruning = ({ line: { type } }: (typeof edits)[number]) => type === "prune.applied" || type === "trim.applied"
-  const live = edits.filter((held) => held.active && isPruning(held) && places.reaches(held))
+  const live = edits.filter((held) => held.active && isPruning(held.line) && places.reaches(held))
   const made = live.at(-1)?.line
   const gauge = gaugeIn(scene)
   const usage = line(gaugeBar(gauge, Math.min(20, Math.floor(width / 4))), span(` ${gaugeFigure(gauge)}`))

@@ -1,11 +1,8 @@
 import type { Edit } from "../../core/edit.ts"
-import { momentOf } from "../../core/key.ts"
+import { HALF_A_MOMENT, momentOf } from "../../core/key.ts"
 import type { SessionEdit } from "../../core/ledger.ts"
 import { derived } from "./derived.ts"
 import type { EditRow } from "./row.ts"
-
-/** Less than the step between two moments, so that a block's row comes just before its first message. */
-const JUST_BEFORE = 1 / 2048
 
 /** A summary that stands for messages. Its row hides theirs until it is opened. */
 export const isBlock = (edit: Edit): boolean =>
@@ -24,7 +21,7 @@ export const editRowsOf = derived((edits: readonly SessionEdit[]): readonly Edit
   for (const held of edits) {
     const { edit } = held
     if (edit.kind === "note") add(momentOf(edit.after), held)
-    if (edit.kind === "range" && isBlock(edit)) add(momentOf(edit.from) - JUST_BEFORE, held)
+    if (edit.kind === "range" && isBlock(edit)) add(momentOf(edit.from) - HALF_A_MOMENT, held)
   }
   const byRule = edits.filter(({ edit }) => isByRule(edit))
   for (const [line, batch] of Map.groupBy(byRule, (held) => held.line)) {
