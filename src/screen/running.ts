@@ -9,7 +9,7 @@ import type { TuiUi } from "./tui-ui.ts"
 import { watchSession } from "./widgets.ts"
 
 const COMPACTION_NOTE =
-  "Compaction swaps the history for a summary that nobody reviews. Records and pins survive it. /crop and /merge let you choose what stays, and can be undone."
+  "Compaction swaps the history for a summary that nobody reviews. Records and pinned messages survive it. /crop and /merge let you choose what stays, and can be undone."
 
 const NO_SERVER_HALF =
   "The server half is missing: the tree, branches and merges work, but crops and pruning do not. Add the plugin to the server's opencode.json."
