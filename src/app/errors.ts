@@ -1,7 +1,24 @@
+import { inspect } from "node:util"
+
 /** An expected "no". Its message names the cause and the next step, and is shown as it is. */
 export class Refusal extends Error {}
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
+/** Hosts also throw plain objects, some with only a tag. */
+export function messageOf(error: unknown): string {
+  if (typeof error !== "object" || error === null) return String(error)
+  const { message, _tag, name } = error as Record<string, unknown>
+  const said = [message, _tag, name].find((text): text is string => typeof text === "string" && text !== "")
+  return said ?? inspect(error, { breakLength: Number.POSITIVE_INFINITY })
+}
 
 /** The user backed out. */
 export class Cancelled extends Error {}
+
+/** For side effects that must never cost the user a turn. */
+export function quietly(effect: () => void): void {
+  try {
+    effect()
+  } catch {
+    // There is nowhere left to report it.
+  }
+}

@@ -84,6 +84,8 @@ export interface ServerHalf {
   command(name: string, session: string, text: string): Promise<CommandResult>
   sessionCreated(session: string): Promise<void>
   sessionDeleted(session: SessionInfo | string): Promise<void>
+  /** Tells the user of a fault in an adapter, and keeps its cause for the doctor. */
+  fault(session: string | undefined, error: unknown): void
   /** Answers a `Channel.call`. */
   answer(request: unknown): Promise<unknown>
 }

@@ -1,8 +1,9 @@
 import QuickLRU from "quick-lru"
+import { cleanText } from "../core/clean.ts"
 import { tipOf } from "../core/entry.ts"
 import { protection } from "../core/pruning/guards.ts"
 import { keybindProblems } from "./commands/table.ts"
-import { messageOf } from "./errors.ts"
+import { messageOf, quietly } from "./errors.ts"
 import type { OpenStore } from "./journal/keeper.ts"
 import { LocalKeeper } from "./journal/local-keeper.ts"
 import { answerRequest } from "./journal/protocol.ts"
@@ -36,7 +37,7 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
   problems.push(...keybindProblems(options.keybinds))
   const store = openStore(options.storage, host.directory)
   const keeper = new LocalKeeper(host, store, { options, problems, hasServerHalf: true, version: VERSION })
-  keeper.onEvent((event) => quietly(() => setup.emit(event)))
+  keeper.onEvent((event) => setup.emit(event))
 
   const subagents = new QuickLRU<string, boolean>({ maxSize: 1000 })
   async function assists(session: string): Promise<boolean> {
@@ -57,6 +58,13 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
     log: (record) => options.debug && quietly(() => store.log(record)),
   }
 
+  async function ctree(session: string, text: string): Promise<string> {
+    const { runHeadless } = await import("./commands/headless.ts")
+    const answer = await runHeadless({ host, keeper }, session, text).catch(messageOf)
+    const notices = await keeper.takeNotices(session, "command")
+    return [answer, ...notices.map((notice) => cleanText(`⚠ ${notice}`))].join("\n")
+  }
+
   return {
     tools: options.enabled ? [pruneTool(engine), recallTool(engine)] : [],
     commands: [
@@ -70,15 +78,16 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
     sawPrompt: (session, read) => keeper.sawPrompt(session, read),
     async command(name, session, text) {
       try {
-        if (name !== "ctree") return await askForPrune(engine, session, text)
-        const { runHeadless } = await import("./commands/headless.ts")
-        return { kind: "answer", text: await runHeadless({ host, keeper }, session, text) }
+        return name === "ctree"
+          ? { kind: "answer", text: await ctree(session, text) }
+          : await askForPrune(engine, session, text)
       } catch (error) {
         return { kind: "answer", text: messageOf(error) }
       }
     },
     sessionCreated: (session) => keeper.sessionCreated(session),
-    sessionDeleted: (session) => keeper.sessionDeleted(session).catch(() => undefined),
+    sessionDeleted: (session) => keeper.sessionDeleted(session).catch((error) => keeper.fault(undefined, error)),
+    fault: (session, error) => keeper.fault(session, error),
     answer: (request) => answerRequest(keeper, request),
   }
 }
@@ -93,13 +102,4 @@ async function askForPrune({ host, keeper, assists }: Engine, session: string, t
   await keeper.commit({ type: "prune.requested", data: { sessionID: session, tip, edits: [] } }, "cli")
   const ask = "Make one pruning pass now: call the prune tool on the finished parts of this conversation, then stop."
   return { kind: "prompt", text: focus ? `${ask} Focus: ${focus}` : ask }
-}
-
-/** For side effects that must never cost the user a turn. */
-function quietly(effect: () => void): void {
-  try {
-    effect()
-  } catch {
-    // There is nowhere left to report it.
-  }
 }

@@ -37,3 +37,12 @@ export function listSome(items: readonly string[], most: number): string {
 
 /** Two texts on lines of their own, leaving out one that is empty. */
 export const joined = (text: string, more: string): string => (text && more ? `${text}\n${more}` : text || more)
+
+const two = (number: number) => String(number).padStart(2, "0")
+
+/** Local time, as `2026-09-01 15:20:37`. Written out because the first use of `Intl` would stall a key press. */
+export function formatMoment(time: number): string {
+  const date = new Date(time)
+  const day = [date.getFullYear(), date.getMonth() + 1, date.getDate()].map(two).join("-")
+  return `${day} ${[date.getHours(), date.getMinutes(), date.getSeconds()].map(two).join(":")}`
+}

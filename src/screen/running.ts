@@ -2,6 +2,7 @@ import type { Options } from "../app/options.ts"
 import type { Channel, LiveHost, Tone } from "../app/ports.ts"
 import type { CommandInfo } from "../core/command.ts"
 import { createTuiKeeper } from "../halves.ts"
+import { type OnShow, watchNotices } from "./notices.ts"
 import { createRenderEffect, createRoot, createSignal, onCleanup } from "./opentui.ts"
 import type { Shell } from "./shell.ts"
 import { toast } from "./toast.ts"
@@ -50,12 +51,19 @@ export function run(
 
     // Not before a session is on show: a plugin's first call makes the server load the whole project.
     createRenderEffect(() => void (shell.session() !== undefined && greet()))
-    onCleanup(keeper.onEvent((event) => event.kind === "notice" && say(event.text, "warning")))
+    const [treeOnShow, setTreeOnShow] = createSignal<string | undefined>(undefined)
+    function onShow(): OnShow | undefined {
+      const session = treeOnShow() ?? shell.session()
+      return session === undefined ? undefined : { session, view: treeOnShow() ? "tree" : "session" }
+    }
+    const notices = watchNotices(keeper, onShow, (text) => say(text, "warning"))
+    createRenderEffect(() => void notices.look())
+    onCleanup(notices.stop)
     onCleanup(shell.onManualCompaction((session) => session === shell.session() && say(COMPACTION_NOTE, "info")))
 
     async function command(id: string, args: string): Promise<void> {
       if (id === "card") return widgets.toggleCard()
-      loading ??= import("./tui-ui.ts").then(({ TuiUi }) => new TuiUi(shell, sources, commands))
+      loading ??= import("./tui-ui.ts").then(({ TuiUi }) => new TuiUi(shell, sources, commands, setTreeOnShow))
       const [ui] = await Promise.all([loading, greet()])
       await ui.run(id, args)
     }

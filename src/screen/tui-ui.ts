@@ -39,6 +39,8 @@ export class TuiUi implements Ui {
     private readonly shell: Shell,
     private readonly sources: Sources,
     private readonly commands: () => readonly CommandInfo[],
+    /** Told the session whose tree the screen shows, and `undefined` when it closes. */
+    private readonly onScreen: (session: string | undefined) => void,
   ) {
     this.app = { ...sources, ui: this }
   }
@@ -136,6 +138,7 @@ export class TuiUi implements Ui {
       const goBack = showPage(this.shell, page, (isShown) => {
         if (isShown) this.page = page
         else if (this.page === page) this.page = undefined
+        this.onScreen(this.page?.session)
       })
     }
     this.page.turnTo(pane)

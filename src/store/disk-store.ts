@@ -5,8 +5,9 @@ import { messageOf, Refusal } from "../app/errors.ts"
 import type { JournalStore } from "../app/journal/keeper.ts"
 import type { Line } from "../core/line.ts"
 import { saveExport } from "./export-file.ts"
-import { globalFolder, isWritable, localFolder, prepareFolder } from "./folders.ts"
+import { globalFolder, isWritable, localFolder, orElse, prepareFolder } from "./folders.ts"
 import { EMPTY, type JournalContents, JournalFile } from "./journal-file.ts"
+import { noticeFiles } from "./notice-files.ts"
 
 const SESSION_ID = /^[\w-]+$/
 
@@ -88,21 +89,13 @@ export function createDiskStore(storage: "global" | "local", directory: string):
         .map((path) => basename(path, ".jsonl"))
         .find((tree) => SESSION_ID.test(tree) && read(tree).some(opens))
     },
+    notices: noticeFiles(places.global),
     log(record) {
       prepareFolder(folder)
       const row = JSON.stringify({ time: new Date().toISOString(), ...record })
       appendFileSync(join(folder, "debug.log"), `${row}\n`, { mode: 0o600 })
     },
     saveExport: (path, text) => saveExport(directory, path, text),
-  }
-}
-
-/** Every new session searches all journals, so one that cannot be read must not stop the search. */
-function orElse<Value>(read: () => Value, otherwise: Value): Value {
-  try {
-    return read()
-  } catch {
-    return otherwise
   }
 }
 

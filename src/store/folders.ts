@@ -31,3 +31,12 @@ function upFrom(path: string): string[] {
   const parent = dirname(path)
   return parent === path ? [path] : [path, ...upFrom(parent)]
 }
+
+/** For a search through many files, which one that cannot be read must not stop. */
+export function orElse<Value>(read: () => Value, otherwise: Value): Value {
+  try {
+    return read()
+  } catch {
+    return otherwise
+  }
+}

@@ -2,6 +2,7 @@ import type { Action, Line } from "../../core/line.ts"
 import type { PromptParts } from "../../core/session.ts"
 import type { Tree } from "../../core/tree.ts"
 import type { Options } from "../options.ts"
+import type { NoticeStore } from "./notices.ts"
 
 /** Holds the journals and the options. Flows use it alike in the server half and, through the channel, in the TUI. */
 export interface Keeper {
@@ -14,10 +15,23 @@ export interface Keeper {
   /** Appends one line. Refuses if its precondition no longer holds. */
   commit(action: Action, actor: Line["actor"]): Promise<{ line: Line; tree: Tree }>
   health(session: string): Promise<JournalHealth>
+  /** The last week's faults in this session and elsewhere in its folder, oldest first. */
+  faults(session: string): Promise<readonly Fault[]>
+  /** The notices that wait for this reader. They count as shown from then on. */
+  takeNotices(session: string, reader: NoticeReader): Promise<readonly string[]>
   prompt(session: string): Promise<PromptParts | undefined>
   /** Writes an export on the server's disk, and gives its full path. */
   saveExport(path: string, text: string): Promise<string>
   onEvent(listener: (event: KeeperEvent) => void): () => void
+}
+
+/** A TUI that shows the session, one that shows its tree, or the answer to a `/ctree` command. */
+export type NoticeReader = "session" | "tree" | "command"
+
+export interface Fault {
+  readonly session?: string
+  readonly at: number
+  readonly cause: string
 }
 
 export interface About {
@@ -44,7 +58,7 @@ export interface JournalHealth {
 export type KeeperEvent =
   | { readonly kind: "changed"; readonly tree: string; readonly session: string; readonly type: Line["type"] }
   /** Something to tell the user, from the server half. */
-  | { readonly kind: "notice"; readonly session: string; readonly text: string }
+  | { readonly kind: "notice"; readonly session?: string; readonly text: string }
 
 export type OpenStore = (storage: Options["storage"], directory: string) => JournalStore
 
@@ -57,6 +71,7 @@ export interface JournalStore {
   remove(tree: string): void
   /** The tree whose journal has a branch for this session. Reads every journal. */
   findBranch(session: string): string | undefined
+  readonly notices: NoticeStore
   log(record: object): void
   saveExport(path: string, text: string): string
 }

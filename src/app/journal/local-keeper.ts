@@ -1,21 +1,24 @@
 import QuickLRU from "quick-lru"
-import { listSome } from "../../core/format.ts"
+import { excerpt, listSome } from "../../core/format.ts"
 import { type Action, isAutomatic, type Line } from "../../core/line.ts"
 import type { PromptParts, SessionInfo } from "../../core/session.ts"
 import { Tree } from "../../core/tree.ts"
-import { messageOf, Refusal } from "../errors.ts"
+import { messageOf, quietly, Refusal } from "../errors.ts"
 import type { Host } from "../ports.ts"
 import { Family } from "./family.ts"
 import { Journals, lineFor } from "./journals.ts"
-import type { About, JournalStore, Keeper, KeeperEvent } from "./keeper.ts"
+import type { About, Fault, JournalStore, Keeper, KeeperEvent, NoticeReader } from "./keeper.ts"
+import { type Notice, Notices } from "./notices.ts"
 import { stampFor, stampOn } from "./stamp.ts"
 
 const OVERTAKEN = "Someone else changed this first, so nothing was done. Open /tree to see how it stands."
+const LONGEST_CAUSE = 300
 
 /** The keeper that has the journal files. */
 export class LocalKeeper implements Keeper {
   private readonly journals: Journals
   private readonly family: Family
+  private readonly notices: Notices
   private readonly listeners = new Set<(event: KeeperEvent) => void>()
   private readonly told = new QuickLRU<string, true>({ maxSize: 200 })
   private readonly inspected = new WeakSet<Tree>()
@@ -28,6 +31,7 @@ export class LocalKeeper implements Keeper {
     private facts: About,
   ) {
     this.journals = new Journals(store)
+    this.notices = new Notices(store.notices)
     this.family = new Family(host, this.journals, (session) =>
       this.tellOnce(
         session,
@@ -67,7 +71,7 @@ export class LocalKeeper implements Keeper {
     } catch (error) {
       const known = this.journals.lastFolded(session)
       if (!known) throw error
-      this.tellOnce(session, `The journal cannot be read (${messageOf(error)}), so edits apply as they last stood.`)
+      this.fault(session, error, "The journal cannot be read, so edits apply as they last stood")
       return known
     }
   }
@@ -102,6 +106,24 @@ export class LocalKeeper implements Keeper {
     return this.store.health(await this.family.treeOf(session))
   }
 
+  async faults(session: string): Promise<Fault[]> {
+    return this.notices
+      .all()
+      .filter((notice) => notice.session === session || notice.directory === this.host.directory)
+      .flatMap(({ session, at, cause }) => (cause === undefined ? [] : { session, at, cause }))
+  }
+
+  async takeNotices(session: string, reader: NoticeReader): Promise<string[]> {
+    const shownIn = reader === "command" ? "command" : "tui"
+    const waiting = () => this.notices.all().filter((notice) => notice.shownIn !== "tui" && notice.shownIn !== shownIn)
+    const wanted = new Set<string>()
+    for (const notice of waiting()) if (await this.concerns(notice, session, reader)) wanted.add(notice.id)
+    // Read again, since another call may have taken some meanwhile.
+    const taken = waiting().filter(({ id }) => wanted.has(id))
+    for (const notice of taken) this.notices.markShown(notice, shownIn)
+    return [...new Set(taken.map(({ text }) => text))]
+  }
+
   async prompt(session: string): Promise<PromptParts | undefined> {
     return this.prompts
       .get(session)?.()
@@ -121,10 +143,18 @@ export class LocalKeeper implements Keeper {
     this.prompts.set(session, read)
   }
 
+  /** If no TUI shows the session, the notice waits for one, and for the next `/ctree` answer. */
   tellOnce(session: string, text: string): void {
-    if (this.told.has(session + text)) return
-    this.told.set(session + text, true)
-    this.emit({ kind: "notice", session, text })
+    this.tell(session, text)
+  }
+
+  /** Tells the user once, and keeps the cause for the doctor. `effect` says what it cost them. It never throws. */
+  fault(session: string | undefined, error: unknown, effect?: string): void {
+    const cause = excerpt(messageOf(error), LONGEST_CAUSE) || "no cause was given"
+    const stack = error instanceof Error ? error.stack?.split("\n").filter((row) => /^\s+at /.test(row)) : undefined
+    if (this.facts.options.debug) quietly(() => this.store.log({ event: "fault", session, cause, stack }))
+    const cost = effect ?? (session ? "Context tree failed, so a request may lack some edits" : "Context tree failed")
+    this.tell(session, `${cost} (${cause}). Run /ctree doctor.`, cause)
   }
 
   /** V1 records no fork's origin, so a session has to carry its stamp before anyone forks it. */
@@ -143,6 +173,7 @@ export class LocalKeeper implements Keeper {
       session,
       typeof deleted === "string" || deleted.parentID ? undefined : stampOn(deleted),
     )
+    for (const notice of this.notices.all()) if (notice.session === session) this.notices.remove(notice)
     if (this.journals.tree(id).journal.length === 0) return
     await this.family.gather(id)
     const tree = this.journals.tree(id)
@@ -157,7 +188,28 @@ export class LocalKeeper implements Keeper {
     this.emit({ kind: "changed", tree: id, session, type: "session.forgotten" })
   }
 
+  private tell(session: string | undefined, text: string, cause?: string): void {
+    const subject = `${session} ${text}`
+    const isRepeat = this.told.has(subject)
+    if (isRepeat && cause === undefined) return
+    this.told.set(subject, true)
+    this.notices.add({ session, directory: this.host.directory, text, cause }, isRepeat)
+    if (!isRepeat) this.emit({ kind: "notice", session, text })
+  }
+
+  private async concerns(notice: Notice, session: string, reader: NoticeReader): Promise<boolean> {
+    if (notice.session === session) return true
+    if (notice.session === undefined) return notice.directory === this.host.directory
+    const tree = reader === "tree" ? await this.tree(session).catch(() => undefined) : undefined
+    const shown = tree ? [tree.id, ...tree.branches.keys()] : [session]
+    if (shown.includes(notice.session)) return true
+    if (notice.directory !== this.host.directory) return false
+    // Few people open a subagent's session, so its notices go to the one that started it.
+    const parent = (await this.host.session(notice.session).catch(() => undefined))?.parentID
+    return parent !== undefined && this.concerns({ ...notice, session: parent }, session, reader)
+  }
+
   private emit(event: KeeperEvent): void {
-    for (const listener of this.listeners) listener(event)
+    for (const listener of this.listeners) quietly(() => listener(event))
   }
 }

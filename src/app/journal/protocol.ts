@@ -12,7 +12,8 @@ const RequestSchema = z.discriminatedUnion("ask", [
   z.object({ ask: z.literal("about"), version: z.string() }),
   z.object({ ask: z.enum(["tree", "wholeTree"]), session, have }),
   z.object({ ask: z.literal("commit"), action: ActionSchema, actor: z.enum(["tui", "server", "cli"]), have }),
-  z.object({ ask: z.enum(["health", "prompt"]), session }),
+  z.object({ ask: z.enum(["health", "faults", "prompt"]), session }),
+  z.object({ ask: z.literal("takeNotices"), session, reader: z.enum(["session", "tree", "command"]) }),
   z.object({ ask: z.literal("saveExport"), path: z.string(), text: z.string() }),
 ])
 
@@ -50,8 +51,11 @@ async function carryOut(keeper: Keeper, request: KeeperRequest): Promise<unknown
       return { line, update: updateFor(tree, request.have) }
     }
     case "health":
+    case "faults":
     case "prompt":
       return keeper[request.ask](request.session)
+    case "takeNotices":
+      return keeper.takeNotices(request.session, request.reader)
     case "saveExport":
       return keeper.saveExport(request.path, request.text)
   }

@@ -53,6 +53,8 @@ function remoteKeeper(channel: Channel): Keeper {
       return { line, tree: merge(action.data.sessionID, tree, update) }
     },
     health: (session) => call({ ask: "health", session }),
+    faults: (session) => call({ ask: "faults", session }),
+    takeNotices: (session, reader) => call({ ask: "takeNotices", session, reader }),
     prompt: (session) => call({ ask: "prompt", session }),
     saveExport: (path, text) => call({ ask: "saveExport", path, text }),
     onEvent: (listener) => channel.onEvent((event) => listener(event as KeeperEvent)),
@@ -114,6 +116,8 @@ export function tuiKeeper({ host, channel }: { host: Host; channel: Channel }, o
     wholeTree: async (session) => (await current()).keeper.wholeTree(session),
     commit: async (action, actor) => (await current()).keeper.commit(action, actor),
     health: async (session) => (await current()).keeper.health(session),
+    faults: async (session) => (await current()).keeper.faults(session),
+    takeNotices: async (session, reader) => (await current()).keeper.takeNotices(session, reader),
     prompt: async (session) => (await current()).keeper.prompt(session),
     saveExport: async (path, text) => (await current()).keeper.saveExport(path, text),
     onEvent(listener) {

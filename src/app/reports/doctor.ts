@@ -4,6 +4,7 @@ import { noArguments, parseFlags } from "../commands/arguments.ts"
 import { messageOf } from "../errors.ts"
 import type { JournalHealth } from "../journal/keeper.ts"
 import { PACKAGE, VERSION } from "../version.ts"
+import { faultRows } from "./faults.ts"
 
 /** A host does not say which hooks a plugin uses, so its name has to tell. */
 const REWRITES_REQUESTS = /dcp|prun|compress|compact|context|sleev|\bacp\b/i
@@ -11,9 +12,11 @@ const REWRITES_REQUESTS = /dcp|prun|compress|compact|context|sleev|\bacp\b/i
 export async function showDoctor({ host, keeper, ui }: App, session: string, args: string): Promise<void> {
   noArguments(parseFlags(args, {}).positionals)
   const [about, version, plugins] = await Promise.all([keeper.about(), host.version(), host.plugins()])
-  const journal = await keeper
-    .health(session)
-    .then(journalRows, (error) => [`⚠ The journal cannot be read (${messageOf(error)}). Check its permissions.`])
+  const faults = faultRows(await keeper.faults(session), session)
+  const journal = await keeper.health(session).then(
+    (health) => journalRows(health, faults.length > 0),
+    (error) => [`⚠ The journal cannot be read (${messageOf(error)}). Check its permissions.`],
+  )
   const others = plugins.filter(
     (name) => REWRITES_REQUESTS.test(name.split(/[\\/]/).slice(-2).join("/")) && !name.includes(PACKAGE),
   )
@@ -29,6 +32,7 @@ export async function showDoctor({ host, keeper, ui }: App, session: string, arg
       : `TUI half: none has connected since the server started${host.generation === "v1" ? ". On V1 it needs its own line in tui.json" : ""}`,
     tui && tui !== about.version && "⚠ The halves differ. Install the same version for both.",
     ...journal,
+    ...faults,
     ...about.problems.map((problem) => `⚠ ${problem}`),
     options.hardCrop && !host.setCleared && "⚠ hardCrop does nothing here: OpenCode V2 has no such API.",
     others.length > 0 &&
@@ -44,14 +48,17 @@ export async function showDoctor({ host, keeper, ui }: App, session: string, arg
   await ui.show(`${PACKAGE} ${VERSION}`, rows.filter(Boolean).join("\n"))
 }
 
-function journalRows({ path, lines, damaged, newerFormat, writable }: JournalHealth): string[] {
+function journalRows({ path, lines, damaged, newerFormat, writable }: JournalHealth, hasFaults: boolean): string[] {
   const troubles = [
     damaged.length > 0 &&
       `⚠ Skipped ${plural(damaged.length, "damaged line")}: ${listSome(damaged.map(String), 10)}. The rest applies; mend or delete them by hand.`,
     newerFormat && `⚠ A newer release wrote to it, so it is read-only. Update ${PACKAGE}.`,
     !writable && "⚠ It is not writable, so nothing new can be saved. Check the folder's permissions.",
   ].filter((row) => row !== false)
-  return [`Journal: ${path} · ${plural(lines, "line")}${troubles.length === 0 ? " · healthy" : ""}`, ...troubles]
+  return [
+    `Journal: ${path} · ${plural(lines, "line")}${troubles.length === 0 && !hasFaults ? " · healthy" : ""}`,
+    ...troubles,
+  ]
 }
 
 function optionRows(options: object, prefix = ""): string[] {

@@ -10,6 +10,7 @@ import { type App, type Here, look, nameOf } from "../app.ts"
 import { noArguments, parseFlags } from "../commands/arguments.ts"
 import { pressureOn } from "../pruning/pressure.ts"
 import { GAVE_UP } from "../pruning/rules.ts"
+import { faultRows } from "./faults.ts"
 
 const NUDGES: Record<NudgeState, string> = {
   "under-budget": "under the budget, so the model is not nudged",
@@ -37,6 +38,7 @@ export async function showStatus(app: App, session: string, args: string): Promi
       ? "the model prunes only after /prune"
       : NUDGES[nudgeState(context, pressure)]
   const { problems } = await app.keeper.about()
+  const faults = (await app.keeper.faults(session)).filter((fault) => (fault.session ?? session) === session)
   const rows = [
     branch &&
       `Branch: ${[branch.status, `from "${parent?.title ?? "a deleted session"}"`, branch.model?.id].filter(Boolean).join(" · ")}`,
@@ -45,6 +47,7 @@ export async function showStatus(app: App, session: string, args: string): Promi
     `Hidden: ${hiddenSummary(here)}`,
     `Pruning: ${pruning}`,
     records > 0 && `Decisions: ${plural(records, "record")}`,
+    ...faultRows(faults, session),
     ...problems.map((problem) => `⚠ ${problem}`),
   ]
   await app.ui.show(`${branch ? "⎇ " : ""}${nameOf(here)}`, rows.filter(Boolean).join("\n"))

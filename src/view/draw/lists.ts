@@ -1,5 +1,5 @@
 import type { Decision } from "../../core/decisions.ts"
-import { formatTokens } from "../../core/format.ts"
+import { formatMoment, formatTokens } from "../../core/format.ts"
 import type { Scene } from "../../core/scene.ts"
 import { frameOf } from "../frame.ts"
 import { sumOf } from "../model/consumers.ts"
@@ -21,7 +21,6 @@ import {
   spread,
   widthOf,
 } from "../text/line.ts"
-import { formatMoment } from "../text/time.ts"
 
 /** A line of the consumers' or the decisions' pane, with the index of the entry that it belongs to. */
 interface Listed {

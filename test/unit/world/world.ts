@@ -50,6 +50,7 @@ export class World {
   /** The permissions that tools asked for. */
   readonly permits: string[] = []
   refuses = false
+  private readonly listeners = new Set<(event: unknown) => void>()
   private beingAnswered: readonly Entry[] | undefined
 
   constructor(private readonly setup: WorldOptions = {}) {
@@ -91,6 +92,7 @@ export class World {
     const emit = (event: unknown) => {
       const heard = event as KeeperEvent
       if (heard.kind === "notice") this.notices.push(heard.text)
+      for (const listener of this.listeners) listener(overTheWire(event))
     }
     this.half = serverHalf({ host: this.host, options, emit }, this.openStore)
     this.app = this.newTui()
@@ -103,7 +105,10 @@ export class World {
         if (this.setup.hasServerHalf === false) throw new NoServerHalf()
         return overTheWire(await this.half.answer(overTheWire(request)))
       },
-      onEvent: () => () => {},
+      onEvent: (listener) => {
+        this.listeners.add(listener)
+        return () => void this.listeners.delete(listener)
+      },
     }
     const host = Object.create(this.host)
     // Each TUI has a host object of its own, over the one OpenCode.
