@@ -1,4 +1,5 @@
 import * as z from "zod/mini"
+import { type PatternKind, patternProblem } from "../core/patterns.ts"
 import type { Limit } from "../core/usage.ts"
 import { LIMITS } from "./limits.ts"
 import { nearest } from "./spelling.ts"
@@ -16,10 +17,16 @@ const count = (fallback: number, least: number, description: string) => {
   return about(description, z.prefault(z.int(expected).check(z.minimum(least, expected)), fallback))
 }
 
-const globs = (description: string) => {
+const globs = (kind: PatternKind, description: string) => {
   const expected = `a list of globs of 1 to ${LIMITS.glob} characters`
   const glob = z.string(expected).check(z.trim(), z.minLength(1, expected), z.maxLength(LIMITS.glob, expected))
-  return about(description, z.prefault(z.array(glob, expected), []))
+  const eachWorks = z.superRefine((list: string[], { addIssue }) => {
+    list.forEach((item, place) => {
+      const message = patternProblem(item, list, kind)
+      if (message) addIssue({ code: "custom", message, path: [place], input: item })
+    })
+  })
+  return about(description, z.prefault(z.array(glob, expected).check(eachWorks), []))
 }
 
 const oneOf = <const Words extends readonly [string, ...string[]]>(words: Words, description: string) =>
@@ -81,18 +88,18 @@ export const OptionsSchema = z.strictObject(
     ),
     nudgeFrequency: count(5, 1, "The fewest messages between two nudges."),
     iterationNudgeThreshold: count(0, 0, "Nudge after this many messages without a user message. 0 is off."),
-    protectedTools: globs("Tools whose results are never pruned, beside the built-in ones."),
-    protectedFilePatterns: globs("Files whose results are never pruned."),
+    protectedTools: globs("tool", "Tools whose results are never pruned, beside the built-in ones."),
+    protectedFilePatterns: globs("file", "Files whose results are never pruned."),
     pruneMode: oneOf(["auto", "manual"], "With manual, the model prunes only after /prune."),
     strategies: group({
       deduplication: group({
         enabled: flag(true, "When the model prunes, stub results that a later call repeats."),
-        protectedTools: globs("Tools that deduplication leaves alone."),
+        protectedTools: globs("tool", "Tools that deduplication leaves alone."),
       }),
       purgeErrors: group({
         enabled: flag(true, "When the model prunes, shorten old error output."),
         turns: count(4, 0, "User messages that must follow an error first."),
-        protectedTools: globs("Tools whose errors stay whole."),
+        protectedTools: globs("tool", "Tools whose errors stay whole."),
       }),
       trim: group({
         when: oneOf(["over-budget", "always", "never"], "When old tool outputs are stubbed in batches."),
@@ -110,7 +117,7 @@ export const OptionsSchema = z.strictObject(
     crop: group({
       minTokens: about("The smallest result that auto-marking takes.", z.prefault(tokens, 10_000)),
       olderThan: count(2, 0, "Auto-marking takes a result only with more steps than this after it."),
-      keep: globs("Tools or main arguments that auto-marking leaves alone."),
+      keep: globs("keep", "Tools, main arguments or files that auto-marking leaves alone."),
     }),
     keybinds: about(
       "Keys by command id. A list gives several keys, and false gives none.",
@@ -164,7 +171,9 @@ function repair(given: Fields, issue: z.core.$ZodIssue): string[] {
   const show = (wrong: unknown) => JSON.stringify(wrong)?.slice(0, 60)
   const place = issue.path.at(-1)
   if (typeof place === "number" && Array.isArray(value)) {
-    return [`Option "${path.join(".")}" must be ${issue.message}, so ${show(value.splice(place, 1)[0])} is left out.`]
+    const item = show(value.splice(place, 1)[0])
+    if (issue.code === "custom") return [`Option "${path.join(".")}" leaves out ${item}: ${issue.message}.`]
+    return [`Option "${path.join(".")}" must be ${issue.message}, so ${item} is left out.`]
   }
   const words = issue.code === "invalid_value" ? issue.values.map(String) : []
   const word = typeof value === "string" ? value.trim().toLowerCase() : ""

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto"
-import picomatch from "picomatch"
-import { mainArgument } from "./call.ts"
+import { mainArgument, pathsOf } from "./call.ts"
 import type { Context } from "./context.ts"
 import type { Edit, RangeEdit, StubEdit } from "./edit.ts"
 import { type Call, type Entry, isStep, startsTurn } from "./entry.ts"
 import { argumentExcerpt, formatTokens, plural } from "./format.ts"
 import type { Key } from "./key.ts"
+import { keepMatcher } from "./patterns.ts"
 import type { Span } from "./places.ts"
 import { resultTokens, textTokens, totalTokens } from "./tokens.ts"
 
@@ -13,7 +13,7 @@ export interface CropRules {
   readonly minTokens: number
   /** A result must have more steps than this after it. */
   readonly olderThan: number
-  /** Globs for a tool's name or its main argument. */
+  /** Globs for a tool's name, its main argument or a file that it names. */
   readonly keep: readonly string[]
 }
 
@@ -47,8 +47,8 @@ export const cautionFor = ({ protections }: CroppableResult): Protection | undef
   protections.find((protection) => protection === "latest" || protection === "keep")
 
 /** By key, oldest first. */
-export function croppableResults(context: Context, rules: CropRules): Map<Key, CroppableResult> {
-  const matchesKeep = picomatch([...rules.keep], { dot: true, bash: true, nocase: true })
+export function croppableResults(context: Context, rules: CropRules, directory = "/"): Map<Key, CroppableResult> {
+  const matchesKeep = keepMatcher(rules.keep, directory)
   const steps = context.sent.filter(isStep)
   const turnStart = context.window.findLast(startsTurn)?.created ?? 0
   const latest = new Map<string, Call>()
@@ -66,7 +66,8 @@ export function croppableResults(context: Context, rules: CropRules): Map<Key, C
       if (isRunning) protections.push("running")
       if (latest.get(call.tool) === call) protections.push("latest")
       if (step.created >= turnStart) protections.push("current-turn")
-      if (rules.keep.length > 0 && (matchesKeep(call.tool) || matchesKeep(mainArgument(call)))) protections.push("keep")
+      if (rules.keep.length > 0 && matchesKeep({ tool: call.tool, argument: mainArgument(call), paths: pathsOf(call) }))
+        protections.push("keep")
       if (steps.length - 1 - place <= rules.olderThan) protections.push("recent")
       if (tokens < rules.minTokens) protections.push("small")
       results.set(call.key, { call, tokens, protections })

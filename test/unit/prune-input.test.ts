@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test"
 import { parsePruneInput } from "../../src/app/pruning/prune-input.ts"
-import { fileMatcher } from "../../src/core/pruning/guards.ts"
+import { protection } from "../../src/core/pruning/guards.ts"
 import { parseTag } from "../../src/core/tags.ts"
 import { session } from "../story.ts"
 
@@ -48,7 +48,7 @@ test.each([
   expect(
     session()
       .tool("read", "", path)
-      .calls.map(fileMatcher([glob], directory)),
+      .calls.map(protection([], [glob], directory)),
   ).toEqual([matches])
 })
 
@@ -56,7 +56,7 @@ test("a patch is matched by the files that it names", () => {
   const input = { patchText: "*** Begin Patch\r\n*** Update File: secrets/a.txt\r\n*** End Patch" }
   expect(
     session()
-      .tool("apply_patch", "", { input })
-      .calls.map(fileMatcher(["secrets/*.txt"], "/app")),
+      .tool("apply_patch", "", { input, status: "error" })
+      .calls.map(protection([], ["secrets/*.txt"], "/app")),
   ).toEqual([true])
 })

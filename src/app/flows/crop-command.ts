@@ -11,6 +11,7 @@ import {
 import { cropCount } from "../../core/describe.ts"
 import { excerpt, formatTokens, plural } from "../../core/format.ts"
 import type { Key } from "../../core/key.ts"
+import { patternProblem } from "../../core/patterns.ts"
 import { type App, look } from "../app.ts"
 import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
@@ -54,9 +55,9 @@ export async function crop(app: App, session: string, args: string): Promise<voi
   const rules: CropRules = {
     minTokens: countFlag("--min-tokens", flags["min-tokens"]) ?? here.options.crop.minTokens,
     olderThan: countFlag("--older-than", flags["older-than"]) ?? here.options.crop.olderThan,
-    keep: [...here.options.crop.keep, ...(flags.keep ?? []).map(globFlag)],
+    keep: keepGlobs(here.options.crop.keep, flags.keep),
   }
-  const results = croppableResults(here.context, rules)
+  const results = croppableResults(here.context, rules, host.directory)
   const marks = flags.top ? [topResult(results)?.call.key ?? []].flat() : autoMarks(results)
   if (ui.canAsk && !flags.top && !flags.apply && !flags["dry-run"] && !flags.purge)
     return ui.openScreen(session, { kind: "crop", marked: marks })
@@ -88,10 +89,15 @@ function countFlag(name: string, typed: string | undefined): number | undefined 
   throw new BadArguments(`${name} takes a whole number, not "${excerpt(typed, 30)}".`)
 }
 
-function globFlag(typed: string): string {
-  const glob = withinLimit(typed, "glob").trim()
-  if (glob === "") throw new BadArguments("--keep needs a glob.")
-  return glob
+function keepGlobs(fromOptions: readonly string[], flags: readonly string[] = []): string[] {
+  const typed = flags.map((glob) => withinLimit(glob, "glob").trim())
+  const globs = [...fromOptions, ...typed]
+  for (const glob of typed) {
+    if (glob === "") throw new BadArguments("--keep needs a glob.")
+    const problem = patternProblem(glob, globs, "keep")
+    if (problem) throw new BadArguments(`--keep ${excerpt(glob, 60)} cannot work: ${problem}.`)
+  }
+  return globs
 }
 
 function nothingToCrop(results: ReadonlyMap<Key, CroppableResult>, isTop: boolean, rules: CropRules): string {

@@ -25,7 +25,7 @@ export async function requireServerHalf({ keeper, host }: App): Promise<void> {
 export async function cropMarks(app: App, session: string, marks: readonly Key[]): Promise<void> {
   await requireServerHalf(app)
   const here = await look(app, session)
-  const edits = cropEdits(here.context, croppableResults(here.context, here.options.crop), marks)
+  const edits = cropEdits(here.context, croppableResults(here.context, here.options.crop, app.host.directory), marks)
   if (edits.length === 0) throw new Refusal("Nothing that is marked can be cropped now. Mark a result with space.")
   if (await app.ui.confirm(`Crop ${cropCount(edits)}?`, cropPreview(here, edits))) await applyCrop(app, here, edits)
 }

@@ -4,9 +4,10 @@ import { type Entry, isStep, startsTurn, tipOf } from "../../core/entry.ts"
 import { formatTokens, listSome, plural } from "../../core/format.ts"
 import type { Ledger } from "../../core/ledger.ts"
 import { findModel } from "../../core/model.ts"
+import { toolMatcher } from "../../core/patterns.ts"
 import { entriesAfter, priceOf } from "../../core/price.ts"
 import { BadPrune, type PlannedBlock, planBlocks } from "../../core/pruning/blocks.ts"
-import { restoredKeys, stubbable, toolMatcher } from "../../core/pruning/guards.ts"
+import { restoredKeys, stubbable } from "../../core/pruning/guards.ts"
 import { duplicateStubs, errorStubs } from "../../core/pruning/strategies.ts"
 import { textTokens } from "../../core/tokens.ts"
 import { messageOf, Refusal } from "../errors.ts"
@@ -144,7 +145,7 @@ function tidy(
   const canStub = stubbable(context, isProtected)
   const except = (tools: readonly string[]): typeof canStub => {
     const isListed = toolMatcher(tools)
-    return (call) => canStub(call) && !isListed(call)
+    return (call) => canStub(call) && !isListed(call.tool)
   }
   const { deduplication, purgeErrors } = options.strategies
   return [

@@ -1,46 +1,20 @@
-import { posix } from "node:path"
-import picomatch from "picomatch"
-import { pathsOf, projectPath } from "../call.ts"
+import { pathsOf } from "../call.ts"
 import type { Context } from "../context.ts"
 import type { Call } from "../entry.ts"
 import type { Key } from "../key.ts"
+import { fileMatcher, toolMatcher } from "../patterns.ts"
 
 /** What the model was told or has changed. Their failures hold nothing worth keeping. */
 const BUILT_IN = new Set(["question", "skill", "edit", "multiedit", "write", "patch", "apply_patch"])
 
 export type CallTest = (call: Call) => boolean
 
-/** Matches a call's tool against globs, in any letter case. */
-export function toolMatcher(globs: readonly string[]): CallTest {
-  if (globs.length === 0) return () => false
-  const matches = picomatch([...globs], { nocase: true, dot: true, bash: true })
-  return (call) => matches(call.tool)
-}
-
-/** Matches the files that a call names. A relative glob matches at any depth, so `secrets/**` needs no prefix. */
-export function fileMatcher(globs: readonly string[], directory: string): CallTest {
-  if (globs.length === 0) return () => false
-  const slashed = globs.map((glob) => projectPath(glob, directory))
-  const matcher = (patterns: string[]) => picomatch(patterns, { dot: true, nocase: true })
-  const matches = matcher(slashed.map((glob) => `**/${withoutRoot(glob)}`))
-  // An absolute glob can start above the project and reach into it.
-  const matchesFromRoot = matcher(slashed.filter((glob) => ABSOLUTE.test(glob)).map((glob) => withoutRoot(glob) || "*"))
-  const root = withoutRoot(directory.replaceAll("\\", "/"))
-  return (call) =>
-    pathsOf(call)
-      .map((path) => projectPath(path, directory))
-      .some((path) => matches(withoutRoot(path)) || (!ABSOLUTE.test(path) && matchesFromRoot(posix.join(root, path))))
-}
-
-const ABSOLUTE = /^(?:[a-z]:)?\//i
-
-const withoutRoot = (path: string) => path.replace(/^(?:[a-z]:)?(?:\/|\.\.\/)+/i, "")
-
 /** Whether a result is out of reach of the model's pruning and of the rules. */
 export function protection(tools: readonly string[], files: readonly string[], directory: string): CallTest {
   const isListed = toolMatcher(tools)
   const namesFile = fileMatcher(files, directory)
-  return (call) => (call.status === "ok" && BUILT_IN.has(call.tool)) || isListed(call) || namesFile(call)
+  return (call) =>
+    (call.status === "ok" && BUILT_IN.has(call.tool)) || isListed(call.tool) || pathsOf(call).some(namesFile)
 }
 
 /** The messages and results that the user has brought back, and that nothing automatic may hide again. */

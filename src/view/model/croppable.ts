@@ -6,9 +6,11 @@ import type { Scene } from "../../core/scene.ts"
 import { derived } from "./derived.ts"
 import { contextOf, modelOf } from "./family.ts"
 
-const resultsIn = derived((context: Context, rules: Scene["cropRules"]) => croppableResults(context, rules))
+const resultsIn = derived((context: Context, rules: Scene["cropRules"], directory: string) =>
+  croppableResults(context, rules, directory),
+)
 
-export const croppableIn = (scene: Scene) => resultsIn(contextOf(scene), scene.cropRules)
+export const croppableIn = (scene: Scene) => resultsIn(contextOf(scene), scene.cropRules, scene.directory)
 
 /** Whether a mark on this result, or on this turn's user message, would crop something. */
 export function isMarkable(scene: Scene, key: Key): boolean {
