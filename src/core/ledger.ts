@@ -96,7 +96,14 @@ export class Ledger {
     const edits: HeldEdit[] = []
     line.data.edits.forEach((edit, place) => {
       if (!isWithin(edit, limit)) return
-      const held = { id: `${line.id}#${place}`, edit, line, active: true, switches: [now], brakes: 0 }
+      const held = {
+        id: `${line.id}#${line.places?.[place] ?? place}`,
+        edit,
+        line,
+        active: true,
+        switches: [now],
+        brakes: 0,
+      }
       edits.push(held)
       this.held.push(held)
       this.editsById.set(held.id, held)

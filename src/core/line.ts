@@ -75,14 +75,49 @@ const EnvelopeSchema = z.object({
 export type Action = z.infer<typeof ActionSchema>
 
 /** One action in the journal. */
-export type Line = Action & z.infer<typeof EnvelopeSchema>
+export type Line = Action &
+  z.infer<typeof EnvelopeSchema> & {
+    /** Where each edit stands in the stored line. Set when reading left out edits of a later release, and never stored. */
+    readonly places?: readonly number[]
+  }
 
-/** `undefined` for anything that is not a whole line of this format. */
-export function parseLine(value: unknown): Line | undefined {
-  const envelope = EnvelopeSchema.safeParse(value)
-  const parsed = envelope.success ? ActionSchema.safeParse(value) : undefined
-  return envelope.success && parsed?.success ? { ...envelope.data, ...parsed.data } : undefined
+const WithEditsSchema = z.looseObject({
+  places: z.optional(z.array(z.int())),
+  data: z.looseObject({ edits: z.array(z.unknown()) }),
+})
+
+/** Whether a word that says what this is, in one of `fields`, is new to this release. */
+function isOfUnknownKind(schema: z.ZodMiniType, value: unknown, fields: readonly string[]): boolean {
+  const at = (path: readonly PropertyKey[]) => path.reduce((inner, step) => Object(inner)[step], value)
+  const issues = schema.safeParse(value).error?.issues ?? []
+  return issues.some(({ path }) => fields.includes(path.join(".")) && typeof at(path) === "string")
 }
+
+/** The line without its edits of unknown kinds. The others keep their places, since those are in their ids. */
+function withKnownEdits(value: unknown): Line | undefined {
+  const line = WithEditsSchema.safeParse(value).data
+  if (!line) return undefined
+  const known = line.data.edits
+    .map((edit, place) => ({ edit, place: line.places?.[place] ?? place }))
+    .filter(({ edit }) => !isOfUnknownKind(EditSchema, edit, ["kind", "cause"]))
+  const data = { ...line.data, edits: known.map(({ edit }) => edit) }
+  const rest = parseWhole({ ...line, data })
+  return rest && { ...rest, places: known.map(({ place }) => place) }
+}
+
+function parseWhole(value: unknown): Line | undefined {
+  const envelope = EnvelopeSchema.safeParse(value).data
+  const action = envelope && ActionSchema.safeParse(value).data
+  return envelope && action && { ...envelope, ...action }
+}
+
+/** `undefined` for anything that is not a line of this format, and of a type that this release knows. */
+export const parseLine = (value: unknown): Line | undefined =>
+  ("places" in Object(value) ? undefined : parseWhole(value)) ?? withKnownEdits(value)
+
+/** A sound line that only a later release can use. It is no damage. */
+export const isUnknownLine = (value: unknown): boolean =>
+  EnvelopeSchema.safeParse(value).success && isOfUnknownKind(ActionSchema, value, ["type", "data.kind"])
 
 export type LineOf<Type extends Line["type"]> = Extract<Line, { type: Type }>
 

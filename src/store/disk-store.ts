@@ -69,6 +69,7 @@ export function createDiskStore(storage: "global" | "local", directory: string):
         path: !existsSync(chosen.path) && existsSync(other.path) ? other.path : chosen.path,
         lines: read(tree).length,
         damaged: parts.flatMap((part) => part.damaged),
+        unknown: parts.reduce((sum, part) => sum + part.unknown, 0),
         newerFormat: parts.some((part) => part.newerFormat),
         writable: isWritable(chosen.path),
       }

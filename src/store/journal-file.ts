@@ -1,13 +1,15 @@
 import { appendFileSync, closeSync, openSync, readSync, statSync } from "node:fs"
-import { JOURNAL_FORMAT, type Line, parseLine } from "../core/line.ts"
+import { isUnknownLine, JOURNAL_FORMAT, type Line, parseLine } from "../core/line.ts"
 
 export interface JournalContents {
   readonly lines: readonly Line[]
   readonly damaged: readonly number[]
+  /** How many lines are of a kind that only a later release knows. */
+  readonly unknown: number
   readonly newerFormat: boolean
 }
 
-export const EMPTY: JournalContents = { lines: [], damaged: [], newerFormat: false }
+export const EMPTY: JournalContents = { lines: [], damaged: [], unknown: 0, newerFormat: false }
 const NEWLINE = 10
 /** Bytes read again on each visit, to tell a file that grew from one that was rewritten. */
 const OVERLAP = 64
@@ -76,16 +78,17 @@ function withRows(before: JournalContents, rows: readonly string[], rowsBefore: 
   if (rows.every((row) => row.trim() === "")) return before
   const lines = [...before.lines]
   const damaged = [...before.damaged]
-  let { newerFormat } = before
+  let { unknown, newerFormat } = before
   rows.forEach((row, place) => {
     if (row.trim() === "") return
     const value = parseJson(row)
     const line = parseLine(value)
     if (line) lines.push(line)
     else if (isNewer(value)) newerFormat = true
+    else if (isUnknownLine(value)) unknown++
     else damaged.push(rowsBefore + place + 1)
   })
-  return { lines, damaged, newerFormat }
+  return { lines, damaged, unknown, newerFormat }
 }
 
 function parseJson(row: string): unknown {

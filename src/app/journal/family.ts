@@ -31,7 +31,7 @@ export class Family {
     const id = await this.home(session)
     const tree = this.journals.tree(id)
     const known = this.journalled.get(id)
-    if (known === "lost" || (known === "kept" && tree.journal.length === 0)) await this.rebuild(id, session)
+    if (known === "lost" || (known === "kept" && this.journals.isMissing(id))) await this.rebuild(id, session)
     else if (tree.journal.length > 0) this.journalled.set(id, "kept")
     if (id === session || this.journals.tree(id).branches.has(session)) return id
     // The journal was replaced under us.
@@ -120,7 +120,7 @@ export class Family {
       this.mirrored.set(id, JSON.stringify(own))
       const tree = this.journals.tree(own.treeId)
       if (tree.branches.has(id)) return tree.id
-      if (own.journalled && tree.journal.length === 0) this.journalled.set(tree.id, "lost")
+      if (own.journalled && this.journals.isMissing(tree.id)) this.journalled.set(tree.id, "lost")
       if (!own.parentSessionID) return id
     }
 

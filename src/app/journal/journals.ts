@@ -25,6 +25,11 @@ export class Journals {
     return tree
   }
 
+  /** A journal that holds only a later release's lines is there, although it folds to nothing. */
+  isMissing(id: string): boolean {
+    return this.tree(id).journal.length === 0 && this.store.health(id).unknown === 0
+  }
+
   /** The tree that a session was in when its journal was last read, if that is still in memory. */
   lastFolded(session: string): Tree | undefined {
     const trees = [...this.folded.values()].map(({ tree }) => tree)

@@ -50,6 +50,8 @@ export interface JournalHealth {
   readonly lines: number
   /** Line numbers that were skipped. */
   readonly damaged: readonly number[]
+  /** How many lines only a later release can use. They are skipped without a word. */
+  readonly unknown: number
   /** A later release wrote to it, so this one only reads it. */
   readonly newerFormat: boolean
   readonly writable: boolean

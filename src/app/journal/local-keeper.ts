@@ -174,7 +174,7 @@ export class LocalKeeper implements Keeper {
       typeof deleted === "string" || deleted.parentID ? undefined : stampOn(deleted),
     )
     for (const notice of this.notices.all()) if (notice.session === session) this.notices.remove(notice)
-    if (this.journals.tree(id).journal.length === 0) return
+    if (this.journals.isMissing(id)) return
     await this.family.gather(id)
     const tree = this.journals.tree(id)
     const others = [id, ...tree.branches.keys()].filter((member) => member !== session && !tree.forgotten.has(member))

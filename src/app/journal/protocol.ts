@@ -23,9 +23,9 @@ export type KeeperReply = { readonly value?: unknown; readonly error?: string }
 
 export interface JournalUpdate {
   readonly tree: string
-  /** How many of the lines that the TUI holds still stand. */
+  /** The `count` that the TUI gave if those lines still stand, and otherwise zero. */
   readonly from: number
-  readonly lines: readonly unknown[]
+  readonly lines: readonly { readonly id: string }[]
 }
 
 /** The server's end of the channel. */

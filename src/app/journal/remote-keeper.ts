@@ -12,6 +12,8 @@ import type { JournalUpdate, KeeperReply, KeeperRequest } from "./protocol.ts"
 /** The TUI's end of the channel. */
 function remoteKeeper(channel: Channel): Keeper {
   const trees = new QuickLRU<string, Tree>({ maxSize: 8 })
+  /** How far each tree reaches in the server's journal, which may have lines that this half skips. */
+  const reaches = new WeakMap<Tree, { count: number; last: string | undefined }>()
   const homes = new QuickLRU<string, string>({ maxSize: 500 })
 
   async function call<Value>(request: KeeperRequest): Promise<Value> {
@@ -22,18 +24,21 @@ function remoteKeeper(channel: Channel): Keeper {
 
   function held(session: string) {
     const tree = trees.get(homes.get(session) ?? session)
-    return { tree, have: tree && { tree: tree.id, count: tree.journal.length, last: tree.journal.at(-1)?.id } }
+    const reach = tree && reaches.get(tree)
+    return { tree, have: tree && reach && { tree: tree.id, ...reach } }
   }
 
   function merge(session: string, before: Tree | undefined, update: JournalUpdate): Tree {
     homes.set(session, update.tree)
     const journal = [
-      ...(before?.journal.slice(0, update.from) ?? []),
+      ...(update.from > 0 ? (before?.journal ?? []) : []),
       ...update.lines.flatMap((line) => parseLine(line) ?? []),
     ]
     const known = trees.get(update.tree)
-    if (known?.journal.length === journal.length && known.journal.at(-1)?.id === journal.at(-1)?.id) return known
-    const tree = new Tree(update.tree, journal)
+    const isSame = known?.journal.length === journal.length && known.journal.at(-1)?.id === journal.at(-1)?.id
+    const tree = isSame ? known : new Tree(update.tree, journal)
+    const last = update.lines.at(-1)?.id ?? (before && update.from > 0 ? reaches.get(before)?.last : undefined)
+    reaches.set(tree, { count: update.from + update.lines.length, last })
     trees.set(tree.id, tree)
     return tree
   }
