@@ -9,13 +9,18 @@ export interface Host {
   /** The project's folder on the server. */
   readonly directory: string
   version(): Promise<string>
-  /** The plugins configured in the host, by package name or path. */
-  plugins(): Promise<readonly string[]>
-  models(): Promise<readonly Model[]>
+  /**
+   * The plugins configured in the host, by package name or path. Here and below, `session` says whose directory is
+   * meant: a TUI can show a session from another, with another config.
+   */
+  plugins(session?: string): Promise<readonly string[]>
+  models(session?: string): Promise<readonly Model[]>
   /** `undefined` only when the session does not exist. */
   session(id: string): Promise<SessionInfo | undefined>
   /** Every session of the project, without subagents. */
-  sessions(): Promise<readonly SessionInfo[]>
+  sessions(session?: string): Promise<readonly SessionInfo[]>
+  /** Every session of every project, subagents and archived ones included. */
+  allSessions(): Promise<readonly SessionInfo[]>
   /** All stored messages in order, a running step included. V2's server can read only from the last compaction on. */
   transcript(id: string): Promise<readonly Entry[]>
   isBusy(id: string): Promise<boolean>

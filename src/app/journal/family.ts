@@ -43,7 +43,7 @@ export class Family {
   private async rebuild(treeId: string, session: string): Promise<void> {
     this.journalled.delete(treeId)
     this.onLoss(session)
-    await this.gather(treeId)
+    await this.gather(treeId, await this.host.sessions())
     await this.mirror(treeId, session)
   }
 
@@ -60,7 +60,8 @@ export class Family {
       const info = await this.host.session(session)
       const stamp = info && !info.parentID ? stampOn(info) : undefined
       if (!stamp || stamp.sessionID === session || this.homes.has(session)) return
-      const own: Stamp = { treeId: stamp.treeId, sessionID: session, parentSessionID: info?.forkOf ?? stamp.sessionID }
+      const parentSessionID = info?.forkOf ?? stamp.sessionID
+      const own: Stamp = { treeId: stamp.treeId, sessionID: session, parentSessionID, origin: originOf(stamp) }
       await this.host.update(session, { stamp: own })
     }
     const done = claim().catch(() => undefined)
@@ -69,8 +70,8 @@ export class Family {
   }
 
   /** Adopts every fork in the tree that the journal does not know yet. */
-  async gather(treeId: string): Promise<void> {
-    const sessions = [...(await this.host.sessions())].sort((a, b) => a.created - b.created)
+  async gather(treeId: string, among: readonly SessionInfo[]): Promise<void> {
+    const sessions = among.toSorted((a, b) => a.created - b.created)
     const members = new Set([treeId, ...this.journals.tree(treeId).branches.keys()])
     const titles = new Set(sessions.filter(({ id }) => members.has(id)).map(baseTitle))
     for (const session of sessions) {
@@ -82,6 +83,17 @@ export class Family {
       await this.copyingEnds(session)
       if ((await this.treeOf(session.id)) === treeId) members.add(session.id)
     }
+  }
+
+  /**
+   * Whether any session but `deleted` may need the tree's journal. All projects share the global folder, and on V2 all
+   * hear of a deletion, so this project's sessions alone cannot tell.
+   */
+  async isInUse(treeId: string, deleted: string): Promise<boolean> {
+    const sessions = (await this.host.allSessions()).filter(({ id, parentID }) => id !== deleted && !parentID)
+    await this.gather(treeId, sessions)
+    const members = new Set([treeId, ...this.journals.tree(treeId).branches.keys()])
+    return sessions.some((session) => members.has(session.id) || stampOn(session)?.treeId === treeId)
   }
 
   /** Writes the session's stamp if it has changed. The journal is the truth, so a failure here loses nothing. */
@@ -129,7 +141,11 @@ export class Family {
     if (!parent || visited.includes(parent)) return this.journals.store.findBranch(id) ?? id
     const parentHome = await this.home(parent, [...visited, id])
     const treeId = stamp?.treeId ?? parentHome
-    if (!this.journals.tree(treeId).branches.has(id)) await this.adopt(session, parent, treeId, own)
+    const { branches } = this.journals.tree(treeId)
+    // A parent that was deleted before it was adopted has left no edits to inherit, but its own origin has.
+    const isLost = parent !== treeId && !branches.has(parent) && !(await this.host.session(parent))
+    const origin = own ? own.origin : stamp && originOf(stamp)
+    if (!branches.has(id)) await this.adopt(session, (isLost && origin) || parent, treeId, own)
     await this.mirror(treeId, id)
     return treeId
   }
@@ -183,3 +199,5 @@ export class Family {
 }
 
 const baseTitle = (session: SessionInfo): string => session.title.replace(FORK_SUFFIX, "")
+
+const originOf = (copied: Stamp): string => copied.origin ?? copied.sessionID

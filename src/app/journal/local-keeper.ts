@@ -77,7 +77,7 @@ export class LocalKeeper implements Keeper {
   }
 
   async wholeTree(session: string): Promise<Tree> {
-    await this.family.gather(await this.family.treeOf(session))
+    await this.family.gather(await this.family.treeOf(session), await this.host.sessions(session))
     return this.tree(session)
   }
 
@@ -175,11 +175,7 @@ export class LocalKeeper implements Keeper {
     )
     for (const notice of this.notices.all()) if (notice.session === session) this.notices.remove(notice)
     if (this.journals.isMissing(id)) return
-    await this.family.gather(id)
-    const tree = this.journals.tree(id)
-    const others = [id, ...tree.branches.keys()].filter((member) => member !== session && !tree.forgotten.has(member))
-    const alive = await Promise.all(others.map((member) => this.host.session(member)))
-    if (!alive.some(Boolean)) return this.store.remove(id)
+    if (!(await this.family.isInUse(id, session))) return this.store.remove(id)
     if (this.journals.tree(id).forgotten.has(session)) return
     this.journals.derive(
       lineFor({ type: "session.forgotten", data: { sessionID: session, tip: null, edits: [] } }, "server"),

@@ -12,6 +12,8 @@ const StampSchema = z.object({
   /** The tree had a journal when this was written. */
   journalled: z.optional(z.boolean()),
   parentSessionID: z.optional(id),
+  /** Until a fork is adopted: its nearest ancestor that the journal knows. */
+  origin: z.optional(id),
   anchor: z.optional(z.nullable(KeySchema)),
   name: z.optional(z.string()),
   status: z.optional(z.string()),

@@ -33,6 +33,11 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
     async sessions() {
       return (await api.get<Session[]>("/session", { scope: "project", roots: true, limit: ALL })).map(toSessionInfo)
     },
+    async allSessions() {
+      // Unless it is given one, the SDK adds its own directory, which the host takes for a filter.
+      const query = { directory: "", archived: true, limit: ALL }
+      return (await api.get<Session[]>("/experimental/session", query)).map(toSessionInfo)
+    },
     transcript: async (id) => toEntries(await api.messages(id)),
     isBusy: (id) => api.isBusy(id),
 

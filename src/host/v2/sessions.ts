@@ -2,7 +2,7 @@ import type { Host } from "../../app/ports.ts"
 import type { SessionInfo } from "../../core/session.ts"
 import type { Client, SessionApi, StoredSession } from "./types.ts"
 
-type SessionCalls = Pick<Host, "session" | "sessions" | "stop" | "update" | "setModel">
+type SessionCalls = Pick<Host, "session" | "sessions" | "allSessions" | "stop" | "update" | "setModel">
 type Metadata = NonNullable<Parameters<SessionApi["update"]>[0]["metadata"]>
 type PluginList = Awaited<ReturnType<Client["plugin"]["list"]>>
 
@@ -23,12 +23,13 @@ export function toSessionInfo(session: StoredSession): SessionInfo {
   }
 }
 
+/** Pages go by the time of the last change. Oldest first, a session that changes meanwhile comes twice and not never. */
 export async function listSessions(api: SessionApi, filter: Parameters<SessionApi["list"]>[0] = {}) {
-  const sessions: StoredSession[] = []
-  let page = await api.list({ ...filter, limit: PAGE })
+  const sessions = new Map<string, StoredSession>()
+  let page = await api.list({ ...filter, order: "asc", limit: PAGE })
   for (;;) {
-    sessions.push(...page.data)
-    if (page.data.length < PAGE || !page.cursor.next) return sessions
+    for (const session of page.data) sessions.set(session.id, session)
+    if (page.data.length < PAGE || !page.cursor.next) return [...sessions.values()]
     page = await api.list({ cursor: page.cursor.next, limit: PAGE })
   }
 }
@@ -66,6 +67,7 @@ export function sessionCalls(api: SessionApi, project: () => Promise<string>): S
       const sessions = await listSessions(api, { project: await project(), parentID: null })
       return sessions.filter((session) => !session.parentID).map(toSessionInfo)
     },
+    allSessions: async () => (await listSessions(api)).map(toSessionInfo),
     async stop(sessionID) {
       await api.interrupt({ sessionID })
       await api.wait({ sessionID })

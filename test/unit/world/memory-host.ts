@@ -52,7 +52,8 @@ export class MemoryHost implements Host {
   plugins = async () => this.pluginNames
   models = async () => MODELS
   session = async (id: string) => this.stored.get(id)?.info
-  sessions = async () => [...this.stored.values()].map(({ info }) => info).filter((info) => !info.parentID)
+  allSessions = async () => [...this.stored.values()].map(({ info }) => info)
+  sessions = async () => (await this.allSessions()).filter((info) => !info.parentID)
   transcript = async (id: string) => this.get(id).story.entries
 
   async isBusy(id: string) {
