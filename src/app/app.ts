@@ -21,6 +21,8 @@ export interface App {
 /** A session as a flow finds it. */
 export interface Here {
   readonly session: SessionInfo
+  /** The session's, which in a TUI need not be the host's. */
+  readonly directory: string
   readonly tree: Tree
   /** Absent for the tree's root. */
   readonly branch: Branch | undefined
@@ -41,15 +43,16 @@ export async function look({ host, keeper }: Pick<App, "host" | "keeper">, id: s
   const [tree, stored, models, { options }] = await Promise.all([
     keeper.tree(id),
     host.transcript(id),
-    host.models(),
-    keeper.about(),
+    host.models(id),
+    keeper.about(id),
   ])
   const entries = withoutReverted(stored, session)
   const ledger = tree.ledger(id)
   const context = Context.of(entries, ledger.edits)
   const branch = tree.branches.get(id)
   const model = findModel(models, session.model) ?? findModel(models, context.model)
-  return { session, tree, branch, ledger, entries, tip: tipOf(entries), context, model, models, options }
+  const directory = session.directory ?? host.directory
+  return { session, directory, tree, branch, ledger, entries, tip: tipOf(entries), context, model, models, options }
 }
 
 export const commit = (app: App, action: Action) => app.keeper.commit(action, app.ui.canAsk ? "tui" : "cli")

@@ -67,8 +67,8 @@ export interface LiveHost extends Host {
 
 /** Carries JSON from the TUI half to the server half and back. */
 export interface Channel {
-  /** Rejects with `NoServerHalf` when nobody is there to answer. */
-  call(request: unknown): Promise<unknown>
+  /** Asks the server half of the session's directory. Rejects with `NoServerHalf` when nobody is there to answer. */
+  call(session: string, request: unknown): Promise<unknown>
   onEvent(listener: (event: unknown) => void): () => void
 }
 

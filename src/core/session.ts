@@ -5,6 +5,8 @@ export interface SessionInfo {
   readonly id: string
   readonly title: string
   readonly created: number
+  /** The folder that it works in, on the server. */
+  readonly directory?: string
   /** Set on a subagent's session, which is never a branch. */
   readonly parentID?: string
   /** The session that this one was forked from, where the host records it. */

@@ -22,8 +22,8 @@ export class Glance {
       keeper.tree(current),
       host.session(current),
       host.recent(current),
-      host.models(),
-      keeper.about(),
+      host.models(current),
+      keeper.about(current),
     ])
     const lacksReport = recent.length > 0 && !sinceCompaction(windowOf(recent)).some(hasUsage)
     const needsAll = lacksReport || tree.ledger(current).edits.length > 0 || info?.revertedFrom !== undefined
@@ -37,7 +37,7 @@ export class Glance {
       transcripts: new Map([[current, withoutReverted(this.whole ?? recent, info)]]),
       models,
       cropRules: options.crop,
-      directory: host.directory,
+      directory: info?.directory ?? host.directory,
     }
   }
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util"
 import type { Options } from "../app/options.ts"
 import type { Channel, LiveHost, Tone } from "../app/ports.ts"
 import type { CommandInfo } from "../core/command.ts"
@@ -33,24 +34,22 @@ export function run(
     const say = (text: string, tone: Tone) =>
       void (loading ? loading.then((ui) => ui.say(text, tone)) : toast(shell, text, tone))
 
-    let greeting: Promise<void> | undefined
-    function greet(): Promise<void> {
-      greeting ??= keeper.about().then(
-        (about) => {
-          setOptions(about.options)
-          rebind(about.options.keybinds)
-          const troubles = [...about.problems, ...(about.hasServerHalf ? [] : [NO_SERVER_HALF])]
-          if (troubles.length > 0) say(`Context tree: ${troubles.join(" ")}`, "warning")
-        },
-        () => {
-          greeting = undefined
-        },
-      )
-      return greeting
+    const warned = new Set<string>()
+    /** Takes up the options of a session's directory. After a failure, the next session or command asks again. */
+    async function greet(session: string | undefined): Promise<void> {
+      const about = session === undefined ? undefined : await keeper.about(session).catch(() => undefined)
+      if (!about || session !== shell.session()) return
+      if (!isDeepStrictEqual(about.options, options())) {
+        setOptions(about.options)
+        rebind(about.options.keybinds)
+      }
+      const troubles = [...about.problems, ...(about.hasServerHalf ? [] : [NO_SERVER_HALF])].join(" ")
+      if (troubles && !warned.has(troubles)) say(`Context tree: ${troubles}`, "warning")
+      warned.add(troubles)
     }
 
     // Not before a session is on show: a plugin's first call makes the server load the whole project.
-    createRenderEffect(() => void (shell.session() !== undefined && greet()))
+    createRenderEffect(() => void greet(shell.session()))
     const [treeOnShow, setTreeOnShow] = createSignal<string | undefined>(undefined)
     function onShow(): OnShow | undefined {
       const session = treeOnShow() ?? shell.session()
@@ -64,7 +63,7 @@ export function run(
     async function command(id: string, args: string): Promise<void> {
       if (id === "card") return widgets.toggleCard()
       loading ??= import("./tui-ui.ts").then(({ TuiUi }) => new TuiUi(shell, sources, commands, setTreeOnShow))
-      const [ui] = await Promise.all([loading, greet()])
+      const [ui] = await Promise.all([loading, greet(shell.session())])
       await ui.run(id, args)
     }
     return { widgets, command, stop }

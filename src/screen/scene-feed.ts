@@ -92,13 +92,14 @@ export class SceneFeed {
     const mayHaveGrown = !base || newcomers.length > 0
     const [tree, listed, models, { options }, prompt] = await Promise.all([
       mayHaveGrown ? keeper.wholeTree(current) : keeper.tree(current),
-      base ? [...base.sessions.values()].filter(({ id }) => !changed.has(id)) : host.sessions(),
-      host.models(),
-      keeper.about(),
+      base ? [...base.sessions.values()].filter(({ id }) => !changed.has(id)) : host.sessions(current),
+      host.models(current),
+      keeper.about(current),
       base?.prompt ?? keeper.prompt(current).catch(() => undefined),
     ])
     const sessions = await this.membersOf(tree, listed)
-    this.base = { tree, current, sessions, models, prompt, cropRules: options.crop, directory: host.directory }
+    const directory = sessions.get(current)?.directory ?? host.directory
+    this.base = { tree, current, sessions, models, prompt, cropRules: options.crop, directory }
     this.publish()
     for (const { id } of listed) this.seen.add(id)
     // V1 announces a fork before it has copied the messages that it is known by, so only a subagent is ruled out.

@@ -37,7 +37,7 @@ describe.if(HOSTS.includes("v1"))("the TUI half's connection to V1", () => {
   })
 
   test("the server half answers over the channel", async () => {
-    const answered = await channel.call({ nonsense: true }).then(() => "", String)
+    const answered = await channel.call("", { nonsense: true }).then(() => "", String)
     expect(answered).not.toMatch(/not loaded|stopped answering/)
   })
 

@@ -149,7 +149,7 @@ describe.if(HOSTS.includes("v2"))("the V2 adapter", () => {
     await host.restart({ plugin: false })
     const { host: alone, channel } = await connectTuiHalf(host)
     const id = await host.createSession()
-    expect(await channel.call({}).catch((error) => error)).toBeInstanceOf(NoServerHalf)
+    expect(await channel.call("ses_none", {}).catch((error) => error)).toBeInstanceOf(NoServerHalf)
     await alone.post(id, RECORD)
     expect(await alone.transcript(id)).toMatchObject([{ kind: "copy", action: "e_1" }])
     expect(await draftWith(alone, id)).toBe("ok")

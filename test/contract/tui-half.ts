@@ -17,9 +17,10 @@ export const connectTuiHalf = (host: Host) => (host.kind === "v1" ? toV1(host) :
 
 async function toV1(host: Host) {
   const client = v1Client(host)
-  const on = await relay((await client.event.subscribe({}, { sseMaxRetryAttempts: 1 })).stream)
+  const on = await relay((await client.global.event({ sseMaxRetryAttempts: 1 })).stream)
   const event = {
-    on: (type: string, listener: (event: unknown) => void) => on((event) => event.type === type && listener(event)),
+    on: (type: string, listener: (event: unknown) => void) =>
+      on(({ payload }) => payload.type === type && listener(payload)),
   }
   const tui = { client, event, state: { path: { directory: host.home.project } } }
   return connectV1(tui as Parameters<typeof connectV1>[0])

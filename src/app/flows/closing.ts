@@ -47,7 +47,7 @@ export async function closingOf(app: App, here: Here): Promise<Closing> {
     name,
     trunk,
     entries: editedAfter(here, start, branch.status === "squashed" ? branch.closedBy : undefined),
-    files: changedFiles(own, app.host.directory),
+    files: changedFiles(own, here.directory),
     data: { branchID: branch.session, through: tip, follows: branch.closedBy?.id ?? null },
     children:
       open.length > 0

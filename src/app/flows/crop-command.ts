@@ -48,7 +48,7 @@ export async function crop(app: App, session: string, args: string): Promise<voi
     throw new Refusal(
       "OpenCode V2 has no such API, so --purge cannot work here. Crop without it: the model still gets only the stub.",
     )
-  await requireServerHalf(app)
+  await requireServerHalf(app, session)
   if (ui.canAsk && Object.keys(flags).length === 0) return ui.openScreen(session, { kind: "crop", marked: [] })
 
   const here = await look(app, session)
@@ -57,7 +57,7 @@ export async function crop(app: App, session: string, args: string): Promise<voi
     olderThan: countFlag("--older-than", flags["older-than"]) ?? here.options.crop.olderThan,
     keep: keepGlobs(here.options.crop.keep, flags.keep),
   }
-  const results = croppableResults(here.context, rules, host.directory)
+  const results = croppableResults(here.context, rules, here.directory)
   const marks = flags.top ? [topResult(results)?.call.key ?? []].flat() : autoMarks(results)
   if (ui.canAsk && !flags.top && !flags.apply && !flags["dry-run"] && !flags.purge)
     return ui.openScreen(session, { kind: "crop", marked: marks })

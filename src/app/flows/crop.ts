@@ -13,8 +13,8 @@ import { syncTranscript } from "./transcript.ts"
 
 const MOST_LISTED = 15
 
-export async function requireServerHalf({ keeper, host }: App): Promise<void> {
-  if ((await keeper.about()).hasServerHalf) return
+export async function requireServerHalf({ keeper, host }: App, session: string): Promise<void> {
+  if ((await keeper.about(session)).hasServerHalf) return
   const field = host.generation === "v1" ? "plugin" : "plugins"
   throw new Refusal(
     `This needs the server half. Add "${field}": ["${PACKAGE}"] to the server's opencode.json and restart it.`,
@@ -23,9 +23,9 @@ export async function requireServerHalf({ keeper, host }: App): Promise<void> {
 
 /** From crop mode on the screen. */
 export async function cropMarks(app: App, session: string, marks: readonly Key[]): Promise<void> {
-  await requireServerHalf(app)
+  await requireServerHalf(app, session)
   const here = await look(app, session)
-  const edits = cropEdits(here.context, croppableResults(here.context, here.options.crop, app.host.directory), marks)
+  const edits = cropEdits(here.context, croppableResults(here.context, here.options.crop, here.directory), marks)
   if (edits.length === 0) throw new Refusal("Nothing that is marked can be cropped now. Mark a result with space.")
   if (await app.ui.confirm(`Crop ${cropCount(edits)}?`, cropPreview(here, edits))) await applyCrop(app, here, edits)
 }

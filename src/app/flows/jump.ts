@@ -21,7 +21,7 @@ interface Move {
 
 /** Stop, draft, move, inject: nothing has moved until the draft is done, so Esc can still call it all off. */
 export async function jump(app: App, session: string, to: { session: string; key?: Key }): Promise<void> {
-  const { host, ui } = app
+  const { ui } = app
   const before = await look(app, session)
   const move = await planMove(app, before, to)
   const { target } = move
@@ -32,7 +32,7 @@ export async function jump(app: App, session: string, to: { session: string; key
   const kept = target.entries.slice(0, move.length)
   const here = await settled(app, session)
   const { left, edited } = leftBehind(here, kept)
-  const files = changedFiles(left, host.directory)
+  const files = changedFiles(left, here.directory)
 
   let summary: NoteEdit | undefined
   let trouble = ""
@@ -93,7 +93,7 @@ function leftBehind(here: Here, kept: readonly Entry[]) {
 
 /** One question, which is also the confirmation. */
 async function askHow(
-  { host, ui }: App,
+  { ui }: App,
   here: Here,
   move: Move,
 ): Promise<{ summarize: boolean; focus?: string } | undefined> {
@@ -108,7 +108,7 @@ async function askHow(
   const pending =
     target.session.revertedFrom &&
     "That session has a pending OpenCode undo. Run /redo there first if you want those messages."
-  const text = [size, warning && `⚠ ${warning}`, pending, filesLeft(changedFiles(left, host.directory))]
+  const text = [size, warning && `⚠ ${warning}`, pending, filesLeft(changedFiles(left, here.directory))]
     .filter(Boolean)
     .join("\n")
   if (here.options.jumpSummary === "never" || edited.length === 0)
@@ -140,7 +140,7 @@ async function summarize(
 ): Promise<string> {
   const body = await draft(app, here, { stage: "summarizing", task: SUMMARY_TASK, focus, entries, toolChars: 500 })
   const reads = callsOf(entries).filter((call) => call.tool === "read" && call.status === "ok")
-  const read = [...new Set(reads.flatMap(pathsOf).map((path) => projectPath(path, app.host.directory)))]
+  const read = [...new Set(reads.flatMap(pathsOf).map((path) => projectPath(path, here.directory)))]
   const lead = `◇ Summary of another branch of this conversation (${nameOf(here)}), which the user explored before coming here. They have not reviewed it.`
   const lists = [
     fileList(

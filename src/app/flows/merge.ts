@@ -75,9 +75,9 @@ async function squash(app: App, closing: Closing, mode: Mode, focus: string): Pr
   await review(app, {
     title: `Merge ${name} into ${nameOf(trunk)}?`,
     heading: `Closes ${sizeOf(entries)}${by}. ${closing.children}`.trim(),
-    text: recordText(app, closing, body, losers),
+    text: recordText(closing, body, losers),
     limit: "record",
-    redraft: byHand ? undefined : async () => recordText(app, closing, await draftBody(), losers),
+    redraft: byHand ? undefined : async () => recordText(closing, await draftBody(), losers),
     land: (text) => land(app, closing, text.startsWith("◆") ? text : `◆ Decision: ${name}\n\n${text}`, losers),
   })
 }
@@ -117,7 +117,7 @@ async function epitaph(app: App, loser: Here, byHand: boolean): Promise<string> 
   return cleanLine(excerpt(reason.trim().split("\n")[0] ?? "", 160)) || "Set aside for the winner."
 }
 
-function recordText({ host }: App, { here, name, files }: Closing, body: string, losers: readonly Loser[]): string {
+function recordText({ here, name, files }: Closing, body: string, losers: readonly Loser[]): string {
   const model = here.model ?? here.context.model
   const today = new Date().toLocaleDateString("sv")
   const rejected = losers.map((loser) => `- ${nameOf(loser.here)}: ${loser.reason}`)
@@ -127,7 +127,7 @@ function recordText({ host }: App, { here, name, files }: Closing, body: string,
     body,
     fileList("Files changed", files),
     rejected.length > 0 && `## Rejected alternatives\n${rejected.join("\n")}`,
-    fileList("Files that the rejected branches changed", changedFiles(leftovers, host.directory)),
+    fileList("Files that the rejected branches changed", changedFiles(leftovers, here.directory)),
   ]
     .filter(Boolean)
     .join("\n\n")

@@ -21,10 +21,10 @@ interface Ends {
 
 /** Puts a summary that the user has confirmed in place of a run of messages. */
 export async function summarizeRange(app: App, session: string, ends: Ends): Promise<void> {
-  await requireServerHalf(app)
+  await requireServerHalf(app, session)
   const here = await settled(app, session)
   const entries = sentWithin(here.context, spanOf(here, ends))
-  const files = fileList("Files changed", changedFiles(entries, app.host.directory))
+  const files = fileList("Files changed", changedFiles(entries, here.directory))
   const redraft = async () => {
     const body = await draft(app, here, { stage: "summarizing", task: SUMMARY_TASK, entries, toolChars: 2000 })
     return [body, files].filter(Boolean).join("\n\n")

@@ -6,8 +6,8 @@ import type { NoticeStore } from "./notices.ts"
 
 /** Holds the journals and the options. Flows use it alike in the server half and, through the channel, in the TUI. */
 export interface Keeper {
-  /** A TUI half gives its version, for the doctor. */
-  about(tuiVersion?: string): Promise<About>
+  /** As they are in the session's directory. A TUI half gives its version, for the doctor. */
+  about(session: string, tuiVersion?: string): Promise<About>
   /** The tree that a session is in. It is the same object until the journal changes. */
   tree(session: string): Promise<Tree>
   /** The same, after adopting every native fork in the family, which needs the host's session list. */
@@ -20,8 +20,8 @@ export interface Keeper {
   /** The notices that wait for this reader. They count as shown from then on. */
   takeNotices(session: string, reader: NoticeReader): Promise<readonly string[]>
   prompt(session: string): Promise<PromptParts | undefined>
-  /** Writes an export on the server's disk, and gives its full path. */
-  saveExport(path: string, text: string): Promise<string>
+  /** Writes an export on the server's disk, from the session's directory, and gives its full path. */
+  saveExport(session: string, path: string, text: string): Promise<string>
   onEvent(listener: (event: KeeperEvent) => void): () => void
 }
 

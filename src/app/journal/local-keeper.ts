@@ -40,7 +40,7 @@ export class LocalKeeper implements Keeper {
     )
   }
 
-  async about(tuiVersion?: string): Promise<About> {
+  async about(_session?: string, tuiVersion?: string): Promise<About> {
     if (tuiVersion) this.facts = { ...this.facts, tuiVersion }
     return this.facts
   }
@@ -130,7 +130,7 @@ export class LocalKeeper implements Keeper {
       .catch(() => undefined)
   }
 
-  async saveExport(path: string, text: string): Promise<string> {
+  async saveExport(_session: string, path: string, text: string): Promise<string> {
     return this.store.saveExport(path, text)
   }
 

@@ -9,12 +9,12 @@ const session = z.string()
 const have = z.optional(z.object({ tree: z.string(), count: z.number(), last: z.optional(z.string()) }))
 
 const RequestSchema = z.discriminatedUnion("ask", [
-  z.object({ ask: z.literal("about"), version: z.string() }),
+  z.object({ ask: z.literal("about"), session, version: z.string() }),
   z.object({ ask: z.enum(["tree", "wholeTree"]), session, have }),
   z.object({ ask: z.literal("commit"), action: ActionSchema, actor: z.enum(["tui", "server", "cli"]), have }),
   z.object({ ask: z.enum(["health", "faults", "prompt"]), session }),
   z.object({ ask: z.literal("takeNotices"), session, reader: z.enum(["session", "tree", "command"]) }),
-  z.object({ ask: z.literal("saveExport"), path: z.string(), text: z.string() }),
+  z.object({ ask: z.literal("saveExport"), session, path: z.string(), text: z.string() }),
 ])
 
 export type KeeperRequest = z.infer<typeof RequestSchema>
@@ -42,7 +42,7 @@ export async function answerRequest(keeper: Keeper, raw: unknown): Promise<Keepe
 async function carryOut(keeper: Keeper, request: KeeperRequest): Promise<unknown> {
   switch (request.ask) {
     case "about":
-      return keeper.about(request.version)
+      return keeper.about(request.session, request.version)
     case "tree":
     case "wholeTree":
       return updateFor(await keeper[request.ask](request.session), request.have)
@@ -57,7 +57,7 @@ async function carryOut(keeper: Keeper, request: KeeperRequest): Promise<unknown
     case "takeNotices":
       return keeper.takeNotices(request.session, request.reader)
     case "saveExport":
-      return keeper.saveExport(request.path, request.text)
+      return keeper.saveExport(request.session, request.path, request.text)
   }
 }
 

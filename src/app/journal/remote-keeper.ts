@@ -16,8 +16,8 @@ function remoteKeeper(channel: Channel): Keeper {
   const reaches = new WeakMap<Tree, { count: number; last: string | undefined }>()
   const homes = new QuickLRU<string, string>({ maxSize: 500 })
 
-  async function call<Value>(request: KeeperRequest): Promise<Value> {
-    const { value, error } = (await channel.call(request)) as KeeperReply
+  async function call<Value>(session: string, request: KeeperRequest): Promise<Value> {
+    const { value, error } = (await channel.call(session, request)) as KeeperReply
     if (error !== undefined) throw new Refusal(error)
     return value as Value
   }
@@ -45,28 +45,38 @@ function remoteKeeper(channel: Channel): Keeper {
 
   const fetchTree = (ask: "tree" | "wholeTree") => async (session: string) => {
     const { tree, have } = held(session)
-    return merge(session, tree, await call<JournalUpdate>({ ask, session, have }))
+    return merge(session, tree, await call<JournalUpdate>(session, { ask, session, have }))
   }
 
   return {
-    about: () => call({ ask: "about", version: VERSION }),
+    about: (session) => call(session, { ask: "about", session, version: VERSION }),
     tree: fetchTree("tree"),
     wholeTree: fetchTree("wholeTree"),
     async commit(action, actor) {
       const { tree, have } = held(action.data.sessionID)
-      const { line, update } = await call<{ line: Line; update: JournalUpdate }>({ ask: "commit", action, actor, have })
+      const { line, update } = await call<{ line: Line; update: JournalUpdate }>(action.data.sessionID, {
+        ask: "commit",
+        action,
+        actor,
+        have,
+      })
       return { line, tree: merge(action.data.sessionID, tree, update) }
     },
-    health: (session) => call({ ask: "health", session }),
-    faults: (session) => call({ ask: "faults", session }),
-    takeNotices: (session, reader) => call({ ask: "takeNotices", session, reader }),
-    prompt: (session) => call({ ask: "prompt", session }),
-    saveExport: (path, text) => call({ ask: "saveExport", path, text }),
+    health: (session) => call(session, { ask: "health", session }),
+    faults: (session) => call(session, { ask: "faults", session }),
+    takeNotices: (session, reader) => call(session, { ask: "takeNotices", session, reader }),
+    prompt: (session) => call(session, { ask: "prompt", session }),
+    saveExport: (session, path, text) => call(session, { ask: "saveExport", session, path, text }),
     onEvent: (listener) => channel.onEvent((event) => listener(event as KeeperEvent)),
   }
 }
 
 const LOOK_AGAIN_MS = 20_000
+
+interface Half {
+  readonly keeper: Keeper
+  readonly about: About
+}
 
 /** Asks the server half and, while there is none, works on the journal files. */
 export function tuiKeeper({ host, channel }: { host: Host; channel: Channel }, openStore: OpenStore): Keeper {
@@ -77,54 +87,62 @@ export function tuiKeeper({ host, channel }: { host: Host; channel: Channel }, o
   }
   remote.onEvent(emit)
 
-  let local: { keeper: Keeper; about: About } | undefined
-  function alone() {
+  const locals = new Map<string, Half>()
+  async function alone(session: string): Promise<Half> {
+    const directory = (await host.session(session))?.directory ?? host.directory
+    let local = locals.get(directory)
     if (!local) {
       const about = { ...parseOptions({}), hasServerHalf: false, version: VERSION }
-      local = { keeper: new LocalKeeper(host, openStore(about.options.storage, host.directory), about), about }
+      local = { keeper: new LocalKeeper(host, openStore(about.options.storage, directory), about), about }
       local.keeper.onEvent(emit)
+      locals.set(directory, local)
     }
     return local
   }
 
-  let lookedAt = 0
-  async function search() {
-    lookedAt = Date.now()
+  async function search(session: string): Promise<Half> {
     try {
-      return { keeper: remote, about: await remote.about() }
+      return { keeper: remote, about: await remote.about(session) }
     } catch (error) {
-      if (error instanceof NoServerHalf) return alone()
-      found = undefined
+      if (error instanceof NoServerHalf) return alone(session)
       throw error
     }
   }
 
-  let found: ReturnType<typeof search> | undefined
-  async function current() {
-    found ??= search()
-    const half = await found
-    if (Date.now() - lookedAt > LOOK_AGAIN_MS) {
+  /** By session, since each directory has a server half and options of its own, or none. */
+  const found = new QuickLRU<string, { half: Promise<Half>; at: number }>({ maxSize: 500 })
+  function halfOf(session: string): Promise<Half> {
+    const known = found.get(session)
+    if (!known) {
+      const half = search(session)
+      found.set(session, { half, at: Date.now() })
+      half.catch(() => found.delete(session))
+      return half
+    }
+    if (Date.now() - known.at > LOOK_AGAIN_MS) {
+      known.at = Date.now()
       // In the background: the server may have come up late, or restarted with other options.
-      search().then(
+      search(session).then(
         (next) => {
-          if (next.about.hasServerHalf) found = Promise.resolve(next)
+          if (next.about.hasServerHalf) known.half = Promise.resolve(next)
         },
-        () => undefined,
+        () => found.delete(session),
       )
     }
-    return half
+    return known.half
   }
+  const keeperOf = async (session: string) => (await halfOf(session)).keeper
 
   return {
-    about: async () => (await current()).about,
-    tree: async (session) => (await current()).keeper.tree(session),
-    wholeTree: async (session) => (await current()).keeper.wholeTree(session),
-    commit: async (action, actor) => (await current()).keeper.commit(action, actor),
-    health: async (session) => (await current()).keeper.health(session),
-    faults: async (session) => (await current()).keeper.faults(session),
-    takeNotices: async (session, reader) => (await current()).keeper.takeNotices(session, reader),
-    prompt: async (session) => (await current()).keeper.prompt(session),
-    saveExport: async (path, text) => (await current()).keeper.saveExport(path, text),
+    about: async (session) => (await halfOf(session)).about,
+    tree: async (session) => (await keeperOf(session)).tree(session),
+    wholeTree: async (session) => (await keeperOf(session)).wholeTree(session),
+    commit: async (action, actor) => (await keeperOf(action.data.sessionID)).commit(action, actor),
+    health: async (session) => (await keeperOf(session)).health(session),
+    faults: async (session) => (await keeperOf(session)).faults(session),
+    takeNotices: async (session, reader) => (await keeperOf(session)).takeNotices(session, reader),
+    prompt: async (session) => (await keeperOf(session)).prompt(session),
+    saveExport: async (session, path, text) => (await keeperOf(session)).saveExport(session, path, text),
     onEvent(listener) {
       listeners.add(listener)
       return () => listeners.delete(listener)

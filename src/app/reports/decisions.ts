@@ -26,7 +26,10 @@ export async function showDecisions(app: App, session: string, args: string): Pr
 export async function exportDecisions(app: App, session: string, path?: string): Promise<void> {
   const decisions = await decisionsIn(app, session)
   const text = `# Decisions\n\n${tally(decisions)}\n\n${sections(decisions, (heading) => `## ${heading}`, asSection)}\n`
-  app.ui.say(`Exported ${tally(decisions)} to ${await app.keeper.saveExport(path || DEFAULT_FILE, text)}`, "success")
+  app.ui.say(
+    `Exported ${tally(decisions)} to ${await app.keeper.saveExport(session, path || DEFAULT_FILE, text)}`,
+    "success",
+  )
 }
 
 async function decisionsIn({ keeper }: App, session: string): Promise<Decision[]> {

@@ -11,7 +11,7 @@ const REWRITES_REQUESTS = /dcp|prun|compress|compact|context|sleev|\bacp\b/i
 
 export async function showDoctor({ host, keeper, ui }: App, session: string, args: string): Promise<void> {
   noArguments(parseFlags(args, {}).positionals)
-  const [about, version, plugins] = await Promise.all([keeper.about(), host.version(), host.plugins()])
+  const [about, version, plugins] = await Promise.all([keeper.about(session), host.version(), host.plugins(session)])
   const faults = faultRows(await keeper.faults(session), session)
   const journal = await keeper.health(session).then(
     (health) => journalRows(health, faults.length > 0),

@@ -22,7 +22,7 @@ export async function showTree(app: App, session: string, args: string): Promise
     void catchUp(app, session)
     return
   }
-  const [tree, list] = await Promise.all([app.keeper.wholeTree(session), app.host.sessions()])
+  const [tree, list] = await Promise.all([app.keeper.wholeTree(session), app.host.sessions(session)])
   const here = await look(app, session)
   const printer = { here, tree, sessions: new Map(list.map((info) => [info.id, info])) }
   await app.ui.show(heading(printer, tree.id), rowsOf(printer, tree.id).join("\n"))

@@ -26,7 +26,7 @@ export async function showStatus(app: App, session: string, args: string): Promi
   noArguments(parseFlags(args, {}).positionals)
   const here = await look(app, session)
   const { context, options, branch, ledger } = here
-  const isProtected = protection(options.protectedTools, options.protectedFilePatterns, app.host.directory)
+  const isProtected = protection(options.protectedTools, options.protectedFilePatterns, here.directory)
   const pressure = pressureOn(context, here.model, options, isProtected)
   const { tokens, estimated } = contextSize(context.window, context.edits, context.fixed)
   const { budget } = pressure
@@ -37,7 +37,7 @@ export async function showStatus(app: App, session: string, args: string): Promi
     : options.pruneMode === "manual"
       ? "the model prunes only after /prune"
       : NUDGES[nudgeState(context, pressure)]
-  const { problems } = await app.keeper.about()
+  const { problems } = await app.keeper.about(session)
   const faults = (await app.keeper.faults(session)).filter((fault) => (fault.session ?? session) === session)
   const rows = [
     branch &&

@@ -39,6 +39,13 @@ export class Api {
     readonly on: Subscribe,
   ) {}
 
+  /** The same API, with every call going to another directory's instance. */
+  within(directory: string): Api {
+    const request: Transport["request"] = (options) =>
+      this.transport().request({ ...options, query: { directory, ...options.query } })
+    return new Api(() => ({ request }), this.on)
+  }
+
   get<T>(url: string, query?: Query): Promise<T> {
     return this.request({ method: "GET", url, query })
   }

@@ -16,11 +16,14 @@ const TIMING = {
 /** Hellos that must come back unanswered. Counting echoes, not time, makes a slow host no absent one. */
 const UNANSWERED_HELLOS = 5
 
+/** To the server half of one directory. */
+type DirectoryChannel = Pick<Channel, "onEvent"> & { call(request: unknown): Promise<unknown> }
+
 /**
  * The TUI's end of the channel. A request goes out only to a server that has answered a hello, so `NoServerHalf`
  * always means that nothing ran and the caller may do the work itself.
  */
-export function openChannel(api: Api, timing = TIMING): Channel {
+export function openChannel(api: Api, timing = TIMING): DirectoryChannel {
   const client = crypto.randomUUID()
   const waiting = new Map<string, (packet: Packet) => void>()
   const listeners = new Set<(event: unknown) => void>()

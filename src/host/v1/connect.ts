@@ -1,4 +1,5 @@
 import type { TuiPluginApi } from "@opencode-ai/plugin/tui"
+import QuickLRU from "quick-lru"
 import type { Channel, LiveHost } from "../../app/ports.ts"
 import { Api, type Transport } from "./api.ts"
 import { catalogOf } from "./catalog.ts"
@@ -18,10 +19,30 @@ export function connectV1(tui: Pick<TuiPluginApi, "client" | "event" | "state">)
     () => (tui.client as unknown as { client: Transport }).client,
     (type, listener) => tui.event.on(type, listener),
   )
-  const common = hostOf(api, catalogOf(api), "")
+  const instanceAt = (there: Api) => ({ host: hostOf(there, catalogOf(there), ""), channel: openChannel(there) })
+  const own = instanceAt(api)
+  const common = own.host
+
+  // The host runs a session in the instance of its directory, and each has its own config and its own server half.
+  const others = new Map<string, typeof own>()
+  const directories = new QuickLRU<string, string>({ maxSize: 500 })
+  api.on("session.updated", ({ properties: { info } }) => directories.set(info.id, info.directory))
+  async function instanceOf(session: string | undefined) {
+    const directory = session && (directories.get(session) ?? (await common.session(session))?.directory)
+    if (!session || !directory) return own
+    directories.set(session, directory)
+    if (directory === tui.state.path.directory) return own
+    const other = others.get(directory) ?? instanceAt(api.within(directory))
+    others.set(directory, other)
+    return other
+  }
+
   const followed = new Map<string, Following>()
   const host: LiveHost = {
     ...common,
+    plugins: async (session) => (await instanceOf(session)).host.plugins(),
+    models: async (session) => (await instanceOf(session)).host.models(),
+    sessions: async (session) => (await instanceOf(session)).host.sessions(),
     // The TUI takes a session's model once, on entering, from the last message that it has heard of by then.
     async setModel(id, model) {
       const heard = Promise.withResolvers<void>()
@@ -68,5 +89,6 @@ export function connectV1(tui: Pick<TuiPluginApi, "client" | "event" | "state">)
       }
     },
   }
-  return { host, channel: openChannel(api) }
+  const call: Channel["call"] = async (session, request) => (await instanceOf(session)).channel.call(request)
+  return { host, channel: { call, onEvent: own.channel.onEvent } }
 }

@@ -98,11 +98,12 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
 }
 
 /** It gives no cost, since V1's total for a fork includes the history that was copied. */
-export function toSessionInfo({ id, title, time, parentID, model, revert, metadata }: Session): SessionInfo {
+export function toSessionInfo({ id, title, time, directory, parentID, model, revert, metadata }: Session): SessionInfo {
   return {
     id,
     title,
     created: time.created,
+    directory,
     parentID,
     model: model && { providerID: model.providerID, id: model.id },
     revertedFrom: revert?.messageID,

@@ -1,16 +1,15 @@
 import { messageOf } from "../../app/errors.ts"
 import { type Channel, NoServerHalf } from "../../app/ports.ts"
 import { pack, RPC, unpack } from "./rpc.ts"
+import { findSession } from "./sessions.ts"
 import type { TuiContext } from "./types.ts"
 
 export const defaultDirectory = (ctx: TuiContext): string => (ctx.location ?? ctx.data.location.default()).directory
 
 /** The server half runs once in each directory, and only a session's own instance sees its requests. */
-async function directoryOf(ctx: TuiContext, session: string | undefined): Promise<string> {
-  const route = ctx.ui.router.current()
-  const sessionID = session ?? (route.type === "session" ? route.sessionID : undefined)
+export async function directoryOf(ctx: TuiContext, sessionID: string | undefined): Promise<string> {
   if (sessionID === undefined) return defaultDirectory(ctx)
-  const known = ctx.data.session.get(sessionID) ?? (await ctx.client.session.get({ sessionID }).catch(() => undefined))
+  const known = ctx.data.session.get(sessionID) ?? (await findSession(ctx.client.session, sessionID))
   return known?.location.directory ?? defaultDirectory(ctx)
 }
 
@@ -18,7 +17,7 @@ export async function callServer(
   ctx: TuiContext,
   method: keyof typeof RPC.methods,
   value: unknown,
-  session: string | undefined,
+  session: string,
 ): Promise<unknown> {
   const location = { directory: await directoryOf(ctx, session) }
   try {
@@ -31,16 +30,11 @@ export async function callServer(
 
 export function rpcChannel(ctx: TuiContext): Channel {
   return {
-    call: (request) => callServer(ctx, "call", request, sessionIn(request)),
+    call: (session, request) => callServer(ctx, "call", request, session),
     // The RPC client's own subscription ends for good when the server restarts. The TUI's stream reconnects.
     onEvent: (listener) =>
       ctx.data.listen(({ details }) => {
         if (details.type === `rpc.${RPC.id}.event`) listener(unpack(details.data))
       }),
   }
-}
-
-function sessionIn(request: unknown): string | undefined {
-  const session = (request as { session?: unknown } | null | undefined)?.session
-  return typeof session === "string" ? session : undefined
 }

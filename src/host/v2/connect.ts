@@ -1,6 +1,6 @@
 import { type Channel, type LiveHost, NoServerHalf } from "../../app/ports.ts"
 import { findModel } from "../../core/model.ts"
-import { callServer, defaultDirectory, rpcChannel } from "./channel.ts"
+import { callServer, defaultDirectory, directoryOf, rpcChannel } from "./channel.ts"
 import { draft } from "./draft.ts"
 import { isDraft, sweepDrafts } from "./draft-session.ts"
 import { toEntries } from "./entries.ts"
@@ -36,15 +36,23 @@ const SESSION_CHANGES = new Set<HostEvent["type"]>([
 /** The host and the server half, as the TUI half reaches them. */
 export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel } {
   const { client, data } = ctx
-  const here = () => ({ location: { directory: defaultDirectory(ctx) } })
+  const placeOf = async (session?: string) => ({ location: { directory: await directoryOf(ctx, session) } })
   const isBusy = async (id: string) => id in (await client.session.active())
 
-  async function compactionSettings(): Promise<CompactionSettings> {
-    const sources = await client.config.get(here())
-    return Object.assign({}, ...sources.map((source) => (source.type === "document" ? source.info.compaction : {})))
+  const modelLists = new Map<string, ModelList>()
+  async function models(session?: string) {
+    const place = await placeOf(session)
+    const settings = async (): Promise<CompactionSettings> => {
+      const sources = await client.config.get(place)
+      return Object.assign({}, ...sources.map((source) => (source.type === "document" ? source.info.compaction : {})))
+    }
+    const list = modelLists.get(place.location.directory) ?? new ModelList(() => client.model.list(place), settings)
+    modelLists.set(place.location.directory, list)
+    return list.get()
   }
-  const models = new ModelList(() => client.model.list(here()), compactionSettings)
-  data.listen(({ details }) => models.notice(details))
+  data.listen(({ details }) => {
+    for (const list of modelLists.values()) list.notice(details)
+  })
 
   const rows = new RowReader(client)
 
@@ -54,9 +62,9 @@ export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel }
       return defaultDirectory(ctx)
     },
     version: async () => ctx.app.version,
-    plugins: async () => pluginNames(await client.plugin.list(here())),
-    models: () => models.get(),
-    ...sessionCalls(client.session, async () => (await client.location.get(here())).project.id),
+    plugins: async (session) => pluginNames(await client.plugin.list(await placeOf(session))),
+    models,
+    ...sessionCalls(client.session, async (session) => (await client.location.get(await placeOf(session))).project.id),
     transcript: async (id) => toEntries(await rows.withParked(id)),
     recent: async (id) => toEntries(await newestRows(client, id, RECENT_ROWS)),
     isBusy,
@@ -79,7 +87,7 @@ export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel }
     async draft(request) {
       const hasServerHalf = await callServer(ctx, "ping", null, request.session).then(Boolean, () => false)
       if (!hasServerHalf) await sweepDrafts(client.session, isBusy)
-      return draft(ctx, request, { model: findModel(await models.get(), request.model), hasServerHalf })
+      return draft(ctx, request, { model: findModel(await models(request.session), request.model), hasServerHalf })
     },
 
     follow(id, listener, onError) {

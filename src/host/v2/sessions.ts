@@ -9,11 +9,12 @@ type PluginList = Awaited<ReturnType<Client["plugin"]["list"]>>
 const PAGE = 200
 
 export function toSessionInfo(session: StoredSession): SessionInfo {
-  const { id, title = "New session", time, parentID, fork, model, cost, revert, metadata } = session
+  const { id, title = "New session", time, location, parentID, fork, model, cost, revert, metadata } = session
   return {
     id,
     title,
     created: time.created,
+    directory: location.directory,
     parentID,
     forkOf: fork?.sessionID,
     model: model && { providerID: model.providerID, id: model.id },
@@ -48,7 +49,7 @@ export const pluginNames = ({ data }: PluginList): string[] =>
   data.flatMap(({ source }) => (source.type === "package" ? source.target : source.type === "local" ? source.path : []))
 
 /** The part of a `Host` that is the same in both halves. */
-export function sessionCalls(api: SessionApi, project: () => Promise<string>): SessionCalls {
+export function sessionCalls(api: SessionApi, project: (session?: string) => Promise<string>): SessionCalls {
   const updates = new Map<string, Promise<void>>()
 
   async function write(sessionID: string, { title, stamp, archived }: Parameters<Host["update"]>[1]) {
@@ -63,8 +64,8 @@ export function sessionCalls(api: SessionApi, project: () => Promise<string>): S
       const session = await findSession(api, id)
       return session && toSessionInfo(session)
     },
-    async sessions() {
-      const sessions = await listSessions(api, { project: await project(), parentID: null })
+    async sessions(session) {
+      const sessions = await listSessions(api, { project: await project(session), parentID: null })
       return sessions.filter((session) => !session.parentID).map(toSessionInfo)
     },
     allSessions: async () => (await listSessions(api)).map(toSessionInfo),

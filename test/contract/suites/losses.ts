@@ -75,7 +75,7 @@ export function losses(host: Host): void {
   })
 
   test("the doctor sees the host and both halves, and has no warning", async () => {
-    await user.keeper.about()
+    await user.keeper.about(id)
     const doctor = await host.command(await host.createSession(), "/ctree doctor")
     expect(doctor).toMatch(/OpenCode [12]\.\d+\.\d+ \(V[12]\)\nServer half: \d.*\nTUI half: \d/)
     expect(doctor).not.toContain("⚠")

@@ -101,7 +101,7 @@ export class World {
 
   newTui(): App & { ui: ScriptedUi } {
     const channel: Channel = {
-      call: async (request) => {
+      call: async (_session, request) => {
         if (this.setup.hasServerHalf === false) throw new NoServerHalf()
         return overTheWire(await this.half.answer(overTheWire(request)))
       },
