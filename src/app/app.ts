@@ -16,6 +16,8 @@ export interface App {
   readonly host: Host
   readonly keeper: Keeper
   readonly ui: Ui
+  /** Lets whoever runs the flow own up to it, if the flow then comes to nothing. */
+  readonly onReplyStopped?: () => void
 }
 
 /** A session as a flow finds it. */

@@ -19,7 +19,7 @@ export async function runCommand(app: App, id: string, session: string, args = "
   // A typed command has left the prompt by now, so it must not vanish without a word.
   if (app.ui.canAsk && busy.has(app.host))
     return app.ui.say("The last action is still running. Try again when it ends.")
-  await guarded(app, async () => {
+  await guarded(app, async (app) => {
     try {
       await command.run?.(app, session, withinLimit(args, "arguments", "command"))
     } catch (error) {
@@ -30,7 +30,7 @@ export async function runCommand(app: App, id: string, session: string, args = "
 }
 
 export function runIntent(app: App, session: string, intent: Intent): Promise<void> {
-  return guarded(app, async () => {
+  return guarded(app, async (app) => {
     switch (intent.kind) {
       case "jump":
         return (await import("../flows/jump.ts")).jump(app, session, intent)
@@ -51,15 +51,20 @@ export function runIntent(app: App, session: string, intent: Intent): Promise<vo
 /** A TUI runs one flow at a time, so that five presses of Enter during a slow fork make one branch. */
 const busy = new WeakSet<Host>()
 
-async function guarded({ host, ui }: App, flow: () => Promise<void>): Promise<void> {
+async function guarded(app: App, flow: (app: App) => Promise<void>): Promise<void> {
+  const { host, ui } = app
   if (ui.canAsk && busy.has(host)) return
   if (ui.canAsk) busy.add(host)
+  let stopped = ""
+  const onReplyStopped = () => {
+    stopped = " The running reply was stopped."
+  }
   try {
-    await flow()
+    await flow({ ...app, onReplyStopped })
   } catch (error) {
-    if (error instanceof Cancelled) ui.say("Cancelled. Nothing was changed.")
-    else if (error instanceof Refusal) ui.say(error.message, "warning")
-    else ui.say(`That failed: ${messageOf(error)}. Try again, or run /ctree doctor.`, "error")
+    if (error instanceof Cancelled) ui.say(`Cancelled.${stopped} Nothing ${stopped && "else "}was changed.`)
+    else if (error instanceof Refusal) ui.say(error.message + stopped, "warning")
+    else ui.say(`That failed: ${messageOf(error)}. Try again, or run /ctree doctor.${stopped}`, "error")
   } finally {
     if (ui.canAsk) busy.delete(host)
   }

@@ -19,7 +19,7 @@ interface Move {
   readonly prefill?: string
 }
 
-/** Stop, draft, move, inject: nothing has moved until the draft is done, so Esc can still call it all off. */
+/** Stop, draft, move, inject: nothing has moved until the draft is done, so Esc can still call off the move. */
 export async function jump(app: App, session: string, to: { session: string; key?: Key }): Promise<void> {
   const { ui } = app
   const before = await look(app, session)
@@ -27,10 +27,10 @@ export async function jump(app: App, session: string, to: { session: string; key
   const { target } = move
   if (move.kind === "switch" && target.session.id === session) return ui.goTo(session)
 
-  const answer = await askHow(app, before, move)
+  const answer = await askHow(app, before, move, await app.host.isBusy(session))
   if (!answer) return
   const kept = target.entries.slice(0, move.length)
-  const here = await settled(app, session)
+  const here = await (move.kind === "switch" && !answer.summarize ? look : settled)(app, session)
   const { left, edited } = leftBehind(here, kept)
   const files = changedFiles(left, here.directory)
 
@@ -96,6 +96,7 @@ async function askHow(
   { ui }: App,
   here: Here,
   move: Move,
+  isBusy: boolean,
 ): Promise<{ summarize: boolean; focus?: string } | undefined> {
   const { kind, target, length } = move
   const title = {
@@ -108,20 +109,27 @@ async function askHow(
   const pending =
     target.session.revertedFrom &&
     "That session has a pending OpenCode undo. Run /redo there first if you want those messages."
-  const text = [size, warning && `⚠ ${warning}`, pending, filesLeft(changedFiles(left, here.directory))]
+  const offersSummary = here.options.jumpSummary !== "never" && edited.length > 0
+  const ifSummarized = offersSummary ? ", unless you ask for a summary" : ""
+  const running =
+    isBusy &&
+    (kind === "switch"
+      ? `The reply that is running here carries on${ifSummarized}.`
+      : "⚠ This stops the reply that is running here.")
+  const text = [running, size, warning && `⚠ ${warning}`, pending, filesLeft(changedFiles(left, here.directory))]
     .filter(Boolean)
     .join("\n")
-  if (here.options.jumpSummary === "never" || edited.length === 0)
-    return (await ui.confirm(title, text)) ? { summarize: false } : undefined
+  if (!offersSummary) return (await ui.confirm(title, text)) ? { summarize: false } : undefined
 
+  const stops = isBusy && kind === "switch" ? " · stops the reply" : ""
   const choices = [
     { value: "none", title: "No summary", detail: "start clean · nothing carried over" },
     {
       value: "summary",
       title: kind === "switch" ? "Summarize what you are leaving" : "Summarize everything below this point",
-      detail: `covers ${sizeOf(edited)}`,
+      detail: `covers ${sizeOf(edited)}${stops}`,
     },
-    { value: "custom", title: "Summarize with a custom prompt", detail: "the same, with your own focus" },
+    { value: "custom", title: "Summarize with a custom prompt", detail: `the same, with your own focus${stops}` },
   ]
   for (;;) {
     const answer = await ui.choose(title, choices, text)

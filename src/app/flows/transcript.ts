@@ -65,7 +65,10 @@ async function syncCleared({ host }: App, { session, ledger, entries, context }:
 
 /** The session as it is now, after stopping a reply that is streaming, so that what follows sees it as it ended. */
 export async function settled(app: App, session: string): Promise<Here> {
-  if (await app.host.isBusy(session)) await app.ui.during("stopping the reply", () => app.host.stop(session))
+  if (await app.host.isBusy(session)) {
+    await app.ui.during("stopping the reply", () => app.host.stop(session))
+    app.onReplyStopped?.()
+  }
   return look(app, session)
 }
 
