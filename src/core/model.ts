@@ -16,8 +16,18 @@ export interface Model extends ModelRef {
   readonly maxOutput: number
   /** The usage at which the host compacts by itself. Absent when it never does. */
   readonly compactsAt?: number
+  /** The setting or rule that `compactsAt`, or its absence, comes from. It follows "from". */
+  readonly compactionSource?: string
+  /** A session that has not chosen a model gets this one. */
+  readonly isDefault?: boolean
   readonly prices?: Prices
 }
+
+/** On the small side, since a request that overflows is lost. */
+const UNKNOWN_WINDOW = 128_000
+
+/** The window to plan with, also for a model whose own the host does not know. */
+export const windowSize = (model: Model | undefined): number => model?.window || UNKNOWN_WINDOW
 
 export const modelName = (model: ModelRef): string => `${model.providerID}/${model.id}`
 

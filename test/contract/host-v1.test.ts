@@ -33,7 +33,9 @@ describe.if(HOSTS.includes("v1"))("the TUI half's connection to V1", () => {
     expect(await port.version()).toMatch(/^1\./)
     expect(await port.plugins()).toHaveLength(1)
     const prices = { input: 3, cacheRead: 0.3, cacheWrite: 3.75 }
-    expect(await port.models()).toContainEqual({ ...BIG, window: 200e3, maxOutput: 8e3, compactsAt: 192e3, prices })
+    expect(await port.models()).toContainEqual(
+      expect.objectContaining({ ...BIG, window: 200e3, maxOutput: 8e3, compactsAt: 192e3, prices }),
+    )
   })
 
   test("the server half answers over the channel", async () => {

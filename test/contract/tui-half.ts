@@ -34,6 +34,7 @@ async function toV2({ server, home }: Host) {
   const listen: TuiContext["data"]["listen"] = (listener) => on((details) => listener({ details }))
   return connectV2({
     client,
+    app: { version: "2" },
     location: { directory: home.project },
     data: { listen, session: { get: () => undefined } },
     ui: { router: { current: () => ({ type: "home" }) } },

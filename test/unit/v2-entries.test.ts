@@ -91,7 +91,8 @@ describe("a run that delivers a message of ours", () => {
 
 test("a model compacts where the host's rule and config say", () => {
   const at = (context: number, settings = {}) =>
-    toModel({ limit: { context, output: 8000 }, cost: [] } as unknown as StoredModel, settings).compactsAt
+    toModel({ limit: { context, output: 8000 }, cost: [] } as unknown as StoredModel, [{ compaction: settings }])
+      .compactsAt
   expect([at(200_000), at(32_000), at(0)]).toEqual([170_000, 16_000, undefined])
   expect([at(200_000, { buffer: 50_000 }), at(200_000, { buffer: "10%" })]).toEqual([150_000, 180_000])
   expect(at(200_000, { auto: false })).toBeUndefined()

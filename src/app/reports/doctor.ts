@@ -1,8 +1,11 @@
-import { listSome, plural } from "../../core/format.ts"
+import { isStep } from "../../core/entry.ts"
+import { formatTokens, listSome, plural } from "../../core/format.ts"
+import { findModel, modelName } from "../../core/model.ts"
 import type { App } from "../app.ts"
 import { noArguments, parseFlags } from "../commands/arguments.ts"
 import { messageOf } from "../errors.ts"
 import type { JournalHealth } from "../journal/keeper.ts"
+import type { Host } from "../ports.ts"
 import { PACKAGE, VERSION } from "../version.ts"
 import { faultRows } from "./faults.ts"
 
@@ -33,6 +36,7 @@ export async function showDoctor({ host, keeper, ui }: App, session: string, arg
     tui && tui !== about.version && "⚠ The halves differ. Install the same version for both.",
     ...journal,
     ...faults,
+    await compactionRow(host, session).catch((error) => `⚠ The models cannot be read (${messageOf(error)}).`),
     ...about.problems.map((problem) => `⚠ ${problem}`),
     options.hardCrop && !host.setCleared && "⚠ hardCrop does nothing here: OpenCode V2 has no such API.",
     others.length > 0 &&
@@ -46,6 +50,17 @@ export async function showDoctor({ host, keeper, ui }: App, session: string, arg
     }).join(" · "),
   ]
   await ui.show(`${PACKAGE} ${VERSION}`, rows.filter(Boolean).join("\n"))
+}
+
+async function compactionRow(host: Host, session: string): Promise<string> {
+  const [info, models] = await Promise.all([host.session(session), host.models(session)])
+  const chosen = info?.model ?? (await host.transcript(session)).findLast(isStep)?.model
+  const model = chosen ? findModel(models, chosen) : models.find(({ isDefault }) => isDefault)
+  if (!model)
+    return `Compaction: unknown, since ${chosen ? `OpenCode does not offer ${modelName(chosen)}` : "no model is chosen yet"}`
+  const { compactsAt, compactionSource } = model
+  const point = compactsAt === undefined ? "never automatic" : `at ${formatTokens(compactsAt)} tokens`
+  return `Compaction: ${point} on ${modelName(model)}${compactionSource ? `, from ${compactionSource}` : ""}`
 }
 
 function journalRows({ path, lines, damaged, newerFormat, writable }: JournalHealth, hasFaults: boolean): string[] {

@@ -1,9 +1,10 @@
 import type { Agent, Config, Model as HostModel, Provider } from "@opencode-ai/sdk/v2"
-import type { Model } from "../../core/model.ts"
+import { formatTokens } from "../../core/format.ts"
+import { type Model, modelName } from "../../core/model.ts"
 import type { Api } from "./api.ts"
 
 const FRESH_MS = 60_000
-/** V1 asks no model for more output than this. */
+/** V1 asks no model for more output than this, unless its environment says otherwise. */
 const OUTPUT_CAP = 32_000
 const DEFAULT_RESERVE = 20_000
 
@@ -14,32 +15,72 @@ export interface Catalog {
   plugins(): Promise<readonly string[]>
 }
 
-export function catalogOf(api: Api): Catalog {
+const CAP_VARIABLE = "OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX"
+
+/** No route gives it, so only the server half can know. It tells the TUI half. */
+export function ownOutputCap(): number | undefined {
+  const cap = Number(process.env[CAP_VARIABLE])
+  return Number.isInteger(cap) && cap > 0 ? cap : undefined
+}
+
+/** The host's `/config` has every source merged: managed config and OPENCODE_DISABLE_AUTOCOMPACT too. */
+export function catalogOf(api: Api, outputCap = ownOutputCap): Catalog {
   const config = () => api.get<Config>("/config")
+  const offer = cached(() => Promise.all([api.get<{ providers: Provider[] }>("/config/providers"), config()]))
+  let made: { from: unknown; cap: number | undefined; models: readonly Model[] } | undefined
   return {
-    models: cached(async () => {
-      const [{ providers }, { compaction }] = await Promise.all([
-        api.get<{ providers: Provider[] }>("/config/providers"),
-        config(),
-      ])
-      return providers.flatMap(({ models }) => Object.values(models).map((model) => toModel(model, compaction)))
-    }),
+    async models() {
+      const from = await offer()
+      const cap = outputCap()
+      if (made?.from === from && made.cap === cap) return made.models
+      const [{ providers }, settings] = from
+      const models = providers.flatMap(({ models }) => Object.values(models).map((one) => toModel(one, settings, cap)))
+      made = { from, cap, models }
+      return models
+    },
     agents: cached(() => api.get<Agent[]>("/agent")),
     plugins: async () => ((await config()).plugin ?? []).map((entry) => (typeof entry === "string" ? entry : entry[0])),
   }
 }
 
-export function toModel({ providerID, id, limit, cost }: HostModel, compaction: Config["compaction"]): Model {
-  const maxOutput = Math.min(limit.output, OUTPUT_CAP) || OUTPUT_CAP
-  const reserve = compaction?.reserved ?? Math.min(DEFAULT_RESERVE, maxOutput)
-  const usable = Math.max(0, limit.input ? limit.input - reserve : limit.context - maxOutput)
+export function toModel({ providerID, id, limit, cost }: HostModel, config: Config, cap: number | undefined): Model {
+  const outputUpTo = (most: number) => Math.min(limit.output, most) || most
+  const maxOutput = outputUpTo(cap ?? OUTPUT_CAP)
+  // V1 checks twice, and after a step it forgets the variable. So a higher cap moves the point, and a lower one does not.
+  const usual = outputUpTo(OUTPUT_CAP)
   return {
     providerID,
     id,
     window: limit.context,
     maxOutput,
-    compactsAt: limit.context > 0 && compaction?.auto !== false ? usable : undefined,
+    ...compactionPoint(limit, Math.max(usual, maxOutput), maxOutput > usual, config.compaction),
+    isDefault: config.model === modelName({ providerID, id }),
     prices: cost?.input ? { input: cost.input, cacheRead: cost.cache.read, cacheWrite: cost.cache.write } : undefined,
+  }
+}
+
+/** The host's own rule. */
+function compactionPoint(
+  { context, input }: HostModel["limit"],
+  maxOutput: number,
+  isRaised: boolean,
+  { auto, reserved }: NonNullable<Config["compaction"]> = {},
+): Pick<Model, "compactsAt" | "compactionSource"> {
+  if (auto === false) return { compactionSource: "compaction.auto, or OPENCODE_DISABLE_AUTOCOMPACT" }
+  if (context === 0) return { compactionSource: "the model's unknown window" }
+  if (input) {
+    const reserve = reserved ?? Math.min(DEFAULT_RESERVE, maxOutput)
+    const setting = reserved === undefined ? "OpenCode's default reserve" : "compaction.reserved"
+    return {
+      compactsAt: Math.max(0, input - reserve),
+      compactionSource: `the ${formatTokens(input)} input limit less ${setting} of ${formatTokens(reserve)}`,
+    }
+  }
+  const output = `${formatTokens(maxOutput)} of output${isRaised ? ` (${CAP_VARIABLE})` : ""}`
+  const unused = reserved === undefined ? "" : ". V1 uses compaction.reserved only for a model with an input limit"
+  return {
+    compactsAt: Math.max(0, context - maxOutput),
+    compactionSource: `the ${formatTokens(context)} window less ${output}${unused}`,
   }
 }
 

@@ -1,6 +1,7 @@
 import QuickLRU from "quick-lru"
 import { messageOf } from "../../app/errors.ts"
 import type { Api } from "./api.ts"
+import { ownOutputCap } from "./catalog.ts"
 import { onPacket, type Packet, sendPacket } from "./packet.ts"
 
 /** Longer than a caller goes on asking in silence. */
@@ -30,7 +31,7 @@ export function serveChannel(api: Api, answer: (request: unknown) => Promise<unk
   }
 
   onPacket(api, (packet) => {
-    if (packet.type === "hello") send({ type: "here", client: packet.client, server })
+    if (packet.type === "hello") send({ type: "here", client: packet.client, server, outputCap: ownOutputCap() })
     if (packet.type !== "ask" || packet.server !== server) return
     const response = responses.get(packet.id)
     if (response) send(response)

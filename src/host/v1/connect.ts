@@ -2,12 +2,13 @@ import type { TuiPluginApi } from "@opencode-ai/plugin/tui"
 import QuickLRU from "quick-lru"
 import type { Channel, LiveHost } from "../../app/ports.ts"
 import { Api, type Transport } from "./api.ts"
-import { catalogOf } from "./catalog.ts"
+import { catalogOf, ownOutputCap } from "./catalog.ts"
 import { openChannel } from "./channel.ts"
 import { isHelper } from "./draft.ts"
 import { toEntries } from "./entries.ts"
 import { type Following, follow } from "./follow.ts"
 import { hostOf } from "./host.ts"
+import { onPacket } from "./packet.ts"
 
 /** As many as the host's own TUI holds. */
 const RECENT = 100
@@ -19,7 +20,18 @@ export function connectV1(tui: Pick<TuiPluginApi, "client" | "event" | "state">)
     () => (tui.client as unknown as { client: Transport }).client,
     (type, listener) => tui.event.on(type, listener),
   )
-  const instanceAt = (there: Api) => ({ host: hostOf(there, catalogOf(there), ""), channel: openChannel(there) })
+  let outputCap = ownOutputCap()
+  onPacket(api, (packet) => {
+    if (packet.type === "here") outputCap = packet.outputCap
+  })
+  const instanceAt = (there: Api) => ({
+    host: hostOf(
+      there,
+      catalogOf(there, () => outputCap),
+      "",
+    ),
+    channel: openChannel(there),
+  })
   const own = instanceAt(api)
   const common = own.host
 

@@ -9,7 +9,7 @@ import type { Api } from "./api.ts"
  */
 export type Packet =
   | { readonly type: "hello"; readonly client: string }
-  | { readonly type: "here"; readonly client: string; readonly server: string }
+  | { readonly type: "here"; readonly client: string; readonly server: string; readonly outputCap?: number }
   | { readonly type: "ask"; readonly id: string; readonly server: string; readonly request: unknown }
   | { readonly type: "working"; readonly id: string }
   | { readonly type: "reply"; readonly id: string; readonly value?: unknown; readonly error?: string }

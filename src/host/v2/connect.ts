@@ -5,7 +5,7 @@ import { draft } from "./draft.ts"
 import { isDraft, sweepDrafts } from "./draft-session.ts"
 import { toEntries } from "./entries.ts"
 import { Follower } from "./follow.ts"
-import { type CompactionSettings, ModelList } from "./models.ts"
+import { ModelList } from "./models.ts"
 import type { Post } from "./rpc.ts"
 import { park, pluginNames, sessionCalls, toSessionInfo } from "./sessions.ts"
 import { newestRows, parkedCopies, RowReader } from "./transcript.ts"
@@ -42,11 +42,17 @@ export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel }
   const modelLists = new Map<string, ModelList>()
   async function models(session?: string) {
     const place = await placeOf(session)
-    const settings = async (): Promise<CompactionSettings> => {
-      const sources = await client.config.get(place)
-      return Object.assign({}, ...sources.map((source) => (source.type === "document" ? source.info.compaction : {})))
-    }
-    const list = modelLists.get(place.location.directory) ?? new ModelList(() => client.model.list(place), settings)
+    const config = async () =>
+      (await client.config.get(place)).flatMap((source) =>
+        source.type === "document" ? { path: source.path, compaction: source.info.compaction } : [],
+      )
+    const list =
+      modelLists.get(place.location.directory) ??
+      new ModelList(
+        () => client.model.list(place),
+        () => client.model.default(place),
+        config,
+      )
     modelLists.set(place.location.directory, list)
     return list.get()
   }

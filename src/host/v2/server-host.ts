@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises"
 import type { Host } from "../../app/ports.ts"
 import { findModel } from "../../core/model.ts"
 import { textTokens, usageTokens } from "../../core/tokens.ts"
-import { readCompactionSettings } from "./config-files.ts"
+import { readConfigDocuments } from "./config-files.ts"
 import { toEntries } from "./entries.ts"
 import { ModelList } from "./models.ts"
 import type { QuietPosts } from "./quiet.ts"
@@ -23,7 +23,8 @@ export function serverHost(
   const { directory, project } = ctx.location
   const models = new ModelList(
     () => ctx.model.list(),
-    () => readCompactionSettings(directory),
+    async () => ctx.model.default(),
+    () => readConfigDocuments(directory),
   )
   const running = new Set<string>()
   const transcript = async (sessionID: string) => toEntries(await api.context({ sessionID }))

@@ -75,8 +75,9 @@ export function losses(host: Host): void {
   })
 
   test("the doctor sees the host and both halves, and has no warning", async () => {
+    const id = await host.createSession()
     await user.keeper.about(id)
-    const doctor = await host.command(await host.createSession(), "/ctree doctor")
+    const doctor = await host.command(id, "/ctree doctor")
     expect(doctor).toMatch(/OpenCode [12]\.\d+\.\d+ \(V[12]\)\nServer half: \d.*\nTUI half: \d/)
     expect(doctor).not.toContain("⚠")
   })

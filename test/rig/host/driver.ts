@@ -47,7 +47,8 @@ export interface Driver {
   /** Makes the host load its plugins, which it puts off until asked about a project. `startHost` does this. */
   loadPlugins(): Promise<void>
 
-  createSession(title?: string): Promise<string>
+  /** In the project, unless another directory is given. */
+  createSession(title?: string, directory?: string): Promise<string>
   session(id: string): Promise<Session>
   sessions(): Promise<Session[]>
   /** `metadata` replaces the whole object, as it does in both hosts. */

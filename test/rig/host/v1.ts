@@ -46,7 +46,8 @@ export function v1Driver(server: Server): Driver {
   return {
     loadPlugins: async () => void (await get("/command")),
 
-    createSession: async (title = "Test session") => (await post<V1Session>("/session", { title })).id,
+    createSession: async (title = "Test session", directory = server.home.project) =>
+      (await post<V1Session>(`/session?${new URLSearchParams({ directory })}`, { title })).id,
     session: async (id) => toSession(await get(`/session/${id}`)),
     sessions: async () => (await get<V1Session[]>("/session?limit=10000")).map(toSession),
     update: async (id, changes) => void (await server.http("PATCH", `/session/${id}`, changes)),

@@ -53,8 +53,15 @@ export function v2Driver(server: Server): Driver {
     },
 
     // With an agent and a model, as the TUI makes them. Otherwise its first prompt adds two "Switched" rows.
-    createSession: async (title = "Test session") =>
-      (await post<V2Session>("/session", { title, location, agent: "build", model: splitModel(DEFAULT_MODEL) })).id,
+    createSession: async (title = "Test session", directory = location.directory) =>
+      (
+        await post<V2Session>("/session", {
+          title,
+          location: { directory },
+          agent: "build",
+          model: splitModel(DEFAULT_MODEL),
+        })
+      ).id,
     session: async (id) => toSession(await get(`/session/${id}`)),
     sessions: async () => (await get<V2Session[]>("/session?limit=10000")).map(toSession),
     update: async (id, changes) => void (await call("PATCH", `/session/${id}`, changes)),
