@@ -1,6 +1,6 @@
 import { Context } from "../core/context.ts"
 import { type Entry, tipOf } from "../core/entry.ts"
-import type { Key } from "../core/key.ts"
+import { type Key, momentOf } from "../core/key.ts"
 import type { Ledger } from "../core/ledger.ts"
 import type { Action } from "../core/line.ts"
 import { findModel, type Model } from "../core/model.ts"
@@ -63,3 +63,11 @@ export const commit = (app: App, action: Action) => app.keeper.commit(action, ap
 export const at = (here: Here) => ({ sessionID: here.session.id, tip: here.tip, edits: [] })
 
 export const nameOf = (here: Pick<Here, "branch" | "session">): string => here.branch?.name ?? plainTitle(here.session)
+
+/** Whether messages after `point` are out of sight, since V2's server reads only from the last compaction on. */
+export function isCutAfter({ entries: [first] }: Here, point: Key | null | undefined): boolean {
+  return first?.kind === "compaction" && first.done && momentOf(first.key) > momentOf(point ?? null)
+}
+
+export const cutNote = (what: string): string =>
+  `⚠ ${what} only the time since the last compaction: OpenCode V2 shows a server command no more. The TUI sees it all.`

@@ -3,7 +3,7 @@ import type { Entry } from "./entry.ts"
 import { momentOf } from "./key.ts"
 import { type SessionEdit, wasActiveAt } from "./ledger.ts"
 import { isAutomatic } from "./line.ts"
-import type { Model } from "./model.ts"
+import { type Model, windowSize } from "./model.ts"
 import { Places } from "./places.ts"
 import { project } from "./projection.ts"
 import type { PromptParts } from "./session.ts"
@@ -62,7 +62,7 @@ export type Limit = { readonly tokens: number } | { readonly percent: number }
 
 export interface Budget {
   readonly tokens: number
-  /** The model's window, or the usual one if it is unknown. */
+  /** The model's window, or a cautious one if it is unknown. */
   readonly window: number
   /** Where the host compacts or, if it never does, the window. */
   readonly ceiling: number
@@ -70,12 +70,11 @@ export interface Budget {
   readonly source: "option" | "compaction"
 }
 
-const USUAL_WINDOW = 200_000
 /** The host decides to compact before we see the request, so we need a few steps' room. */
 const HEADROOM = 0.8
 
 export function budgetFor(limit: Limit, model: Model | undefined): Budget {
-  const window = model?.window || USUAL_WINDOW
+  const window = windowSize(model)
   const ceiling = model?.compactsAt ?? window
   const asked = "tokens" in limit ? limit.tokens : Math.round((window * limit.percent) / 100)
   const latest = model?.compactsAt === undefined ? window : Math.round(ceiling * HEADROOM)

@@ -110,8 +110,8 @@ test("a branch whose model cannot be set is still entered, with a warning", asyn
   expect(await world.status(world.here)).toBe("open")
 })
 
-test("/ctree branch names a client's own fresh fork, and forks an older session", async () => {
-  const world = started()
+test("/ctree branch names a client's own fresh fork, and on V1 forks an older session", async () => {
+  const world = started({ generation: "v1" })
   const fork = await world.nativeFork()
   expect(await world.ctree("branch mine", fork)).toContain("This fork is now the branch mine")
   expect(await world.ctree("branch other")).toContain('Open the session "⎇ other"')

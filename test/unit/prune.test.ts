@@ -7,8 +7,8 @@ const newWorld = useWorlds()
 const output = (name: string) => text(2000, name)
 
 /** Turn n has the ids 2n - 1 and 2n. The user has just asked for more. */
-function turns(number: number, options = {}) {
-  const world = newWorld({ options })
+function turns(number: number, options = {}, generation: "v1" | "v2" = "v2") {
+  const world = newWorld({ options, generation })
   world.story.times(number, (story, turn) => story.turn(`turn ${turn}.`, output(`out${turn}`))).user("go on")
   return world
 }
@@ -181,7 +181,8 @@ describe("history", () => {
   })
 
   test("an id keeps its meaning after compactions and a restart", async () => {
-    const world = turns(3)
+    // Only V1 keeps a compaction's tail as messages.
+    const world = turns(3, {}, "v1")
     await world.compact({ keepTurns: 2 })
     expect(await world.reads()).toContain("turn 3.\n[m5]")
     world.story.reply().turn("later")

@@ -7,7 +7,7 @@ async function busyBranch(options?: object) {
   const world = newWorld({ options })
   world.story.turn("first").turn("second")
   const side = await world.branch("side")
-  world.story.user("work").tool("bash", "", { status: "running" })
+  world.story.user("work").streaming("half a rep")
   const asked: string[] = []
   const { choose, confirm } = world.ui
   world.ui.choose = (title, choices, text) => {

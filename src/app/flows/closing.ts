@@ -4,7 +4,7 @@ import { listSome } from "../../core/format.ts"
 import { type Key, momentOf } from "../../core/key.ts"
 import { entriesAfter } from "../../core/price.ts"
 import type { Branch } from "../../core/tree.ts"
-import { type App, type Here, look, nameOf } from "../app.ts"
+import { type App, type Here, isCutAfter, look, nameOf } from "../app.ts"
 import { Refusal } from "../errors.ts"
 import { editedAfter } from "./draft.ts"
 
@@ -19,6 +19,8 @@ export interface Closing {
   readonly entries: readonly Entry[]
   /** Changed since the anchor or the last merge. */
   readonly files: readonly string[]
+  /** The start of the branch is out of sight, so more files may have changed. */
+  readonly isCut: boolean
   /** The fields of the line that close it, as far as the user has seen it. */
   readonly data: { branchID: string; through: string | null; follows: string | null }
   /** A sentence about its open children, or nothing. */
@@ -30,7 +32,8 @@ export async function closingOf(app: App, here: Here): Promise<Closing> {
   if (!branch) throw new Refusal("No open branch here. Start one with /branch.")
   const name = nameOf(here)
   // A child's record is news too, although it adds no message.
-  if (branch.closedBy && editedAfter(here, branch.closedAt ?? null, branch.closedBy).length === 0) {
+  const closedAt = branch.closedAt ?? null
+  if (branch.closedBy && !isCutAfter(here, closedAt) && editedAfter(here, closedAt, branch.closedBy).length === 0) {
     throw new Refusal(
       `${name} is already ${branch.status}. Carry on in it and merge again, or reopen it with /ctree undo.`,
     )
@@ -48,6 +51,7 @@ export async function closingOf(app: App, here: Here): Promise<Closing> {
     trunk,
     entries: editedAfter(here, start, branch.status === "squashed" ? branch.closedBy : undefined),
     files: changedFiles(own, here.directory),
+    isCut: isCutAfter(here, start),
     data: { branchID: branch.session, through: tip, follows: branch.closedBy?.id ?? null },
     children:
       open.length > 0

@@ -1,5 +1,5 @@
 import { cleanLine } from "../../core/clean.ts"
-import { type App, at, commit } from "../app.ts"
+import { type App, at, commit, cutNote } from "../app.ts"
 import { withinLimit } from "../limits.ts"
 import type { Closing } from "./closing.ts"
 import { filesLeft, offerFilesNote } from "./files.ts"
@@ -7,7 +7,7 @@ import { atTip, syncTranscript } from "./transcript.ts"
 
 export async function discard(
   app: App,
-  { name, trunk, files, data, children }: Closing,
+  { name, trunk, files, isCut, data, children }: Closing,
   typedNote: string,
 ): Promise<void> {
   const { ui } = app
@@ -19,5 +19,6 @@ export async function discard(
   await commit(app, { type: "branch.closed", data: { ...where, ...closed } })
   if (edits.length > 0) await syncTranscript(app, trunk.session.id)
   await ui.goTo(trunk.session.id)
-  ui.say([`Discarded ${name}.`, filesLeft(files), children].filter(Boolean).join(" "), "success")
+  const cut = isCut && cutNote("Other files may have changed too, as the search for them covers")
+  ui.say([`Discarded ${name}.`, filesLeft(files), cut, children].filter(Boolean).join(" "), "success")
 }

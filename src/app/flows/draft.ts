@@ -4,13 +4,13 @@ import { type Entry, startsTurn } from "../../core/entry.ts"
 import { formatTokens, plural } from "../../core/format.ts"
 import { type Key, momentOf } from "../../core/key.ts"
 import type { Line } from "../../core/line.ts"
+import { windowSize } from "../../core/model.ts"
 import { textTokens, totalTokens } from "../../core/tokens.ts"
 import { fittedText } from "../../core/transcript-text.ts"
 import type { App, Here } from "../app.ts"
 import { Cancelled, messageOf, Refusal } from "../errors.ts"
 import { DRAFTER } from "./prompts.ts"
 
-const UNKNOWN_WINDOW = 128_000
 /** Four characters to a token is an average. Dense text takes more, and a draft that overflows is lost. */
 const SAFETY = 0.7
 
@@ -32,7 +32,7 @@ export async function draft({ host, ui }: App, here: Here, job: DraftJob): Promi
   if (!model || !host.draft)
     throw new Refusal("There is no model to draft with. Pick one in this session and try again.")
   const task = job.focus ? `${job.task}\n\nThe user adds: ${job.focus}` : job.task
-  const window = here.model?.window || UNKNOWN_WINDOW
+  const window = windowSize(here.model)
   const room = (window - Math.min(here.model?.maxOutput || window, window / 4)) * SAFETY - textTokens(DRAFTER + task)
   const transcript = fittedText(job.entries, Math.min(room, job.mostTokens ?? room), job.toolChars)
   const prompt = `<transcript>\n${transcript}\n</transcript>\n\n${task}`

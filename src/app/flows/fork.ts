@@ -5,7 +5,7 @@ import { formatTokens, plural } from "../../core/format.ts"
 import type { Model, ModelRef } from "../../core/model.ts"
 import { branchTitle } from "../../core/session.ts"
 import { contextSize, fixedTokens } from "../../core/usage.ts"
-import { type App, commit, type Here } from "../app.ts"
+import { type App, commit, type Here, isCutAfter } from "../app.ts"
 import { messageOf, Refusal } from "../errors.ts"
 
 export interface ForkPlan {
@@ -59,8 +59,10 @@ export async function dress(
 /** What a fork of the first `length` messages will send, and a warning if the model cannot take it. */
 export function forkSize(source: Here, length: number, model: Model | undefined): { size: string; warning?: string } {
   const window = windowOf(source.entries.slice(0, length))
-  const { tokens } = contextSize(window, source.ledger.edits, fixedTokens(source.entries))
-  const size = `It will send ~${formatTokens(tokens)} tokens.`
+  const fixed = fixedTokens(source.entries)
+  const { tokens } = contextSize(window, source.ledger.edits, fixed)
+  const more = fixed === 0 && isCutAfter(source, null) ? ", and the system prompt and tools" : ""
+  const size = `It will send ~${formatTokens(tokens)} tokens${more}.`
   if (!model?.window || tokens < (model.compactsAt ?? model.window)) return { size }
   const outcome = tokens < model.window ? "OpenCode will compact it at once" : "That does not fit"
   return {

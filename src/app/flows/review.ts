@@ -69,8 +69,8 @@ export async function review({ ui }: App, { title, heading, limit, redraft, land
       if (!(error instanceof Cancelled)) trouble = `⚠ ${messageOf(error)}`
     }
   }
-  ui.say("Nothing was saved, so nothing was changed.")
   await keepEdits()
+  throw new Refusal("Nothing was saved, so nothing was changed.")
 }
 
 async function rescue(ui: Ui, text: string): Promise<void> {

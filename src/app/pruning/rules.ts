@@ -41,10 +41,10 @@ function hasPassedBudget({ edits, places }: Context, { tokens, budget }: NudgePo
   return untrimmed >= budget.tokens
 }
 
-const trim: Rule = ({ options, isProtected }, request, context, model) => {
+const trim: Rule = ({ host, options, isProtected }, request, context, model) => {
   const { when, keepSteps } = options.strategies.trim
   if (when === "never") return undefined
-  const pressure = pressureOn(context, model, options, isProtected)
+  const pressure = pressureOn({ host, options, isProtected }, request.session, context, model)
   const { tokens, budget } = pressure
   if (when === "over-budget" && !hasPassedBudget(context, pressure)) return undefined
   if (mustWait(request, context, pressure)) return undefined
@@ -58,8 +58,8 @@ const trim: Rule = ({ options, isProtected }, request, context, model) => {
   return { type: "trim.applied", data: { sessionID: request.session, tip: tipOf(context.window), edits, rewritten } }
 }
 
-const nudge: Rule = ({ options, isProtected, keeper }, request, context, model) => {
-  const pressure = pressureOn(context, model, options, isProtected)
+const nudge: Rule = ({ host, options, isProtected, keeper }, request, context, model) => {
+  const pressure = pressureOn({ host, options, isProtected }, request.session, context, model)
   const state = nudgeState(context, pressure)
   if (state !== "acknowledge") {
     if (!request.canPrune || options.pruneMode === "manual") return undefined

@@ -3,7 +3,7 @@ import { formatMoney, formatTokens, plural } from "../../core/format.ts"
 import type { Line } from "../../core/line.ts"
 import { entriesAfter } from "../../core/price.ts"
 import { savingsOf } from "../../core/savings.ts"
-import { type App, type Here, look } from "../app.ts"
+import { type App, cutNote, type Here, isCutAfter, look } from "../app.ts"
 import { noArguments, parseFlags } from "../commands/arguments.ts"
 import { hiddenSummary } from "./status.ts"
 
@@ -22,6 +22,7 @@ export async function showReport(app: App, session: string, args: string): Promi
   const net = Math.abs(savings.net)
   const money = model?.prices?.input ? ` (${formatMoney((net * model.prices.input) / 1e6)})` : ""
   const rows = [
+    ...(isCutAfter(here, branch?.anchor) ? [cutNote("The requests, tokens and net figure cover")] : []),
     `${plural(savings.requests, "request")} · ${plural(count("prune.applied"), "prune")} · ${plural(count("trim.applied"), "trim")} · ${plural(count("crop.applied"), "crop")}`,
     `Hidden from the next request: ${hiddenSummary(here)}`,
     "",

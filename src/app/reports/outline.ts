@@ -8,7 +8,7 @@ import type { SessionInfo } from "../../core/session.ts"
 import { plainTitle } from "../../core/session.ts"
 import { totalTokens } from "../../core/tokens.ts"
 import type { Tree } from "../../core/tree.ts"
-import { type App, type Here, look } from "../app.ts"
+import { type App, cutNote, type Here, isCutAfter, look } from "../app.ts"
 import { noArguments, parseFlags } from "../commands/arguments.ts"
 import { catchUp } from "../flows/transcript.ts"
 
@@ -25,7 +25,8 @@ export async function showTree(app: App, session: string, args: string): Promise
   const [tree, list] = await Promise.all([app.keeper.wholeTree(session), app.host.sessions(session)])
   const here = await look(app, session)
   const printer = { here, tree, sessions: new Map(list.map((info) => [info.id, info])) }
-  await app.ui.show(heading(printer, tree.id), rowsOf(printer, tree.id).join("\n"))
+  const cut = isCutAfter(here, null) ? [cutNote("The turns cover")] : []
+  await app.ui.show(heading(printer, tree.id), [...rowsOf(printer, tree.id), ...cut].join("\n"))
 }
 
 interface Printer {

@@ -5,10 +5,9 @@ import { protection } from "../../core/pruning/guards.ts"
 import { type NudgeState, nudgeState } from "../../core/pruning/nudge.ts"
 import { hiddenTokens } from "../../core/savings.ts"
 import type { Budget } from "../../core/usage.ts"
-import { contextSize } from "../../core/usage.ts"
-import { type App, type Here, look, nameOf } from "../app.ts"
+import { type App, type Here, isCutAfter, look, nameOf } from "../app.ts"
 import { noArguments, parseFlags } from "../commands/arguments.ts"
-import { pressureOn } from "../pruning/pressure.ts"
+import { fixedSize, pressureOn } from "../pruning/pressure.ts"
 import { GAVE_UP } from "../pruning/rules.ts"
 import { faultRows } from "./faults.ts"
 
@@ -27,9 +26,9 @@ export async function showStatus(app: App, session: string, args: string): Promi
   const here = await look(app, session)
   const { context, options, branch, ledger } = here
   const isProtected = protection(options.protectedTools, options.protectedFilePatterns, here.directory)
-  const pressure = pressureOn(context, here.model, options, isProtected)
-  const { tokens, estimated } = contextSize(context.window, context.edits, context.fixed)
-  const { budget } = pressure
+  const pressure = pressureOn({ host: app.host, options, isProtected }, session, context, here.model)
+  const { tokens, estimated, budget } = pressure
+  const lacksPrompt = estimated && isCutAfter(here, null) && fixedSize(app.host, session, context) === 0
   const parent = branch && (await app.host.session(branch.parent))
   const records = decisionsOf(ledger.edits).filter(({ held }) => held.edit.cause === "record").length
   const pruning = !options.enabled
@@ -42,7 +41,7 @@ export async function showStatus(app: App, session: string, args: string): Promi
   const rows = [
     branch &&
       `Branch: ${[branch.status, `from "${parent?.title ?? "a deleted session"}"`, branch.model?.id].filter(Boolean).join(" · ")}`,
-    `Context: ${estimated ? "~" : ""}${formatTokens(tokens)} of ${formatTokens(budget.window)} (${Math.round((tokens / budget.window) * 100)}%)`,
+    `Context: ${estimated ? "~" : ""}${formatTokens(tokens)} of ${formatTokens(budget.window)} (${Math.round((tokens / budget.window) * 100)}%)${lacksPrompt ? ", without the system prompt and tools until the next reply" : ""}`,
     `Budget: ${formatTokens(budget.tokens)}, ${budgetSource(here, budget)}`,
     `Hidden: ${hiddenSummary(here)}`,
     `Pruning: ${pruning}`,

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises"
+import QuickLRU from "quick-lru"
 
 /** An answer that the host refused reports no end. */
 const LONGEST_HOLD_MS = 5_000
@@ -11,12 +12,13 @@ const PROMPT_START_MS = 200
  */
 export class Turnstile {
   private readonly holds = new Map<string, PromiseWithResolvers<void>>()
-  private lastPrompt = { session: "", at: 0 }
+  /** When each session's last prompt passed, until its turn ends. */
+  private readonly lastPrompts = new QuickLRU<string, number>({ maxSize: 1000 })
 
   /** For a prompt. */
   async pass(session: string): Promise<void> {
     while (this.holds.has(session)) await this.holds.get(session)?.promise
-    this.lastPrompt = { session, at: Date.now() }
+    this.lastPrompts.set(session, Date.now())
   }
 
   /** For an answer. Once it resolves, the session shows as busy if a prompt got in first. */
@@ -25,7 +27,7 @@ export class Turnstile {
     const hold = Promise.withResolvers<void>()
     this.holds.set(session, hold)
     setTimeout(() => this.holds.get(session) === hold && this.release(session), LONGEST_HOLD_MS).unref()
-    const starting = this.lastPrompt.session === session ? this.lastPrompt.at + PROMPT_START_MS - Date.now() : 0
+    const starting = (this.lastPrompts.get(session) ?? 0) + PROMPT_START_MS - Date.now()
     if (starting > 0) await sleep(starting)
   }
 
@@ -35,6 +37,6 @@ export class Turnstile {
   }
 
   turnEnded(session: string): void {
-    if (this.lastPrompt.session === session) this.lastPrompt.at = 0
+    this.lastPrompts.delete(session)
   }
 }

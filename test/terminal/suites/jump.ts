@@ -1,4 +1,6 @@
 import { expect, test } from "bun:test"
+import { appendFileSync } from "node:fs"
+import { journalOf } from "../../contract/fat-session.ts"
 import type { Step } from "../../rig/index.ts"
 import type { Desk } from "../desk.ts"
 
@@ -32,6 +34,32 @@ export function jumping(desk: Desk): void {
     const text = await arrive()
     expect(text).toContain("good answer")
     expect(text).not.toContain("dead end")
+  })
+
+  test("a switch leaves the reply running, and a notice waits until its session is on show", async () => {
+    const { tui } = desk
+    const trunk = await desk.begin(["the trunk", "its answer"])
+    const title = (await host.session(trunk)).title
+    const side = await desk.branch("busy")
+    const { promise: hang, resolve: finish } = Promise.withResolvers()
+    host.provider.script({ text: "half a reply", hang })
+    await host.send(side, "work on")
+    const request = await host.provider.waitFor(({ lastUserText }) => lastUserText.includes("work on"))
+    await desk.openTree()
+    await desk.find("its answer")
+    await tui.press("enter")
+    await desk.answer(/Switch to[\s\S]*carries on/)
+    await tui.waitForGone("Context tree ·")
+    expect(request.state).toBe("open")
+    finish(undefined)
+    await host.idle(side)
+
+    await desk.begin(["elsewhere", "fine"])
+    appendFileSync(journalOf(host, trunk), "torn\n")
+    await host.turn(trunk, "unwatched")
+    expect(await tui.settle(300).then(() => tui.screen())).not.toContain("Skipped damaged")
+    await desk.visit(title)
+    await tui.waitFor("Skipped damaged")
   })
 
   test("a summary reads only what is left behind, and reaches the model", async () => {

@@ -32,6 +32,21 @@ export class MemoryHost implements Host {
     this.eraseResult = async (id, message, place, output) => this.changeCall(id, message, place, { output })
   }
 
+  /** What the server half gets. On V2 it cannot fork or draft, and reads only from the last compaction on. */
+  asServer(): Host {
+    if (this.generation === "v1") return this
+    const transcript = async (id: string) => {
+      const entries = await this.transcript(id)
+      return entries.slice(
+        Math.max(
+          0,
+          entries.findLastIndex((entry) => entry.kind === "compaction" && entry.done),
+        ),
+      )
+    }
+    return Object.assign(Object.create(this), { transcript, fork: undefined, draft: undefined })
+  }
+
   add(story: Story, info: Partial<SessionInfo> = {}): SessionInfo {
     const session = { id: `ses_${++this.made}`, title: "Fix the build", created: Date.now(), ...info }
     this.stored.set(session.id, { info: session, story })

@@ -94,7 +94,7 @@ export class World {
       if (heard.kind === "notice") this.notices.push(heard.text)
       for (const listener of this.listeners) listener(overTheWire(event))
     }
-    this.half = serverHalf({ host: this.host, options, emit }, this.openStore)
+    this.half = serverHalf({ host: this.host.asServer(), options, emit }, this.openStore)
     this.app = this.newTui()
     return this
   }
