@@ -1,9 +1,19 @@
 // Fixtures that read as stories: session().user("fix it").tool("bash", fat).reply("done").entries
 import { copyText } from "../src/core/copy.ts"
-import { type Call, type Entry, isStep, type StepEntry, startsTurn, type Usage, windowOf } from "../src/core/entry.ts"
+import {
+  type Call,
+  type Entry,
+  isStep,
+  type StepEntry,
+  startsTurn,
+  type Usage,
+  type UserEntry,
+  windowOf,
+} from "../src/core/entry.ts"
 import { type Key, type KeyRole, keyMaker, resultKey } from "../src/core/key.ts"
 import { type Model, type ModelRef, sameModel } from "../src/core/model.ts"
 import { inputTokens, textTokens, totalTokens } from "../src/core/tokens.ts"
+import { toCall } from "../src/host/shared/calls.ts"
 
 const prices = { input: 3, cacheRead: 0.3, cacheWrite: 3.75 }
 export const SONNET: Model = {
@@ -75,9 +85,9 @@ export class Story {
     this.now = options.start ?? Date.UTC(2026, 8, 1, 9)
   }
 
-  user(text: string, more: { images?: number; attachedChars?: number; synthetic?: boolean } = {}): this {
+  user(text: string, more: Partial<Pick<UserEntry, "author" | "attachments" | "instructions">> = {}): this {
     if (this.entries.length > 0) this.now += 20_000
-    return this.add({ kind: "user", ...this.stamp("u"), text, attachedChars: 0, images: 0, synthetic: false, ...more })
+    return this.add({ kind: "user", ...this.stamp("u"), text, author: "user", attachments: [], ...more })
   }
 
   /** The next step's reasoning. */
@@ -179,7 +189,8 @@ export class Story {
       const input = inputFor(plan.tool, on, this.entries.length + place)
       const times = { started, ended: started + seconds * 1000 }
       const key = resultKey(base.key, place)
-      return { key, tool: plan.tool, input, status: "ok", output: "ok", images: 0, ...times, ...given }
+      const stored = { key, id: `call_${key}`, tool: plan.tool, input, status: "ok", output: "ok", ...times } as const
+      return { ...toCall({ ...stored, attachments: [], metadata: {}, ...given }), ...given }
     })
     this.now = Math.max(started, ...calls.map((call) => call.ended ?? 0))
     const output = calls.reduce((sum, call) => sum + inputTokens(call), textTokens(fields.text ?? "")) || 1

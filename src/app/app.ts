@@ -50,7 +50,7 @@ export async function look({ host, keeper }: Pick<App, "host" | "keeper">, id: s
   ])
   const entries = withoutReverted(stored, session)
   const ledger = tree.ledger(id)
-  const context = Context.of(entries, ledger.edits)
+  const context = Context.of(entries, ledger.edits, ledger.lines)
   const branch = tree.branches.get(id)
   const model = findModel(models, session.model) ?? findModel(models, context.model)
   const directory = session.directory ?? host.directory

@@ -1,4 +1,4 @@
-import type { Entry } from "../core/entry.ts"
+import type { Attachment, Entry } from "../core/entry.ts"
 import type { Model, ModelRef } from "../core/model.ts"
 import type { ScreenPane } from "../core/scene.ts"
 import type { PromptParts, SessionInfo } from "../core/session.ts"
@@ -8,6 +8,8 @@ export interface Host {
   readonly generation: "v1" | "v2"
   /** The project's folder on the server. */
   readonly directory: string
+  /** Set where `transcript` starts at the last compaction. It names the host's database, of which there may be several. */
+  readonly forgetfulStore?: () => Promise<string>
   version(): Promise<string>
   /**
    * The plugins configured in the host, by package name or path. Here and below, `session` says whose directory is
@@ -81,9 +83,16 @@ export interface ServerHalf {
   readonly commands: readonly { readonly name: string; readonly description: string }[]
   /** Whether this session's requests carry our tools and our system note. Never changes for a session. */
   assists(session: string): Promise<boolean>
-  readonly systemNote: string
+  /** Empty for an agent that is offered neither of our tools and is never trimmed. */
+  systemNote(offered: OfferedTools): string
   /** The messages to send in place of `request.entries`. Kept ones have their `id`; added ones are notes. */
   prepare(request: ModelRequest): Promise<readonly Entry[]>
+  /** Saves what must outlive a compaction of these stored messages. A second call for them changes nothing. */
+  beforeCompaction(session: string, window: readonly Entry[], model: ModelRef): Promise<void>
+  /** For messages whose keys cannot be found out: the same without what the user has cropped. */
+  cropByContent(session: string, entries: readonly Entry[]): Promise<readonly Entry[]>
+  /** Removes from the archive what no session holds any more. */
+  sweepArchive(): Promise<void>
   /** Remembers how to read the prompt of a session's latest turn. `read` is called only when someone looks. */
   sawPrompt(session: string, read: () => Promise<PromptParts>): void
   command(name: string, session: string, text: string): Promise<CommandResult>
@@ -97,14 +106,21 @@ export interface ServerHalf {
 
 export interface ModelRequest {
   readonly session: string
-  /** An aside, such as V2's `generate`, gets the edits but never makes new ones. */
-  readonly purpose: "turn" | "compaction" | "aside"
+  /**
+   * An aside, such as V2's `generate`, gets the edits but never makes new ones. A tail is what a compaction keeps of
+   * the window as text, and has none of the rules' edits.
+   */
+  readonly purpose: "turn" | "compaction" | "aside" | "tail"
   /** What the host is about to send, in its order. Keys, usage and calls equal those of `Host.transcript`. */
   readonly entries: readonly Entry[]
   readonly model: ModelRef
-  /** False when the agent or a permission has taken the `prune` tool away. */
-  readonly canPrune: boolean
+  readonly offered: OfferedTools
+  /** Where the host cuts each result before the model reads it, in characters. */
+  readonly resultLimit?: number
 }
+
+/** The agent or a permission can take either of our tools away. */
+export type OfferedTools = Readonly<Record<Tool["name"], boolean>>
 
 /** An answer is shown and never sent. A prompt starts a model turn. */
 export type CommandResult = { readonly kind: "answer" | "prompt"; readonly text: string }
@@ -114,13 +130,20 @@ export interface Tool {
   readonly description: string
   /** JSON Schema of an object. `run` checks and repairs its input itself. */
   readonly schema: { type: "object"; properties: Record<string, object>; required?: string[] }
-  run(input: unknown, call: ToolCall): Promise<string>
+  run(input: unknown, call: ToolCall): Promise<ToolResult>
+}
+
+export interface ToolResult {
+  readonly text: string
+  readonly media?: readonly Extract<Attachment, { kind: "media" }>[]
 }
 
 export interface ToolCall {
   readonly session: string
   /** The host's id of the step that made the call. */
   readonly messageID: string
+  /** The most that the host lets a tool return, where it would cut the rest. */
+  readonly outputLimit?: { readonly bytes: number; readonly lines: number }
   /** Rejects if refused. With no rule from the user, `prune` is allowed and `recall_cropped` asks. */
   permit(permission: "prune" | "recall_cropped", subject: string): Promise<void>
 }

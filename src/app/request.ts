@@ -1,13 +1,16 @@
+import { carryOver } from "../core/compaction.ts"
 import { Context } from "../core/context.ts"
-import type { Edit } from "../core/edit.ts"
-import { type Entry, tipOf, windowOf } from "../core/entry.ts"
-import type { SessionEdit } from "../core/ledger.ts"
-import type { Action } from "../core/line.ts"
+import { cropsByContent } from "../core/crop.ts"
+import { type Edit, isByRule } from "../core/edit.ts"
+import type { Entry } from "../core/entry.ts"
+import { listSome } from "../core/format.ts"
+import type { Ledger, SessionEdit } from "../core/ledger.ts"
 import { findModel } from "../core/model.ts"
 import { Places } from "../core/places.ts"
 import { project, requestFault } from "../core/projection.ts"
-import { countTags, firstTag, withTags } from "../core/tags.ts"
-import { messageOf } from "./errors.ts"
+import { withoutRecall } from "../core/pruning/without-recall.ts"
+import { firstTag, withTags } from "../core/tags.ts"
+import { forSummariser } from "./compaction.ts"
 import type { ModelRequest } from "./ports.ts"
 import type { Engine } from "./pruning/engine.ts"
 import { RULES } from "./pruning/rules.ts"
@@ -24,7 +27,9 @@ export async function prepareRequest(engine: Engine, request: ModelRequest): Pro
   const { session, purpose, entries } = request
   const progress: Progress = { window: entries, edits: [] }
   try {
-    const sent = await (purpose === "compaction" ? forCompaction : forTurn)(engine, request, progress)
+    const ledger = (await engine.keeper.treeOrLastKnown(session)).ledger(session)
+    progress.edits = ledger.edits
+    const sent = await (purpose === "compaction" ? forSummariser : forModel)(engine, request, ledger, progress)
     const ms = Number((performance.now() - started).toFixed(2))
     engine.log({
       event: "request",
@@ -37,78 +42,65 @@ export async function prepareRequest(engine: Engine, request: ModelRequest): Pro
     })
     return sent
   } catch (error) {
-    engine.log({ event: "fault", session, purpose })
-    engine.keeper.tellOnce(
-      session,
-      `Some edits could not be applied to a request (${messageOf(error)}). Run /ctree doctor.`,
-    )
+    engine.keeper.fault(session, error, "Some edits could not be applied to a request")
     return fallback(request, progress)
   }
 }
 
-async function forTurn(engine: Engine, request: ModelRequest, progress: Progress): Promise<readonly Entry[]> {
-  const { host, keeper } = engine
-  const { session, entries, model } = request
-  const ledger = (await keeper.treeOrLastKnown(session)).ledger(session)
-  progress.edits = ledger.edits
+async function forModel(
+  engine: Engine,
+  request: ModelRequest,
+  ledger: Ledger,
+  progress: Progress,
+): Promise<readonly Entry[]> {
+  const { host, keeper, history } = engine
+  const { session, entries, model, offered, purpose } = request
   const assisted = await engine.assists(session)
-  const window = assisted ? withTags(entries, firstTag(entries, ledger.lines)) : entries
+  const hasIds = assisted && (offered.prune || offered.recall)
+  // The archive and the rules go by ids, also where the model is shown none.
+  const tagged = assisted ? withTags(entries, firstTag(entries, ledger.lines)) : entries
+  const window = hasIds ? tagged : entries
   progress.window = window
 
-  const answering = request.purpose === "turn"
-  let context = new Context(window, ledger.edits, { model, answering })
-  if (answering && host.generation === "v1") keeper.stamp(session).catch(() => undefined)
-  if (answering && assisted) {
-    try {
-      const known = findModel(await host.models(), model)
-      for (const rule of RULES) {
-        const action = rule(engine, request, context, known)
-        if (!action) continue
-        const { tree } = await keeper.commit(action, "server")
-        context = new Context(window, tree.ledger(session).edits, { model, answering })
-        engine.log({ event: action.type, session, edits: action.data.edits.length })
-      }
-    } catch (error) {
-      keeper.tellOnce(session, `Automatic pruning was skipped. ${messageOf(error)}`)
-    }
+  const answering = purpose === "turn"
+  const past = await history.past(session, entries, ledger).catch((error) => {
+    keeper.fault(session, error, "What was kept from before the compaction cannot be read")
+    return undefined
+  })
+  const contextWith = ({ edits }: Ledger) => {
+    const applicable = offered.recall ? edits : withoutRecall(new Places(window), edits)
+    const wanted = purpose === "tail" ? edits.filter(({ edit }) => !isByRule(edit)) : applicable
+    return new Context(window, wanted, { model, answering, past })
   }
-  const fault = answering ? requestFault(window, context.sent) : undefined
+  let context = contextWith(ledger)
+  if (!answering) return context.sent
+
+  engine.offered.set(session, offered)
+  if (host.generation === "v1") keeper.stamp(session).catch(() => undefined)
+  try {
+    const known = assisted ? findModel(await host.models(), model) : undefined
+    for (const rule of assisted ? RULES : []) {
+      const action = rule(engine, request, context, known)
+      if (!action) continue
+      context = contextWith(await history.hide(action, hasIds ? context : new Context(tagged, context.edits)))
+      engine.log({ event: action.type, session, edits: action.data.edits.length })
+    }
+  } catch (error) {
+    keeper.fault(session, error, "Automatic pruning was skipped")
+  }
+  const { leftOut } = carryOver(context.places, context.edits, past)
+  if (leftOut.length > 0) {
+    const names = listSome(leftOut, 5)
+    keeper.tellOnce(session, `After the compaction there was no room to repeat ${names}. The model is told of that.`)
+  }
+  const fault = requestFault(window, context.sent)
   if (fault) throw new Error(fault)
   return context.sent
 }
 
-/** The host may pass only the older part, but an edit can be judged only against the whole window. */
-async function forCompaction(engine: Engine, request: ModelRequest, progress: Progress): Promise<readonly Entry[]> {
-  const { host, keeper } = engine
-  const { session, entries, model } = request
-  const ledger = (await keeper.treeOrLastKnown(session)).ledger(session)
-  progress.edits = ledger.edits
-  const stored = windowOf(await host.transcript(session))
-  const storedKeys = new Set(stored.map((entry) => entry.key))
-  let window: readonly Entry[] = [...stored, ...entries.filter((entry) => !storedKeys.has(entry.key))]
-
-  const at = { sessionID: session, tip: tipOf(window.filter((entry) => entry.kind !== "compaction")), edits: [] }
-  const note = (action: Action) =>
-    keeper.commit(action, "server").catch((error) => keeper.tellOnce(session, messageOf(error)))
-  // Afterwards a message that OpenCode's own undo removed would pass for a compacted one, and its pin would revive it.
-  const places = new Places(window)
-  const lapsed = ledger.edits.filter(
-    (held) => held.active && held.edit.kind === "pin" && held.edit.text && !places.reaches(held),
-  )
-  if (lapsed.length > 0) await note({ type: "edit.restored", data: { ...at, targets: lapsed.map(({ id }) => id) } })
-
-  if (await engine.assists(session)) {
-    const first = firstTag(window, ledger.lines)
-    await note({ type: "ids.counted", data: { ...at, next: first + countTags(window) } })
-    // V2 sends the messages as they are, so with their ids they still hit the cache. V1 flattens them.
-    if (host.generation === "v2") window = withTags(window, first)
-  }
-  const passed = new Set(entries.map((entry) => entry.key))
-  const end = window.findLastIndex((entry) => passed.has(entry.key))
-  const later = new Set(window.slice(end + 1).map((entry) => entry.key))
-  const sent = project(window, ledger.edits, { model })
-  const cut = sent.findIndex((entry) => later.has(entry.key))
-  return (cut < 0 ? sent : sent.slice(0, cut)).filter((entry) => entry.kind === "note" || passed.has(entry.key))
+export async function cropByContent({ keeper }: Engine, session: string, entries: readonly Entry[]): Promise<Entry[]> {
+  const { edits } = (await keeper.treeOrLastKnown(session)).ledger(session)
+  return project(entries, cropsByContent(entries, edits))
 }
 
 const isStub = (edit: Edit) => edit.kind === "stub"

@@ -3,23 +3,33 @@ import { cleanText } from "../core/clean.ts"
 import { tipOf } from "../core/entry.ts"
 import { protection } from "../core/pruning/guards.ts"
 import { keybindProblems } from "./commands/table.ts"
+import { beforeCompaction } from "./compaction.ts"
 import { messageOf, quietly } from "./errors.ts"
+import { History } from "./history.ts"
 import type { OpenStore } from "./journal/keeper.ts"
 import { LocalKeeper } from "./journal/local-keeper.ts"
 import { answerRequest } from "./journal/protocol.ts"
 import { withinLimit } from "./limits.ts"
 import { parseOptions } from "./options.ts"
-import type { CommandResult, Host, ServerHalf } from "./ports.ts"
+import type { CommandResult, Host, OfferedTools, ServerHalf } from "./ports.ts"
 import type { Engine } from "./pruning/engine.ts"
 import { pruneTool } from "./pruning/prune-tool.ts"
 import { recallTool } from "./pruning/recall-tool.ts"
-import { prepareRequest } from "./request.ts"
+import { cropByContent, prepareRequest } from "./request.ts"
 import { VERSION } from "./version.ts"
 
-const SYSTEM_NOTE =
-  "User messages and tool results end with an id such as [m12], for the prune and recall tools. Never write ids in replies or files. " +
-  "Older results may be replaced by a stub in brackets; recall returns them, so do not guess at their content. " +
-  "Call prune when a context reminder or the user asks for it."
+/** It names no tool that the agent lacks. */
+function systemNote({ prune, recall }: OfferedTools): string {
+  const tools = [prune && "prune", recall && "recall"].filter(Boolean)
+  return [
+    tools.length > 0 &&
+      `User messages and tool results end with an id such as [m12], for the ${tools.join(" and ")} ${tools.length > 1 ? "tools" : "tool"}. Never write ids in replies or files.`,
+    `Older results may be replaced by a stub in brackets; ${recall ? "recall returns them" : "make the call again to see one"}, so do not guess at their content.`,
+    prune && "Call prune when a context reminder or the user asks for it.",
+  ]
+    .filter(Boolean)
+    .join(" ")
+}
 
 const PRUNE_COMMAND = "Ask the model for one pruning pass, with an optional focus"
 
@@ -49,8 +59,11 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
     return !subagents.get(session)
   }
 
+  const history = new History(host, keeper, store.archive)
   const engine: Engine = {
     host,
+    history,
+    offered: new QuickLRU<string, OfferedTools>({ maxSize: 1000 }),
     keeper,
     options,
     isProtected: protection(options.protectedTools, options.protectedFilePatterns, host.directory),
@@ -73,7 +86,10 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
       { name: "dcp-prune", description: PRUNE_COMMAND },
     ],
     assists,
-    systemNote: SYSTEM_NOTE,
+    systemNote,
+    beforeCompaction: (session, window, model) => beforeCompaction(engine, session, window, model),
+    cropByContent: (session, entries) => cropByContent(engine, session, entries),
+    sweepArchive: () => history.sweep(),
     prepare: (request) => prepareRequest(engine, request),
     sawPrompt: (session, read) => keeper.sawPrompt(session, read),
     async command(name, session, text) {
@@ -86,7 +102,11 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
       }
     },
     sessionCreated: (session) => keeper.sessionCreated(session),
-    sessionDeleted: (session) => keeper.sessionDeleted(session).catch((error) => keeper.fault(undefined, error)),
+    sessionDeleted: (session) =>
+      keeper
+        .sessionDeleted(session)
+        .then(() => history.sweep())
+        .catch((error) => keeper.fault(undefined, error)),
     fault: (session, error) => keeper.fault(session, error),
     answer: (request) => answerRequest(keeper, request),
   }

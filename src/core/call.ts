@@ -1,35 +1,32 @@
 import { type Call, type Entry, isStep } from "./entry.ts"
+import { argumentExcerpt } from "./format.ts"
 
-const PATH_FIELDS = ["filePath", "file_path", "path", "file", "filename", "notebookPath"]
-const MAIN_FIELDS = ["command", "pattern", ...PATH_FIELDS, "url", "query", "name", "description"]
-const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm
-const WRITING_TOOLS = new Set(["edit", "write", "multiedit", "patch", "apply_patch", "notebookedit"])
+const MAIN_FIELDS = ["command", "pattern", "url", "query", "name", "description"]
 
 const isRecord = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null
 
 const isText = (value: unknown): value is string => typeof value === "string" && value !== ""
 
 /** The argument that says what a call was about: its command, path, pattern or address. */
-export function mainArgument({ input }: Call): string {
+export function mainArgument({ input, effect, paths: [path] }: Call): string {
+  if (path !== undefined && (effect === "read" || effect === "write")) return path
   if (!isRecord(input)) return ""
   for (const field of MAIN_FIELDS) {
     const value = input[field]
     if (isText(value)) return value
   }
-  return pathsIn(input, 0)[0] ?? Object.values(input).find(isText) ?? ""
+  return path ?? Object.values(input).find(isText) ?? ""
 }
 
-/** Every file that a call names, those in a patch included. */
-export const pathsOf = (call: Call): string[] => pathsIn(call.input, 2)
+export const callTitle = (call: Call): string => `${call.tool} ${argumentExcerpt(mainArgument(call), 60)}`.trim()
 
-function pathsIn(value: unknown, depth: number): string[] {
-  if (!isRecord(value)) return []
-  return Object.entries(value).flatMap(([field, inner]) => {
-    if (!isText(inner)) return depth > 0 ? pathsIn(inner, depth - 1) : []
-    if (PATH_FIELDS.includes(field)) return [inner]
-    return field.startsWith("patch") ? Array.from(inner.matchAll(PATCHED_FILE), (match) => match[1]?.trim() ?? "") : []
-  })
-}
+/** Every name that a pattern may know a call by. */
+export const namesOf = ({ tool, script }: Call): readonly string[] =>
+  script ? [script.runner, ...script.tools] : [tool]
+
+/** Whether making the call again is harmless, and gives what it gave before or something newer. */
+export const isRepeatable = ({ effect, status }: Call): boolean =>
+  status === "ok" && (effect === "read" || effect === "search" || effect === "fetch")
 
 export const callsOf = (entries: readonly Entry[]): Call[] => entries.filter(isStep).flatMap((step) => step.calls)
 
@@ -42,7 +39,10 @@ export function projectPath(path: string, directory: string): string {
 
 /** The files that these messages changed, by the host's snapshots and by the calls that write. */
 export function changedFiles(entries: readonly Entry[], directory: string): string[] {
-  const written = callsOf(entries).filter((call) => call.status === "ok" && WRITING_TOOLS.has(call.tool))
-  const paths = [...written.flatMap(pathsOf), ...entries.filter(isStep).flatMap((step) => step.files ?? [])]
+  const written = callsOf(entries).filter((call) => call.status === "ok" && call.effect === "write")
+  const paths = [
+    ...written.flatMap((call) => call.paths),
+    ...entries.filter(isStep).flatMap((step) => step.files ?? []),
+  ]
   return [...new Set(paths.map((path) => projectPath(path, directory)))].sort()
 }

@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto"
-import { mainArgument, pathsOf } from "./call.ts"
+import { callsOf, callTitle, mainArgument, namesOf } from "./call.ts"
 import type { Context } from "./context.ts"
 import type { Edit, RangeEdit, StubEdit } from "./edit.ts"
 import { type Call, type Entry, isStep, startsTurn } from "./entry.ts"
-import { argumentExcerpt, formatTokens, plural } from "./format.ts"
+import { formatTokens, plural } from "./format.ts"
+import { instructionsIn, outlivesStub } from "./instructions.ts"
 import type { Key } from "./key.ts"
+import type { SessionEdit } from "./ledger.ts"
 import { keepMatcher } from "./patterns.ts"
 import type { Span } from "./places.ts"
 import { resultTokens, textTokens, totalTokens } from "./tokens.ts"
@@ -18,11 +20,14 @@ export interface CropRules {
 }
 
 /** Why a result or a turn is not marked for the user. */
-export type Protection = "pinned" | "running" | "latest" | "current-turn" | "keep" | "recent" | "small"
+export type Protection =
+  "pinned" | "running" | "provider" | "instructs" | "latest" | "current-turn" | "keep" | "recent" | "small"
 
 export const PROTECTION_TEXT: Record<Protection, string> = {
   pinned: "it is pinned",
   running: "it is still running",
+  provider: "the provider ran it, and only the provider can write its result",
+  instructs: "it holds instructions or your own words",
   latest: "it is the latest result of its tool",
   "current-turn": "it is in the current turn",
   keep: "it matches a keep pattern",
@@ -40,11 +45,11 @@ export interface CroppableResult {
 
 /** These hold even against a mark by hand. */
 export const isLocked = ({ protections }: CroppableResult): boolean =>
-  protections.includes("pinned") || protections.includes("running")
+  protections.includes("pinned") || protections.includes("running") || protections.includes("provider")
 
 /** The protection that only a deliberate mark on this very result overrides. */
 export const cautionFor = ({ protections }: CroppableResult): Protection | undefined =>
-  protections.find((protection) => protection === "latest" || protection === "keep")
+  protections.find((protection) => protection === "instructs" || protection === "latest" || protection === "keep")
 
 /** By key, oldest first. */
 export function croppableResults(context: Context, rules: CropRules, directory = "/"): Map<Key, CroppableResult> {
@@ -64,10 +69,12 @@ export function croppableResults(context: Context, rules: CropRules, directory =
       const protections: Protection[] = []
       if (context.layout.pins.has(call.key)) protections.push("pinned")
       if (isRunning) protections.push("running")
+      if (call.byProvider) protections.push("provider")
+      if (call.effect === "instruct") protections.push("instructs")
       if (latest.get(call.tool) === call) protections.push("latest")
       if (step.created >= turnStart) protections.push("current-turn")
-      if (rules.keep.length > 0 && matchesKeep({ tool: call.tool, argument: mainArgument(call), paths: pathsOf(call) }))
-        protections.push("keep")
+      const isKept = (tool: string) => matchesKeep({ tool, argument: mainArgument(call), paths: call.paths })
+      if (rules.keep.length > 0 && namesOf(call).some(isKept)) protections.push("keep")
       if (steps.length - 1 - place <= rules.olderThan) protections.push("recent")
       if (tokens < rules.minTokens) protections.push("small")
       results.set(call.key, { call, tokens, protections })
@@ -142,7 +149,7 @@ export function rangeEdit(
     to: context.window[span.last]?.key ?? "",
     keep: [...kept].filter((entry) => entry.kind !== "note").map((entry) => entry.key),
     text: replacement,
-    freed: totalTokens(hidden) - textTokens(replacement),
+    freed: totalTokens(hidden) - textTokens(replacement + (cause === "crop" ? "" : instructionsIn(hidden).join(""))),
   }
 }
 
@@ -151,7 +158,7 @@ export const stubEdit = (call: Call, cause: StubEdit["cause"], text: string): St
   cause,
   key: call.key,
   text,
-  freed: resultTokens(call) - textTokens(text),
+  freed: resultTokens(call) - textTokens(text + (outlivesStub(call, cause) ?? "")),
 })
 
 /** The edits for a set of marks: results by their keys, turns by their user message's. Stale marks are left out. */
@@ -175,13 +182,35 @@ export function cropEdits(context: Context, results: ReadonlyMap<Key, CroppableR
   return [...turns, ...stubs]
 }
 
-export const callTitle = (call: Call): string => `${call.tool} ${argumentExcerpt(mainArgument(call), 60)}`.trim()
-
 /** Repeats nothing of the prompt: the user may have dropped it to make the model forget it. */
 function droppedTurnText(hidden: readonly Entry[]): string {
   const steps = plural(hidden.filter(isStep).length, "step")
-  const texts = hidden.map((entry) => ("text" in entry ? entry.text : "")).join("\n")
-  return `[dropped turn: ${steps}, ~${formatTokens(totalTokens(hidden))} tokens, sha8 ${sha8(texts)}]`
+  return `[dropped turn: ${steps}, ~${formatTokens(totalTokens(hidden))} tokens, sha8 ${sha8(wordsOf(hidden))}]`
 }
 
+const wordsOf = (entries: readonly Entry[]): string =>
+  entries.map((entry) => ("text" in entry ? entry.text : "")).join("\n")
+
 const sha8 = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8)
+
+/**
+ * The user's crops, moved onto messages whose keys are not known. Each crop's text ends with the hash of what it
+ * hides, so that a request keeps it out even when the host cannot say which message is which.
+ */
+export function cropsByContent(entries: readonly Entry[], edits: readonly SessionEdit[]): SessionEdit[] {
+  const crops = edits.filter(({ active, edit }) => active && edit.kind !== "pin" && edit.cause === "crop")
+  if (crops.length === 0) return []
+  const byHash = new Map(crops.map((held) => [held.edit.text?.slice(-9, -1), held]))
+  const stubs = callsOf(entries).flatMap(({ key, output }): SessionEdit[] => {
+    const held = byHash.get(sha8(output))
+    return held?.edit.kind === "stub" ? [{ ...held, edit: { ...held.edit, key } }] : []
+  })
+  const starts = entries.flatMap((entry, index) => (startsTurn(entry) ? index : []))
+  const turns = starts.flatMap((start, place): SessionEdit[] => {
+    const turn = entries.slice(start, starts[place + 1]).filter((entry) => entry.kind !== "copy")
+    const held = byHash.get(sha8(wordsOf(turn)))
+    const ends = { from: turn[0]?.key ?? "", to: turn.at(-1)?.key ?? "", keep: [] }
+    return held?.edit.kind === "range" ? [{ ...held, edit: { ...held.edit, ...ends } }] : []
+  })
+  return [...stubs, ...turns]
+}

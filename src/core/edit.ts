@@ -83,3 +83,7 @@ export const noteEdit = (cause: NoteEdit["cause"], after: Key | null, text: stri
   text,
   freed: -textTokens(text),
 })
+
+/** Made by a rule, so that no summary stands for what it hides. */
+export const isByRule = (edit: Edit): boolean =>
+  edit.kind !== "pin" && (edit.cause === "trim" || edit.cause === "duplicate" || edit.cause === "error")

@@ -11,15 +11,24 @@ interface EntryBase {
   readonly created: number
 }
 
+/** A file that travels with a message or a result. `url` holds the data. */
+export type Attachment =
+  | { readonly kind: "text"; readonly name: string; readonly text: string }
+  | { readonly kind: "media"; readonly name: string; readonly mime: string; readonly url: string }
+
+/**
+ * Who wrote a message that reaches the model in the user's role. Only the user's starts a turn. A tool's is the output
+ * of `!command` or of a background job. Whatever an adapter does not know is another plugin's.
+ */
+export type Author = "user" | "tool" | "subagent" | "host" | "plugin"
+
 export interface UserEntry extends EntryBase {
   readonly kind: "user"
-  /** What the user typed. */
+  readonly author: Author
   readonly text: string
-  /** Characters of attached text files, which are sent too. */
-  readonly attachedChars: number
-  readonly images: number
-  /** Written by the host, such as the prompt to continue after a compaction. It does not start a turn. */
-  readonly synthetic: boolean
+  readonly attachments: readonly Attachment[]
+  /** The part of the text or attachments that instructs the model, and that the host would not send again. */
+  readonly instructions?: string
   /** Set by the projection: the number in the message's `[m12]`. */
   readonly tag?: number
 }
@@ -54,14 +63,47 @@ export interface StepEntry extends EntryBase {
   readonly reasoningDropped?: boolean
 }
 
+/**
+ * What a call does. `instruct` is one whose result tells the model what to do: a skill, an answer, or a rejection.
+ * `context` is one of our own tools, `other` an MCP tool or another plugin's, and `unknown` a result that may hold the
+ * user's words.
+ */
+export const EFFECTS = [
+  "read",
+  "search",
+  "fetch",
+  "write",
+  "run",
+  "todo",
+  "delegate",
+  "instruct",
+  "context",
+  "other",
+  "unknown",
+] as const
+
+export type Effect = (typeof EFFECTS)[number]
+
 export interface Call {
   readonly key: Key
+  /** The provider's id for it, which may repeat. */
+  readonly id: string
+  /** Its real name. For a script that calls other tools, theirs, with commas between. */
   readonly tool: string
+  /** For such a script: the tool that ran it, and each tool that it called. */
+  readonly script?: { readonly runner: string; readonly tools: readonly string[] }
+  readonly effect: Effect
+  /** The files that it names. */
+  readonly paths: readonly string[]
   readonly input: unknown
   readonly status: "running" | "ok" | "error"
   /** The result's text or, for a failed call, the error's. */
   readonly output: string
-  readonly images: number
+  readonly attachments: readonly Attachment[]
+  /** The part of the result that instructs the model. No rule or prune takes it away. */
+  readonly instructions?: string
+  /** The provider ran it, and only the provider may write its result. */
+  readonly byProvider?: boolean
   /** The host itself no longer sends this output. */
   readonly cleared?: boolean
   readonly started?: number
@@ -81,6 +123,8 @@ export interface CompactionEntry extends EntryBase {
   readonly done: boolean
   /** The first earlier message that the host still sends as a message. */
   readonly tailStart?: Key
+  /** Earlier messages that the host still sends, but not as messages that we can edit. */
+  readonly tailText?: string
   readonly cost: number
 }
 
@@ -100,7 +144,14 @@ export interface NoteEntry extends EntryBase {
   readonly historic?: boolean
 }
 
-export const startsTurn = (entry: Entry): entry is UserEntry => entry.kind === "user" && !entry.synthetic
+export const startsTurn = (entry: Entry): entry is UserEntry => entry.kind === "user" && entry.author === "user"
+
+export const mediaIn = ({ attachments }: Pick<Call, "attachments">) =>
+  attachments.filter((attachment) => attachment.kind === "media")
+
+/** Whether the messages are those after a compaction. */
+export const compactionOf = ([first]: readonly Entry[]): CompactionEntry | undefined =>
+  first?.kind === "compaction" && first.done ? first : undefined
 
 export const isStep = (entry: Entry): entry is StepEntry => entry.kind === "step"
 

@@ -1,7 +1,10 @@
-import { isReminder } from "./edit.ts"
-import { type Entry, tipOf } from "./entry.ts"
-import { type Key, momentOf } from "./key.ts"
+import { compactionsBefore } from "./compaction.ts"
+import { isReminder, reachOf } from "./edit.ts"
+import { type Entry, tipOf, windowOf } from "./entry.ts"
+import { entryKey, type Key, momentOf } from "./key.ts"
 import type { Ledger } from "./ledger.ts"
+import type { Line } from "./line.ts"
+import { entriesAfter } from "./price.ts"
 
 /**
  * Where a fork leaves its parent. A note sits after a message, so a fork that ends on that message
@@ -13,8 +16,28 @@ export function forkPoint(parent: readonly Entry[], copied: readonly Entry[], le
   const kept = new Set(shown(copied))
   const followsTip = (id: string) => ledger.editsOf(id).some(({ edit }) => edit.kind === "note" && edit.after === tip)
   const without = tipOf(parent) === tip ? [] : shown(parent).filter((id) => !kept.has(id) && followsTip(id))
-  return { tip, without, reach: strandedAfter(tip, parent, ledger) }
+
+  // After the clock was set back, the last message is not the latest, and some that were not copied are earlier.
+  const compacted = compactionsBefore(windowOf(copied), ledger.lines).flatMap(({ data }) => [
+    data.tip,
+    ...data.archived,
+  ])
+  const spoken = copied.flatMap((entry) => (entry.kind === "copy" ? [] : entry.key))
+  const latest = [...spoken, ...compacted, strandedAfter(tip, parent, ledger) ?? null].reduce(later, tip)
+  const left = new Set(entriesAfter(parent, tip).map((entry) => entry.key))
+  for (const { edit, line } of tip === null ? [] : ledger.edits) {
+    const needs = reachOf(edit)
+    const looksCopied = needs !== null && left.has(entryKey(needs)) && momentOf(needs) <= momentOf(latest)
+    if (edit.kind === "note" && looksCopied) without.push(line.id)
+  }
+  return { tip, without, reach: latest === tip || latest === null ? undefined : latest }
 }
+
+const later = (one: Key | null, other: Key | null) => (momentOf(other) > momentOf(one) ? other : one)
+
+/** The moment of a fork by the journal's clock, which never goes back although the machine's may. */
+export const forkMoment = (created: number, journal: readonly Line[]): number =>
+  Math.max(created, journal.at(-1)?.ts ?? 0)
 
 /** The last of the messages that are gone from right after `tip`, and whose notes the parent now sends there. */
 function strandedAfter(tip: Key | null, parent: readonly Entry[], ledger: Ledger): Key | undefined {

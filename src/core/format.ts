@@ -6,6 +6,9 @@ export function formatTokens(tokens: number): string {
   return `${Number(scaled.toFixed(Math.abs(scaled) < 100 ? 1 : 0))}${unit}`
 }
 
+/** `812 B`, `4.7 kB`, `12 MB`. */
+export const formatBytes = (bytes: number): string => formatTokens(bytes).replace(/([kM]?)$/, " $1B")
+
 export function formatMoney(dollars: number): string {
   const size = Math.abs(dollars)
   return `${dollars < 0 ? "−" : ""}$${size.toFixed(size > 0 && size < 0.01 ? 4 : 2)}`

@@ -1,5 +1,6 @@
 import { type EditId, isReminder, type RangeEdit, type StubEdit } from "./edit.ts"
-import type { NoteEntry } from "./entry.ts"
+import type { Entry, NoteEntry } from "./entry.ts"
+import { instructionsIn, stillApplies } from "./instructions.ts"
 import type { Key } from "./key.ts"
 import { ofKind, type SessionEdit } from "./ledger.ts"
 import type { Places, Span } from "./places.ts"
@@ -50,20 +51,27 @@ export function layOut(places: Places, edits: readonly SessionEdit[], untouchabl
     const historic = edit.kind !== "pin" && edit.cause !== "record" && !isReminder(edit)
     notes.set(after, [...(notes.get(after) ?? []), { kind: "note", key: id, id, created: line.ts, text, historic }])
   }
+  const dropped = coverage(
+    places,
+    ranges.filter(({ held }) => held.edit.cause === "crop"),
+  )
+  const repeated = new Set<string>()
+  const isCropped = (key: Key) => stubs.get(key)?.edit.cause === "crop"
   for (const range of ranges) {
     if (range.absorbed && !pins.has(range.held.id)) continue
+    const hidden: Entry[] = []
+    for (let index = range.first; index <= range.last; index++) {
+      if (isHidden(index) && !dropped[index]) hidden.push(places.entries[index] as Entry)
+    }
     let start = range.first
     while (start < range.last && !isHidden(start)) start++
-    addNote(start, range.held, range.held.edit.text)
+    addNote(start, range.held, range.held.edit.text + stillApplies(instructionsIn(hidden, isCropped), repeated))
   }
   for (const held of live) {
     const { edit } = held
-    if (edit.kind === "pin" && edit.text && places.isCompacted(edit.key)) {
-      addNote(0, held, `[Pinned by the user, from before the compaction]\n${edit.text}`)
-    } else if (edit.kind === "note") {
-      const after = places.after(edit.after)
-      if (!isReminder(edit) || !isHidden(after)) addNote(after, held, edit.text)
-    }
+    if (edit.kind !== "note" || places.isCompacted(edit.after)) continue
+    const after = places.after(edit.after)
+    if (!isReminder(edit) || !isHidden(after)) addNote(after, held, edit.text)
   }
   return { isHidden, stubs, pins, ranges, notes }
 }

@@ -39,7 +39,7 @@ interface Item {
   readonly edits: readonly HeldEdit[]
 }
 
-const BOOKKEEPING = new Set<Line["type"]>(["action.undone", "edit.restored", "ids.counted"])
+const BOOKKEEPING = new Set<Line["type"]>(["action.undone", "edit.restored", "ids.counted", "compaction.prepared"])
 
 /** The lines that bear on one session, inherited ones first, and what undo and redo have made of them. */
 export class Ledger {

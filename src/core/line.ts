@@ -59,7 +59,24 @@ export const ActionSchema = z.discriminatedUnion("type", [
   action("label.set", { key: KeySchema, label: z.nullable(z.string()) }),
   action("edit.restored", { targets: z.array(z.string()) }),
   action("action.undone", { target: id }),
-  /** Written before a compaction: the first id after `tip`, so that ids go on where they left off. */
+  /** Written before a compaction: all that the next window has to know of this one. */
+  action("compaction.prepared", {
+    /** The compaction that this window began with. */
+    from: point,
+    /** The first id after `tip`, so that ids go on where they left off. */
+    next: z.number(),
+    /** Messages and results of this window that are in the archive. */
+    archived: z.array(KeySchema),
+    /** Messages and results, of any window so far, to be put back afterwards. */
+    kept: z.array(KeySchema),
+    /** Those of them that the model is working on. */
+    request: z.array(KeySchema),
+    /** Tokens of the system prompt and the tools. */
+    fixed: z.number(),
+    /** The size at which the host compacts. */
+    ceiling: z.number(),
+  }),
+  /** What 0.1.0 wrote before a compaction. */
   action("ids.counted", { next: z.number() }),
   action("session.forgotten", {}),
 ])
@@ -129,6 +146,7 @@ const AUTOMATIC = new Set<Line["type"]>([
   "trim.applied",
   "nudge.added",
   "ids.counted",
+  "compaction.prepared",
 ])
 
 /** Made in the course of a turn. It belongs to that moment, and lapses where history no longer includes its `tip`. */

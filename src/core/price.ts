@@ -48,6 +48,8 @@ const isStored = (entry: Entry) => entry.kind === "user" || entry.kind === "step
 /** A session's own messages: those after the anchor that it was forked at. */
 export function entriesAfter(entries: readonly Entry[], anchor: Key | null | undefined): readonly Entry[] {
   if (!anchor) return entries
+  const at = entries.findLastIndex((entry) => entry.key === anchor)
+  if (at >= 0) return entries.slice(at + 1)
   const moment = momentOf(anchor)
   return entries.slice(entries.findLastIndex((entry) => entry.kind !== "copy" && momentOf(entry.key) <= moment) + 1)
 }

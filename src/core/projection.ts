@@ -1,5 +1,7 @@
+import { carryOver, type Past } from "./compaction.ts"
 import type { StubEdit } from "./edit.ts"
-import type { Call, Entry, NoteEntry, StepEntry } from "./entry.ts"
+import { type Call, type Entry, type NoteEntry, type StepEntry, startsTurn } from "./entry.ts"
+import { outlivesStub, stillApplies } from "./instructions.ts"
 import { type Layout, layOut } from "./layout.ts"
 import type { SessionEdit } from "./ledger.ts"
 import type { ModelRef } from "./model.ts"
@@ -13,6 +15,8 @@ export interface ProjectionOptions {
   readonly answering?: boolean
   /** Some of the session's edits are left out, so none of its bound thinking can be trusted. */
   readonly incomplete?: boolean
+  /** What was set aside before the compaction that the window begins with. */
+  readonly past?: Past
   /** The same window's, if the caller has them already. */
   readonly places?: Places
 }
@@ -21,10 +25,8 @@ export interface ProjectionOptions {
 export function project(
   window: readonly Entry[],
   edits: readonly SessionEdit[],
-  { model, answering, incomplete, places = new Places(window) }: ProjectionOptions = {},
+  { model, answering, incomplete, past, places = new Places(window) }: ProjectionOptions = {},
 ): Entry[] {
-  // Only a projection has notes, and its ranges can no longer be found in it.
-  if (window.some((entry) => entry.kind === "note")) return [...window]
   const layout = layOut(places, edits, answering ? untouchable(window) : [])
   const isBound = hasBoundThinking(model, window)
   const stale = isBound && !incomplete ? staleThinking(places, edits) : undefined
@@ -35,7 +37,9 @@ export function project(
   }
 
   const sent: Entry[] = []
+  const repeated = new Set<string>()
   const sendNotesAfter = (index: number) => {
+    if (index === 0) sent.push(...carryOver(places, edits, past).notes)
     const notes = layout.notes.get(index)
     if (notes) sent.push(...notes)
   }
@@ -46,7 +50,9 @@ export function project(
       if (entry.action !== undefined && !isJournalled(entry.action)) sent.push(entry)
     } else if (!layout.isHidden(index)) {
       const edited =
-        entry.kind === "step" ? editStep(entry, layout, stale?.has(index) ?? (isBound && entry.signed)) : entry
+        entry.kind === "step"
+          ? editStep(entry, layout, repeated, stale?.has(index) ?? (isBound && entry.signed))
+          : entry
       if (edited) sent.push(edited)
     }
     sendNotesAfter(index)
@@ -61,20 +67,27 @@ const CARRY_ON: NoteEntry = { kind: "note", key: "carry-on", id: "carry-on", cre
 function untouchable(window: readonly Entry[]): number[] {
   const lastUser = window.findLastIndex((entry) => entry.kind === "user")
   const lastStep = window.findLastIndex((entry) => entry.kind === "step")
-  return [lastUser, lastStep > lastUser ? lastStep : -1]
+  return [window.findLastIndex(startsTurn), lastUser, lastStep > lastUser ? lastStep : -1]
 }
 
-function editStep(step: StepEntry, { stubs }: Layout, dropReasoning: boolean): StepEntry | undefined {
+function editStep(
+  step: StepEntry,
+  { stubs }: Layout,
+  repeated: Set<string>,
+  dropReasoning: boolean,
+): StepEntry | undefined {
   if (dropReasoning && step.calls.length === 0 && step.text.trim() === "") return undefined
   const edited = dropReasoning ? { ...step, reasoningDropped: true } : step
   if (stubs.size === 0) return edited
-  const calls = step.calls.map((call) => stubbed(call, stubs.get(call.key)?.edit))
+  const calls = step.calls.map((call) => stubbed(call, stubs.get(call.key)?.edit, repeated))
   return calls.every((call, place) => call === step.calls[place]) ? edited : { ...edited, calls }
 }
 
-function stubbed(call: Call, edit: StubEdit | undefined): Call {
-  if (!edit || call.status === "running") return call
-  return { ...call, stub: edit.head ? call.output.slice(0, edit.head).toWellFormed() + edit.text : edit.text }
+function stubbed(call: Call, edit: StubEdit | undefined, repeated: Set<string>): Call {
+  if (!edit || call.status === "running" || call.byProvider) return call
+  const head = edit.head ? call.output.slice(0, edit.head).toWellFormed() : ""
+  const instructions = outlivesStub(call, edit.cause)
+  return { ...call, stub: head + edit.text + (instructions ? stillApplies([instructions], repeated) : "") }
 }
 
 /** Whether the messages end as providers require: with a user message or a tool result. */
@@ -85,10 +98,8 @@ function awaitsAnswer(entries: readonly Entry[]): boolean {
 
 /** Why a provider would reject `sent` although it would take `window`, if it would. */
 export function requestFault(window: readonly Entry[], sent: readonly Entry[]): string | undefined {
-  const lastUser = window.findLast((entry) => entry.kind === "user")
-  if (lastUser && sent.findLast((entry) => entry.kind === "user")?.key !== lastUser.key) {
-    return "the last user message is missing"
-  }
+  const request = window.findLast(startsTurn)
+  if (request && sent.findLast(startsTurn)?.key !== request.key) return "the last user message is missing"
   if (awaitsAnswer(window) && !awaitsAnswer(sent)) return "it does not end with a user message or a result"
   const isBlank = (text: string | undefined) => text !== undefined && !/\S/.test(text)
   for (const entry of sent) {

@@ -1,6 +1,7 @@
-import type { Call, Entry } from "./entry.ts"
+import { compactionsBefore, keptTail } from "./compaction.ts"
+import { type Call, compactionOf, type Entry } from "./entry.ts"
 import { momentOf } from "./key.ts"
-import type { Line } from "./line.ts"
+import type { Line, LineOf } from "./line.ts"
 
 /**
  * Ids count user messages and results from the start of the stored session, hidden ones included.
@@ -14,15 +15,16 @@ export function countTags(entries: readonly Entry[]): number {
 
 /** The first id in a window. After a compaction it follows from the count that was written down just before. */
 export function firstTag(window: readonly Entry[], lines: readonly Line[]): number {
-  const compaction = window[0]
-  if (compaction?.kind !== "compaction") return 1
-  const count = lines.findLast(
-    ({ type, data }) => type === "ids.counted" && momentOf(data.tip) < compaction.created + 1,
-  )
-  if (count?.type !== "ids.counted") return 1
-  const counted = momentOf(count.data.tip)
-  const tailEnd = window.findIndex((entry, index) => index > 0 && momentOf(entry.key) > counted)
-  return Math.max(1, count.data.next - countTags(tailEnd < 0 ? window : window.slice(0, tailEnd)))
+  const compaction = compactionOf(window)
+  if (!compaction) return 1
+  const isEarlier = (line: Line): line is LineOf<"ids.counted"> =>
+    line.type === "ids.counted" && line.data.tip !== null && momentOf(line.data.tip) < compaction.created + 1
+  const count = (compactionsBefore(window, lines).at(-1) ?? lines.findLast(isEarlier))?.data
+  if (!count) return 1
+  // The messages that the compaction kept were counted already.
+  const counted = window.findIndex((entry) => entry.key === count.tip) + 1
+  const tail = counted > 0 ? window.slice(0, counted) : keptTail(window)
+  return Math.max(1, count.next - countTags(tail))
 }
 
 export function withTags(entries: readonly Entry[], first: number): Entry[] {

@@ -15,9 +15,16 @@ export const usageTokens = (usage: Usage): number => promptTokens(usage) + usage
 export const hasUsage = (entry: Entry): entry is StepEntry & { usage: Usage } =>
   entry.kind === "step" && entry.usage !== undefined && entry.usage.output + entry.usage.reasoning > 0
 
+export function attachedTokens({ attachments }: Pick<Call, "attachments">): number {
+  let tokens = 0
+  for (const attachment of attachments)
+    tokens += attachment.kind === "text" ? textTokens(attachment.text) : IMAGE_TOKENS
+  return tokens
+}
+
 export function resultTokens(call: Call): number {
   if (call.stub !== undefined) return textTokens(call.stub)
-  return call.cleared ? 8 : textTokens(call.output) + call.images * IMAGE_TOKENS
+  return call.cleared ? 8 : textTokens(call.output) + attachedTokens(call)
 }
 
 export const inputTokens = (call: Call): number => textTokens(JSON.stringify(call.input) ?? "")
@@ -32,11 +39,11 @@ export function replyTokens(step: StepEntry): number {
 export function entryTokens(entry: Entry): number {
   switch (entry.kind) {
     case "user":
-      return Math.ceil((entry.text.length + entry.attachedChars) / CHARS_PER_TOKEN) + entry.images * IMAGE_TOKENS
+      return textTokens(entry.text) + attachedTokens(entry)
     case "step":
       return entry.calls.reduce((sum, call) => sum + resultTokens(call), replyTokens(entry))
     case "compaction":
-      return entry.done ? textTokens(entry.summary) : 0
+      return entry.done ? textTokens(entry.summary) + textTokens(entry.tailText ?? "") : 0
     case "note":
       return textTokens(entry.text)
     case "copy":

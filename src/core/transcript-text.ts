@@ -1,17 +1,26 @@
-import type { Call, Entry } from "./entry.ts"
+import type { Call, Entry, UserEntry } from "./entry.ts"
 import { textTokens } from "./tokens.ts"
 
 const cut = (text: string, most: number) =>
   text.length > most ? `${text.slice(0, most).toWellFormed()}… [${text.length - most} more characters]` : text
 
-const images = (count: number) => " [image]".repeat(count)
+const attached = ({ attachments }: Pick<Call, "attachments">, most: number) =>
+  attachments
+    .map((file) => (file.kind === "text" ? `\n[Attached: ${file.name}]\n${cut(file.text, most)}` : " [image]"))
+    .join("")
 const tag = (number: number | undefined) => (number === undefined ? "" : ` [m${number}]`)
 
-export const resultText = (call: Call): string => call.stub ?? call.output + images(call.images)
+export const resultText = (call: Call): string => call.stub ?? call.output + attached(call, Number.POSITIVE_INFINITY)
+
+/** A message's words, and each attached text cut at `most`. */
+export const promptText = (entry: UserEntry, most = Number.POSITIVE_INFINITY): string =>
+  entry.text + attached(entry, most)
+
+const SPEAKERS = { user: "User", tool: "Command output", subagent: "Subagent", host: "OpenCode", plugin: "A plugin" }
 
 /** A message as plain text for a model to read, without reasoning. A tool's input and result are cut at `toolChars`. */
 export function entryText(entry: Entry, toolChars = Number.POSITIVE_INFINITY): string {
-  if (entry.kind === "user") return `User${tag(entry.tag)}: ${entry.text}${images(entry.images)}`
+  if (entry.kind === "user") return `${SPEAKERS[entry.author]}${tag(entry.tag)}: ${promptText(entry, toolChars)}`
   if (entry.kind === "compaction") return entry.done ? `Summary of the conversation so far: ${entry.summary}` : ""
   if (entry.kind !== "step") return entry.text
   const calls = entry.calls.map((call) => {

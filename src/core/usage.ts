@@ -1,13 +1,13 @@
-import { reachOf } from "./edit.ts"
+import { keptTail } from "./compaction.ts"
+import type { Context } from "./context.ts"
 import type { Entry } from "./entry.ts"
 import { momentOf } from "./key.ts"
 import { type SessionEdit, wasActiveAt } from "./ledger.ts"
-import { isAutomatic } from "./line.ts"
+import type { Line } from "./line.ts"
 import { type Model, windowSize } from "./model.ts"
-import { Places } from "./places.ts"
 import { project } from "./projection.ts"
 import type { PromptParts } from "./session.ts"
-import { entryTokens, hasUsage, promptTokens, textTokens, totalTokens, usageTokens } from "./tokens.ts"
+import { entryTokens, hasUsage, promptTokens, resultTokens, textTokens, totalTokens, usageTokens } from "./tokens.ts"
 
 /** What a provider wraps around a tool result: its role, its call's id and separators. */
 const RESULT_FRAMING = 12
@@ -18,29 +18,46 @@ export interface ContextSize {
   readonly estimated: boolean
 }
 
+/** Text that is estimated at this much more than the provider counted cannot have been in that request. */
+const IMPLAUSIBLE = { factor: 1.5, tokens: 10_000 }
+
 /**
- * The size of the next request: the provider's last figure, plus what came after it, less what edits have freed since.
- * `window` may be just the newest messages. `fixed` stands in for the system prompt and tools until a step reports.
+ * The size of the next request: the provider's last figure, plus what came after it, plus the difference that edits
+ * have made to the projection since. The window may be just the newest messages.
  */
-export function contextSize(window: readonly Entry[], edits: readonly SessionEdit[], fixed = 0): ContextSize {
+export function contextSize(context: Context): ContextSize {
+  const { window, edits, sent } = context
+  const estimate = () => ({ tokens: context.fixed + totalTokens(sent), estimated: true })
   const at = window.findLastIndex(hasUsage)
   const step = window[at]
-  const compaction = window[0]?.kind === "compaction" && window[0].done ? window[0] : undefined
-  if (!step || !hasUsage(step) || (compaction && step.created < compaction.created)) {
-    return { tokens: fixed + totalTokens(project(window, edits)), estimated: true }
-  }
+  if (!step || !hasUsage(step) || at <= keptTail(window).length - 1) return estimate()
+
   const made = momentOf(step.key)
-  const end = momentOf(window.at(-1)?.key ?? null)
-  const places = new Places(window)
   let change =
     totalTokens(window.slice(at)) - step.usage.output - step.usage.reasoning + step.calls.length * RESULT_FRAMING
-  for (const held of edits) {
-    if ((held.switches.at(-1) ?? 0) < made || held.active === wasActiveAt(held, made)) continue
-    const lapsed = momentOf(isAutomatic(held.line) ? held.line.data.tip : reachOf(held.edit)) > end
-    const isMoot = compaction !== undefined && !places.reaches(held)
-    if (!lapsed && !isMoot) change += held.active ? -held.edit.freed : held.edit.freed
+  const isNews = (held: SessionEdit) => (held.switches.at(-1) ?? 0) >= made && held.active !== wasActiveAt(held, made)
+  if (edits.some(isNews)) {
+    const then = edits.map((held) => (isNews(held) ? { ...held, active: !held.active } : held))
+    change += totalTokens(sent) - totalTokens(project(window, then, { ...context.options, places: context.places }))
+    // A hard crop has changed the stored result as well, so both projections are without it.
+    for (const held of edits.filter(isNews)) if (held.active && isHardCrop(held.line)) change -= held.edit.freed
   }
-  return { tokens: Math.max(0, usageTokens(step.usage) + change), estimated: change !== 0 }
+  const tokens = Math.max(0, usageTokens(step.usage) + change)
+  // The figure may have been reported under edits that are gone, as in a session that came without its journal.
+  if (givenTokens(sent) > tokens * IMPLAUSIBLE.factor + IMPLAUSIBLE.tokens) return estimate()
+  return { tokens, estimated: change !== 0 }
+}
+
+const isHardCrop = (line: Line): boolean => line.type === "crop.applied" && line.data.hard !== undefined
+
+/** Messages and results, which every provider is sent. Some leave out the model's own reasoning. */
+function givenTokens(sent: readonly Entry[]): number {
+  let tokens = 0
+  for (const entry of sent) {
+    if (entry.kind !== "step") tokens += entryTokens(entry)
+    else for (const call of entry.calls) tokens += resultTokens(call)
+  }
+  return tokens
 }
 
 export const toolTokens = (tool: PromptParts["tools"][number]): number =>
@@ -48,10 +65,10 @@ export const toolTokens = (tool: PromptParts["tools"][number]): number =>
 
 /** The system prompt and tool definitions: what the first reported prompt held beyond the messages before it. */
 export function fixedTokens(entries: readonly Entry[]): number {
-  const compactedAt = entries[0]?.kind === "compaction" ? entries[0].created : 0
+  const tail = keptTail(entries).length
   let before = 0
-  for (const entry of entries) {
-    if (hasUsage(entry) && entry.created > compactedAt) return Math.max(0, promptTokens(entry.usage) - before)
+  for (const [index, entry] of entries.entries()) {
+    if (hasUsage(entry) && index >= tail) return Math.max(0, promptTokens(entry.usage) - before)
     before += entryTokens(entry)
   }
   return 0

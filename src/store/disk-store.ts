@@ -4,6 +4,7 @@ import QuickLRU from "quick-lru"
 import { messageOf, Refusal } from "../app/errors.ts"
 import type { JournalStore } from "../app/journal/keeper.ts"
 import type { Line } from "../core/line.ts"
+import { archiveFiles } from "./archive-files.ts"
 import { saveExport } from "./export-file.ts"
 import { globalFolder, isWritable, localFolder, orElse, prepareFolder } from "./folders.ts"
 import { EMPTY, type JournalContents, JournalFile } from "./journal-file.ts"
@@ -91,6 +92,7 @@ export function createDiskStore(storage: "global" | "local", directory: string):
         .find((tree) => SESSION_ID.test(tree) && read(tree).some(opens))
     },
     notices: noticeFiles(places.global),
+    archive: archiveFiles(places.global),
     log(record) {
       prepareFolder(folder)
       const row = JSON.stringify({ time: new Date().toISOString(), ...record })

@@ -28,7 +28,7 @@ const edited = fc
       if (verb === "parallel") story.parallel({ tool: "read" }, { tool: "bash" })
       else if (verb === "think") story.think("hm", { signed: true })
       else if (verb === "answer") story.copy("status")
-      else if (verb === "compact") story.compact("summary", { keepTurns: 1 }).user("go on", { synthetic: true })
+      else if (verb === "compact") story.compact("summary", { keepTurns: 1 }).user("go on", { author: "host" })
       else story[verb]("bash")
     }
     const spoken = story.entries.filter((entry) => entry.kind === "user" || entry.kind === "step")
@@ -51,16 +51,6 @@ const answer = (window: readonly Entry[], edits: Parameters<typeof project>[1]) 
 test("any edits leave a valid request", () => {
   fc.assert(
     fc.property(edited, ({ window, edits }) => expectValid(window, answer(window, edits))),
-    runs(500),
-  )
-})
-
-test("projecting twice equals projecting once", () => {
-  fc.assert(
-    fc.property(edited, ({ window, edits }) => {
-      const once = answer(window, edits)
-      expect(wire(answer(once, edits))).toEqual(wire(once))
-    }),
     runs(500),
   )
 })

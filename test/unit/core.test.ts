@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test"
 import { lineFor } from "../../src/app/journal/journals.ts"
 import { cleanLine, cleanText } from "../../src/core/clean.ts"
+import { Context } from "../../src/core/context.ts"
 import type { Entry } from "../../src/core/entry.ts"
 import { excerpt, formatTokens } from "../../src/core/format.ts"
 import { keyMaker, momentOf } from "../../src/core/key.ts"
@@ -9,7 +10,6 @@ import { bindsThinking } from "../../src/core/model.ts"
 import { entriesAfter, spendOf } from "../../src/core/price.ts"
 import { project } from "../../src/core/projection.ts"
 import { Tree } from "../../src/core/tree.ts"
-import { contextSize } from "../../src/core/usage.ts"
 import { fat, OPUS, SONNET, session } from "../story.ts"
 import { useWorlds } from "./world/index.ts"
 
@@ -80,9 +80,9 @@ test("a pin spoils thinking only when it brings something back", async () => {
 
 test("the size is the provider's own figure until something is added", () => {
   const story = session({ fixed: 5000 }).user("four").reply("four")
-  expect(contextSize(story.entries, [])).toEqual({ tokens: 5002, estimated: false })
+  expect(Context.of(story.entries, []).size).toEqual({ tokens: 5002, estimated: false })
   story.user("four").reply("", { status: "aborted", usage: undefined })
-  expect(contextSize(story.entries, [])).toEqual({ tokens: 5003, estimated: true })
+  expect(Context.of(story.entries, []).size).toEqual({ tokens: 5003, estimated: true })
 })
 
 test("a branch's spend leaves out the history that it copied", () => {

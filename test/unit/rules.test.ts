@@ -67,7 +67,7 @@ describe("nudges", () => {
     expect(nudgesIn((await loop(manual, 10))[9] ?? [])).toBe(0)
     const world = working(noTrim)
     world.story.tool("bash", text(20_000))
-    expect(nudgesIn(await world.request(world.here, { canPrune: false }))).toBe(0)
+    expect(nudgesIn(await world.request(world.here, { offered: { prune: false, recall: true } }))).toBe(0)
     expect(nudgesIn(await world.request(world.here, { purpose: "aside" }))).toBe(0)
     expect(nudgesIn(await world.request())).toBe(1)
   })

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test"
+import { Context } from "../../src/core/context.ts"
 import { type Entry, startsTurn, windowOf } from "../../src/core/entry.ts"
 import { hasUsage, promptTokens } from "../../src/core/tokens.ts"
-import { contextSize } from "../../src/core/usage.ts"
 import { toEntries as fromV1 } from "../../src/host/v1/entries.ts"
 import { toEntries as fromV2 } from "../../src/host/v2/entries.ts"
 import { gaugeIn } from "../../src/view/model/family.ts"
@@ -45,7 +45,7 @@ function growthErrors(entries: readonly Entry[]): number[] {
     const before = entries[index - 1]
     if (!before || !hasUsage(before) || !hasUsage(step)) return []
     const growth = promptTokens(step.usage) - promptTokens(before.usage)
-    const estimate = contextSize(windowOf(entries.slice(0, index)), []).tokens - promptTokens(before.usage)
+    const estimate = Context.of(entries.slice(0, index), []).size.tokens - promptTokens(before.usage)
     return growth > 0 ? Math.abs(estimate - growth) / growth : []
   })
 }

@@ -1,8 +1,8 @@
+import { callTitle } from "../../core/call.ts"
 import {
   autoMarks,
   type CroppableResult,
   type CropRules,
-  callTitle,
   cropEdits,
   croppableResults,
   PROTECTION_TEXT,
@@ -14,9 +14,9 @@ import type { Key } from "../../core/key.ts"
 import { patternProblem } from "../../core/patterns.ts"
 import { type App, look } from "../app.ts"
 import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
-import { Refusal } from "../errors.ts"
 import { withinLimit } from "../limits.ts"
 import { parseAmount } from "../options.ts"
+import type { Host } from "../ports.ts"
 import { applyCrop, cropPreview, requireServerHalf } from "./crop.ts"
 
 const flag = { type: "boolean" } as const
@@ -33,8 +33,10 @@ const FLAGS = {
   keep: { type: "string", multiple: true },
 } as const
 
-const PURGE_WARNING =
-  "--purge erases these results from this session in OpenCode's storage. It cannot be undone. Forks keep their own copies."
+const purgeWarning = ({ eraseResult }: Host) =>
+  eraseResult
+    ? "--purge erases these results from this session in OpenCode's storage. It cannot be undone. Forks keep their own copies."
+    : "--purge erases any copy of these results in our archive, and recall no longer returns them. It cannot be undone. OpenCode keeps its own copy, which no plugin can erase on V2."
 
 export async function crop(app: App, session: string, args: string): Promise<void> {
   const { host, ui } = app
@@ -44,10 +46,6 @@ export async function crop(app: App, session: string, args: string): Promise<voi
   if ((flags.apply || flags.purge) && !flags.top && !flags.auto)
     throw new BadArguments(`--${flags.apply ? "apply" : "purge"} needs --top or --auto.`)
   if (flags.yes && !flags.purge) throw new BadArguments("--yes only confirms --purge.")
-  if (flags.purge && !host.eraseResult)
-    throw new Refusal(
-      "OpenCode V2 has no such API, so --purge cannot work here. Crop without it: the model still gets only the stub.",
-    )
   await requireServerHalf(app, session)
   if (ui.canAsk && Object.keys(flags).length === 0) return ui.openScreen(session, { kind: "crop", marked: [] })
 
@@ -69,12 +67,12 @@ export async function crop(app: App, session: string, args: string): Promise<voi
     const how = flags["dry-run"] ? "" : `\nAdd ${flags.top || flags.auto ? "" : "--auto "}--apply to crop.`
     return ui.show(
       `Would crop ${cropCount(edits)}. Nothing was changed.`,
-      preview + how + (flags.purge ? `\n${PURGE_WARNING}` : ""),
+      preview + how + (flags.purge ? `\n${purgeWarning(host)}` : ""),
     )
   }
   if (!flags.apply && !(await ui.confirm(`Crop ${cropCount(edits)}?`, preview))) return
   if (flags.purge && !flags.yes) {
-    if (!ui.canAsk) return ui.show(PURGE_WARNING, `${preview}\nNothing was changed. Add --yes to confirm.`)
+    if (!ui.canAsk) return ui.show(purgeWarning(host), `${preview}\nNothing was changed. Add --yes to confirm.`)
     if ((await ui.ask('This cannot be undone. Type "purge" to erase the originals'))?.trim().toLowerCase() !== "purge")
       return ui.say("Nothing was changed.")
   }

@@ -1,4 +1,5 @@
-import { callTitle, cropEdits, croppableResults } from "../../core/crop.ts"
+import { callTitle } from "../../core/call.ts"
+import { cropEdits, croppableResults } from "../../core/crop.ts"
 import { cropCount } from "../../core/describe.ts"
 import type { Edit } from "../../core/edit.ts"
 import { isStep } from "../../core/entry.ts"
@@ -66,9 +67,10 @@ export async function applyCrop(app: App, here: Here, edits: readonly Edit[], pu
     const found = edit.kind === "stub" ? { ...locate(here, edit.key), text: edit.text } : undefined
     if (found?.entry) await host.eraseResult?.(here.session.id, found.entry.id, found.place, found.text)
   }
-  const after = purge
+  const erased = host.eraseResult
     ? "The originals are erased from this session."
-    : `${ui.canAsk ? "u in /tree" : "/ctree undo"} restores it.`
+    : "Our copy is erased. OpenCode keeps its own until the session is deleted."
+  const after = purge ? erased : `${ui.canAsk ? "u in /tree" : "/ctree undo"} restores it.`
   const noApi = here.options.hardCrop && !host.setCleared ? " hardCrop was skipped: OpenCode V2 has no such API." : ""
   ui.say(`✂ Cropped ${cropCount(edits)}, ~${formatTokens(Math.max(0, freed))} tokens. ${after}${noApi}`, "success")
 }

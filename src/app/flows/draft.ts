@@ -5,6 +5,7 @@ import { formatTokens, plural } from "../../core/format.ts"
 import { type Key, momentOf } from "../../core/key.ts"
 import type { Line } from "../../core/line.ts"
 import { windowSize } from "../../core/model.ts"
+import { Places } from "../../core/places.ts"
 import { textTokens, totalTokens } from "../../core/tokens.ts"
 import { fittedText } from "../../core/transcript-text.ts"
 import type { App, Here } from "../app.ts"
@@ -75,7 +76,13 @@ export function sizeOf(entries: readonly Entry[]): string {
  */
 export function editedAfter({ entries, ledger, session }: Here, point: Key | null, seenBy?: Line): Entry[] {
   const moment = momentOf(point)
-  const isLater = (key: Key | null) => momentOf(key) > moment
+  // By place where that is known, since the clock may have been set back.
+  const places = new Places(entries)
+  const pointAt = places.indexOf(point)
+  const isLater = (key: Key | null) => {
+    const index = places.indexOf(key)
+    return index === undefined || pointAt === undefined ? momentOf(key) > moment : index > pointAt
+  }
   const notes = new Set(
     ledger.edits.flatMap(({ id, edit, line }) => {
       if (edit.kind === "range") return isLater(edit.to) ? id : []

@@ -1,11 +1,10 @@
-import type { Edit } from "../../core/edit.ts"
-import { windowOf } from "../../core/entry.ts"
-import { forkPoint } from "../../core/fork.ts"
+import { Context } from "../../core/context.ts"
+import { type Edit, reachOf } from "../../core/edit.ts"
+import { forkMoment, forkPoint } from "../../core/fork.ts"
 import { formatTokens, plural } from "../../core/format.ts"
 import type { Model, ModelRef } from "../../core/model.ts"
 import { branchTitle } from "../../core/session.ts"
-import { contextSize, fixedTokens } from "../../core/usage.ts"
-import { type App, commit, type Here, isCutAfter } from "../app.ts"
+import { type App, commit, type Here } from "../app.ts"
 import { messageOf, Refusal } from "../errors.ts"
 
 export interface ForkPlan {
@@ -31,7 +30,8 @@ export async function forkFrom(app: App, source: Here, plan: ForkPlan): Promise<
     if (!host.fork) throw new Refusal(FORK_IN_CLIENT)
     const fork = await host.fork(source.session.id, before)
     const point = forkPoint(source.entries, source.entries.slice(0, length), source.ledger)
-    const link = { parentSessionID: source.session.id, fromSessionID: from, forkedAt: fork.created, kind, name, model }
+    const forkedAt = forkMoment(fork.created, source.tree.journal)
+    const link = { parentSessionID: source.session.id, fromSessionID: from, forkedAt, kind, name, model }
     await commit(app, {
       type: "branch.opened",
       data: { sessionID: fork.id, edits: [...edits], ...point, ...link },
@@ -58,11 +58,12 @@ export async function dress(
 
 /** What a fork of the first `length` messages will send, and a warning if the model cannot take it. */
 export function forkSize(source: Here, length: number, model: Model | undefined): { size: string; warning?: string } {
-  const window = windowOf(source.entries.slice(0, length))
-  const fixed = fixedTokens(source.entries)
-  const { tokens } = contextSize(window, source.ledger.edits, fixed)
-  const more = fixed === 0 && isCutAfter(source, null) ? ", and the system prompt and tools" : ""
-  const size = `It will send ~${formatTokens(tokens)} tokens${more}.`
+  const copied = source.entries.slice(0, length)
+  const left = new Set(source.entries.slice(length).map((entry) => entry.key))
+  const edits = source.ledger.edits.filter(({ edit }) => !left.has(reachOf(edit) ?? ""))
+  const context = Context.of(copied, edits, source.ledger.lines)
+  const tokens = context.size.tokens + (context.fixed ? 0 : source.context.fixed)
+  const size = `It will send ~${formatTokens(tokens)} tokens.`
   if (!model?.window || tokens < (model.compactsAt ?? model.window)) return { size }
   const outcome = tokens < model.window ? "OpenCode will compact it at once" : "That does not fit"
   return {

@@ -1,4 +1,4 @@
-import { callsOf, changedFiles, pathsOf, projectPath } from "../../core/call.ts"
+import { callsOf, changedFiles, projectPath } from "../../core/call.ts"
 import { type NoteEdit, noteEdit } from "../../core/edit.ts"
 import { type Entry, sharedLength, startsTurn, tipOf } from "../../core/entry.ts"
 import { entryKey, type Key } from "../../core/key.ts"
@@ -147,8 +147,8 @@ async function summarize(
   focus: string | undefined,
 ): Promise<string> {
   const body = await draft(app, here, { stage: "summarizing", task: SUMMARY_TASK, focus, entries, toolChars: 500 })
-  const reads = callsOf(entries).filter((call) => call.tool === "read" && call.status === "ok")
-  const read = [...new Set(reads.flatMap(pathsOf).map((path) => projectPath(path, here.directory)))]
+  const reads = callsOf(entries).filter((call) => call.effect === "read" && call.status === "ok")
+  const read = [...new Set(reads.flatMap((call) => call.paths).map((path) => projectPath(path, here.directory)))]
   const lead = `◇ Summary of another branch of this conversation (${nameOf(here)}), which the user explored before coming here. They have not reviewed it.`
   const lists = [
     fileList(

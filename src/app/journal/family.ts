@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import QuickLRU from "quick-lru"
 import { type Entry, sharedLength } from "../../core/entry.ts"
-import { forkPoint } from "../../core/fork.ts"
+import { forkMoment, forkPoint } from "../../core/fork.ts"
 import type { SessionInfo } from "../../core/session.ts"
 import type { Host } from "../ports.ts"
 import { type Journals, lineFor } from "./journals.ts"
@@ -61,7 +61,14 @@ export class Family {
       const stamp = info && !info.parentID ? stampOn(info) : undefined
       if (!stamp || stamp.sessionID === session || this.homes.has(session)) return
       const parentSessionID = info?.forkOf ?? stamp.sessionID
-      const own: Stamp = { treeId: stamp.treeId, sessionID: session, parentSessionID, origin: originOf(stamp) }
+      const forkedAt = this.forkedAt(info?.created ?? 0, stamp.treeId)
+      const own: Stamp = {
+        treeId: stamp.treeId,
+        sessionID: session,
+        parentSessionID,
+        origin: originOf(stamp),
+        forkedAt,
+      }
       await this.host.update(session, { stamp: own })
     }
     const done = claim().catch(() => undefined)
@@ -151,25 +158,38 @@ export class Family {
   }
 
   private async adopt(session: SessionInfo, parent: string, treeId: string, stamp: Stamp | undefined): Promise<void> {
-    // Copies keep their times, so what is older than the session itself was copied.
-    const copied = (await this.host.transcript(session.id)).filter((entry) => entry.created <= session.created)
+    const forkedAt = stamp?.forkedAt ?? this.forkedAt(session.created, treeId)
+    const isClockBack = forkedAt > session.created
     const ledger = this.journals.tree(treeId).ledger(parent)
-    const needsParent = stamp?.closedBy !== undefined || ledger.edits.some(({ edit }) => edit.kind === "note")
+    const needsParent =
+      isClockBack || stamp?.closedBy !== undefined || ledger.edits.some(({ edit }) => edit.kind === "note")
     const original = needsParent ? await this.host.transcript(parent).catch(() => []) : []
+    // Copies keep their times, so what is older than the session itself was copied, and so is what the parent has.
+    const shared = new Set(original.map((entry) => entry.key))
+    const entries = await this.host.transcript(session.id)
+    const wasCopied = ({ created, key }: Entry) => created <= session.created || shared.has(key)
+    const copied = entries.slice(0, entries.findLastIndex(wasCopied) + 1)
     const { tip, ...point } = forkPoint(original, copied, ledger)
     const data = {
       sessionID: session.id,
       parentSessionID: parent,
-      forkedAt: session.created,
+      forkedAt,
       name: stamp?.name,
       edits: [],
     }
     const opened = lineFor(
       { type: "branch.opened", data: { ...data, kind: "native", tip: stamp?.anchor ?? tip, ...point } },
       "server",
+      this.journals.tree(treeId).journal,
     )
     for (const line of [opened, ...(stamp ? rebuildStatus(stamp, opened, original) : [])])
       this.journals.derive(line, treeId)
+  }
+
+  /** Lines that lie in the future were written before the clock was set back, and so before this fork. */
+  private forkedAt(created: number, treeId: string): number {
+    const moment = forkMoment(created, this.journals.tree(treeId).journal)
+    return moment > Date.now() ? moment : created
   }
 
   /** For a V1 fork of a session that we never stamped: the older namesake that shares the most with it. */

@@ -4,8 +4,10 @@ import { type Action, JOURNAL_FORMAT, type Line } from "../../core/line.ts"
 import { Tree } from "../../core/tree.ts"
 import type { JournalStore } from "./keeper.ts"
 
-export function lineFor(action: Action, actor: Line["actor"]): Line {
-  const ts = Date.now()
+/** Its time is never before that of `journal`'s last line, whatever has been done to the clock. */
+export function lineFor(action: Action, actor: Line["actor"], journal: readonly Line[] = []): Line {
+  const [now, last] = [Date.now(), journal.at(-1)?.ts ?? 0]
+  const ts = now < last ? last + 1 : now
   return { v: JOURNAL_FORMAT, id: `e_${ts.toString(36)}${randomBytes(5).toString("hex")}`, ts, actor, ...action }
 }
 

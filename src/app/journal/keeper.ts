@@ -1,6 +1,7 @@
 import type { Action, Line } from "../../core/line.ts"
 import type { PromptParts } from "../../core/session.ts"
 import type { Tree } from "../../core/tree.ts"
+import type { ArchiveStore } from "../archive.ts"
 import type { Options } from "../options.ts"
 import type { NoticeStore } from "./notices.ts"
 
@@ -14,7 +15,7 @@ export interface Keeper {
   wholeTree(session: string): Promise<Tree>
   /** Appends one line. Refuses if its precondition no longer holds. */
   commit(action: Action, actor: Line["actor"]): Promise<{ line: Line; tree: Tree }>
-  health(session: string): Promise<JournalHealth>
+  health(session: string): Promise<JournalHealth & { archive: ReturnType<ArchiveStore["size"]> }>
   /** The last week's faults in this session and elsewhere in its folder, oldest first. */
   faults(session: string): Promise<readonly Fault[]>
   /** The notices that wait for this reader. They count as shown from then on. */
@@ -74,6 +75,7 @@ export interface JournalStore {
   /** The tree whose journal has a branch for this session. Reads every journal. */
   findBranch(session: string): string | undefined
   readonly notices: NoticeStore
+  readonly archive: ArchiveStore
   log(record: object): void
   saveExport(path: string, text: string): string
 }

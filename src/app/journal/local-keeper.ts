@@ -76,6 +76,10 @@ export class LocalKeeper implements Keeper {
     }
   }
 
+  treeNamed(id: string): Tree {
+    return this.journals.tree(id)
+  }
+
   async wholeTree(session: string): Promise<Tree> {
     await this.family.gather(await this.family.treeOf(session), await this.host.sessions(session))
     return this.tree(session)
@@ -87,12 +91,19 @@ export class LocalKeeper implements Keeper {
     if (action.type === "branch.opened") await this.family.place(session, id)
 
     const before = this.journals.tree(id)
-    const line = lineFor(action, actor)
+    const line = lineFor(action, actor, before.journal)
     // A line that would not count is left out. Only a race with another process can still write one.
     if (!isAutomatic(line) && !new Tree(id, [...before.journal, line]).has(line.id)) throw new Refusal(OVERTAKEN)
     this.store.append(line, id)
     const tree = this.journals.tree(id)
     if (!tree.has(line.id)) throw new Refusal(OVERTAKEN)
+
+    if (line.type === "crop.applied" && line.data.hard === "purged") {
+      this.store.archive.remove(
+        id,
+        line.data.edits.flatMap((edit) => (edit.kind === "stub" ? edit.key : [])),
+      )
+    }
 
     const stampText = (of: Tree, member: string) => JSON.stringify(stampFor(of, member))
     const changed = [...tree.branches.keys()].filter((branch) => stampText(before, branch) !== stampText(tree, branch))
@@ -103,7 +114,7 @@ export class LocalKeeper implements Keeper {
   }
 
   async health(session: string) {
-    return this.store.health(await this.family.treeOf(session))
+    return { ...this.store.health(await this.family.treeOf(session)), archive: this.store.archive.size() }
   }
 
   async faults(session: string): Promise<Fault[]> {

@@ -14,6 +14,8 @@ const StampSchema = z.object({
   parentSessionID: z.optional(id),
   /** Until a fork is adopted: its nearest ancestor that the journal knows. */
   origin: z.optional(id),
+  /** Until a fork is adopted: the moment that it was made, by the journal's clock. */
+  forkedAt: z.optional(z.number()),
   anchor: z.optional(z.nullable(KeySchema)),
   name: z.optional(z.string()),
   status: z.optional(z.string()),

@@ -4,18 +4,18 @@ import { type Entry, isStep, startsTurn, tipOf } from "../../core/entry.ts"
 import { formatTokens, listSome, plural } from "../../core/format.ts"
 import type { Ledger } from "../../core/ledger.ts"
 import { findModel } from "../../core/model.ts"
-import { toolMatcher } from "../../core/patterns.ts"
 import { entriesAfter, priceOf } from "../../core/price.ts"
-import { BadPrune, type PlannedBlock, planBlocks } from "../../core/pruning/blocks.ts"
-import { restoredKeys, stubbable } from "../../core/pruning/guards.ts"
+import { BadPrune, planBlocks } from "../../core/pruning/blocks.ts"
+import { listedTools, protectionFor, restoredKeys, stubbable } from "../../core/pruning/guards.ts"
 import { duplicateStubs, errorStubs } from "../../core/pruning/strategies.ts"
+import { workingState } from "../../core/pruning/working-state.ts"
 import { textTokens } from "../../core/tokens.ts"
+import { budgetFor } from "../../core/usage.ts"
 import { messageOf, Refusal } from "../errors.ts"
 import { LIMITS } from "../limits.ts"
 import type { Tool, ToolCall } from "../ports.ts"
 import type { Engine } from "./engine.ts"
 import { parsePruneInput } from "./prune-input.ts"
-import { taggedTranscript } from "./tagged.ts"
 
 const DESCRIPTION =
   "Replace finished parts of this conversation with your own summaries, to free context. " +
@@ -56,7 +56,7 @@ export function pruneTool(engine: Engine): Tool {
         await call.permit("prune", asked.topic)
         const done = queue.then(() => apply(engine, asked, call, stored))
         queue = done.catch(() => undefined)
-        return await done
+        return { text: await done }
       } catch (error) {
         if (error instanceof Refusal) engine.keeper.tellOnce(call.session, error.message)
         throw error instanceof BadPrune || error instanceof Refusal
@@ -71,7 +71,7 @@ type Asked = ReturnType<typeof parsePruneInput>
 type Stored = Promise<readonly Entry[]>
 
 async function plan(engine: Engine, { topic, ranges }: Asked, { session, messageID }: ToolCall, stored: Stored) {
-  const { entries, ledger } = await taggedTranscript(engine, session, stored)
+  const { entries, ledger } = await engine.history.tagged(session, await stored)
   const context = Context.of(entries, ledger.edits)
   const found = context.window.findLastIndex((entry) => entry.id === messageID)
   const callerAt = found < 0 ? context.window.length : found
@@ -83,13 +83,17 @@ async function plan(engine: Engine, { topic, ranges }: Asked, { session, message
   }
   // The user who asks for a pass may have undone an earlier one to get a better summary.
   const restored = wasAsked ? new Set<string>() : restoredKeys(context)
+  const model = findModel(await engine.host.models(), context.model)
+  const working = workingState(context, budgetFor(engine.options.maxContextLimit, model).tokens)
+  const canRecall = engine.offered.get(session)?.recall ?? true
+  const isProtected = protectionFor(engine.isProtected, canRecall)
   const blocks = planBlocks(context, topic, ranges, {
-    isProtected: engine.isProtected,
-    restored,
+    isProtected,
+    kept: new Set([...restored, ...working]),
     callerAt,
     longestSummary: LIMITS.summary,
   })
-  return { context, blocks, tip, callerAt }
+  return { context, blocks, tip, callerAt, model, canRecall, canStub: stubbable(context, isProtected, working) }
 }
 
 /** `/prune` allows one pass, in the turn that it starts. Parallel calls of one step are one pass. */
@@ -101,14 +105,13 @@ function isPassOpen(ledger: Ledger, entries: readonly Entry[], tip: string | nul
 }
 
 async function apply(engine: Engine, asked: Asked, call: ToolCall, stored: Stored): Promise<string> {
-  const { context, blocks, tip, callerAt } = await plan(engine, asked, call, stored)
-  const tidied = tidy(engine, context, blocks, callerAt)
+  const planned = await plan(engine, asked, call, stored)
+  const { context, blocks, tip, model, canRecall } = planned
+  const tidied = tidy(engine, planned)
   const edits = [...blocks.flatMap((block) => [block.edit, ...block.stubs]), ...tidied]
-  const { rewritten } = priceOf(context.sent, edits, findModel(await engine.host.models(), context.model))
-  await engine.keeper.commit(
-    { type: "prune.applied", data: { sessionID: call.session, tip, edits, rewritten, topic: asked.topic } },
-    "server",
-  )
+  const { rewritten } = priceOf(context.sent, edits, model)
+  const data = { sessionID: call.session, tip, edits, rewritten, topic: asked.topic }
+  await engine.history.hide({ type: "prune.applied", data }, context)
   engine.log({ event: "prune.applied", session: call.session, edits: edits.length, freed: totalFreed(edits) })
 
   const smaller = totalFreed(edits) - textTokens(JSON.stringify(asked)) - REPLY_TOKENS
@@ -125,27 +128,22 @@ async function apply(engine: Engine, asked: Asked, call: ToolCall, stored: Store
     kept > 0 && `${plural(kept, "protected message")} stayed in place.`,
     tidied.length > 0 &&
       `Also stubbed: ${plural(tidied.length, "duplicate or old error", "duplicates or old errors")}.`,
-    dropped.length > 0 && `Dropped, since no summary cites them: ${listSome(dropped, 20)}. recall can return them.`,
+    dropped.length > 0 && `Dropped, since no summary cites them: ${listSome(dropped, 20)}.`,
+    dropped.length > 0 && canRecall && "recall can return them.",
   ]
     .filter(Boolean)
     .join(" ")
 }
 
 /** Deduplication and error purging ride on a prune, when the cache is being broken anyway. */
-function tidy(
-  { options, isProtected }: Engine,
-  context: Context,
-  blocks: readonly PlannedBlock[],
-  callerAt: number,
-): Edit[] {
+function tidy({ options }: Engine, { context, blocks, callerAt, canStub }: Awaited<ReturnType<typeof plan>>): Edit[] {
   const outside = context.sent.filter((entry) => {
     const index = context.places.indexOf(entry.key) ?? -1
     return !isStep(entry) || (index < callerAt && !blocks.some(({ span }) => span.first <= index && index <= span.last))
   })
-  const canStub = stubbable(context, isProtected)
   const except = (tools: readonly string[]): typeof canStub => {
-    const isListed = toolMatcher(tools)
-    return (call) => canStub(call) && !isListed(call.tool)
+    const isListed = listedTools(tools)
+    return (call) => canStub(call) && !isListed(call)
   }
   const { deduplication, purgeErrors } = options.strategies
   return [

@@ -1,18 +1,21 @@
 import * as z from "zod/mini"
+import { callTitle } from "../../core/call.ts"
+import { recordsIn } from "../../core/compaction.ts"
 import { Context } from "../../core/context.ts"
-import { callTitle } from "../../core/crop.ts"
-import type { Entry } from "../../core/entry.ts"
+import type { RangeEdit } from "../../core/edit.ts"
+import { type Entry, mediaIn } from "../../core/entry.ts"
 import { excerpt } from "../../core/format.ts"
+import { momentOf } from "../../core/key.ts"
 import { ofKind, type SessionEdit } from "../../core/ledger.ts"
 import { blockSummary } from "../../core/pruning/blocks.ts"
 import { findTag, parseTag } from "../../core/tags.ts"
-import { entryText, resultText } from "../../core/transcript-text.ts"
-import type { Tool, ToolCall } from "../ports.ts"
+import { entryText, promptText, resultText } from "../../core/transcript-text.ts"
+import type { Tool, ToolCall, ToolResult } from "../ports.ts"
 import type { Engine } from "./engine.ts"
-import { taggedTranscript } from "./tagged.ts"
 
-/** Under what the hosts let a tool return. */
-const PAGE = { chars: 40_000, lines: 1800 }
+const PAGE = { bytes: 40_000, lines: 1800 }
+/** Of the host's own limit, for the line that names the next page. */
+const FOOTER = { bytes: 100, lines: 2 }
 const MOST_MATCHES = 10
 const EXCERPT_CHARS = 200
 const USAGE = 'Give one id, as in {"id":"m12"}, or words to search for, as in {"query":"timeout"}.'
@@ -35,11 +38,11 @@ export function recallTool(engine: Engine): Tool {
     async run(input, call) {
       const { id, query } = Input.safeParse(input).data ?? {}
       if (!id && !query) throw new Error(USAGE)
-      const { entries, ledger } = await taggedTranscript(engine, call.session)
+      const { entries, ledger } = await engine.history.whole(call.session)
       // Only the user's own crops apply here: all else is what recall is for.
       const byHand = ledger.edits.filter((held) => held.line.type === "crop.applied")
       const store = { open: new Context(entries, byHand), edits: ledger.edits }
-      return id ? byId(store, id, call) : byQuery(store, query ?? "")
+      return id ? byId(store, id, call) : { text: byQuery(store, query ?? "") }
     },
   }
 }
@@ -49,31 +52,56 @@ interface Recallable {
   readonly edits: readonly SessionEdit[]
 }
 
-async function byId({ open, edits }: Recallable, id: string, call: ToolCall): Promise<string> {
-  const [name = "", page = "1"] = id.split(":")
-  const ref = parseTag(name)
+async function byId(store: Recallable, id: string, call: ToolCall): Promise<ToolResult> {
+  const [typed = "", page = "1"] = id.split(":")
+  const { name, text, media } = await original(store, typed, call)
+  return { text: pageOf(text, name, Number(page), call.outputLimit), media: Number(page) === 1 ? media : [] }
+}
+
+async function original(
+  { open, edits }: Recallable,
+  id: string,
+  call: ToolCall,
+): Promise<ToolResult & { name: string }> {
+  const record = recordsIn(edits)[Number(/^\W*r(\d+)\W*$/i.exec(id)?.[1]) - 1]
+  if (record?.active) return { name: id.replace(/\W/g, ""), text: record.edit.text ?? "" }
+  const ref = parseTag(id)
   if (!ref) throw new Error(`"${excerpt(id, 40)}" is not an id. ${USAGE}`)
-  const tag = `${ref.kind[0]}${ref.number}`
+  const name = `${ref.kind[0]}${ref.number}`
   const missing = new Error(
-    `There is no ${tag} here. If OpenCode has compacted since, run the tool again or try a query.`,
+    `There is no ${name} here. If OpenCode has compacted since, run the tool again or try a query.`,
   )
 
   if (ref.kind === "block") {
     const block = edits.filter(ofKind("range")).findLast(({ edit }) => edit.block === ref.number)?.edit
     if (!block) throw missing
-    const span = open.places.spanOf(block)
-    const keys = new Set(span ? open.window.slice(span.first, span.last + 1).map((entry) => entry.key) : [])
-    const covered = open.sent.filter((entry) => keys.has(entry.key)).map(withReasoning)
-    return pageOf([`Summary: ${blockSummary(block)}`, ...covered].join("\n\n"), tag, Number(page))
+    const covered = open.sent.filter(coveredBy(open, block))
+    const media = covered.flatMap((entry) => {
+      if (entry.kind === "user") return mediaIn(entry)
+      return entry.kind === "step" ? entry.calls.filter(({ stub }) => stub === undefined).flatMap(mediaIn) : []
+    })
+    return { name, text: [`Summary: ${blockSummary(block)}`, ...covered.map(withReasoning)].join("\n\n"), media }
   }
 
   const found = findTag(open.window, ref.number)
   const entry = found && open.window[found.index]
   if (!found || !entry) throw missing
-  if (open.layout.isHidden(found.index) || open.layout.stubs.has(found.call?.key ?? "")) {
-    await call.permit("recall_cropped", found.call ? `${tag}: ${callTitle(found.call)}` : tag)
+  const crop = open.layout.stubs.get(found.call?.key ?? "")?.line
+  if (crop?.type === "crop.applied" && crop.data.hard === "purged") throw new Error(`The user has erased ${name}.`)
+  if (crop || open.layout.isHidden(found.index)) {
+    await call.permit("recall_cropped", found.call ? `${name}: ${callTitle(found.call)}` : name)
   }
-  return pageOf(found.call ? resultText(found.call) : "text" in entry ? entry.text : "", tag, Number(page))
+  if (found.call) return { name, text: resultText(found.call), media: mediaIn(found.call) }
+  return entry.kind === "user" ? { name, text: promptText(entry), media: mediaIn(entry) } : { name, text: "" }
+}
+
+/** The archive lacks an end of a block that stayed in place, and then only the times can tell. */
+function coveredBy({ places }: Context, block: RangeEdit): (entry: Entry) => boolean {
+  const span = places.spanOf(block)
+  const placeOf = (key: string) => (span ? (places.indexOf(key) ?? -1) : momentOf(key))
+  const [first, last] = span ? [span.first, span.last] : [momentOf(block.from), momentOf(block.to)]
+  return (entry) =>
+    (entry.kind === "user" || entry.kind === "step") && first <= placeOf(entry.key) && placeOf(entry.key) <= last
 }
 
 function withReasoning(entry: Entry): string {
@@ -81,16 +109,14 @@ function withReasoning(entry: Entry): string {
   return reasoning ? `Reasoning: ${reasoning}\n${entryText(entry)}` : entryText(entry)
 }
 
-function pageOf(text: string, tag: string, page: number): string {
+function pageOf(text: string, tag: string, page: number, limit: ToolCall["outputLimit"]): string {
+  const most = (unit: "bytes" | "lines") =>
+    Math.min(PAGE[unit], (limit?.[unit] ?? Number.POSITIVE_INFINITY) - FOOTER[unit])
+  const room = new Uint8Array(Math.max(4, most("bytes")))
   const pages: string[] = []
   for (let rest = text; rest !== ""; rest = rest.slice(pages.at(-1)?.length)) {
-    const lines = rest.slice(0, PAGE.chars).split(/(?<=\n)/)
-    pages.push(
-      lines
-        .slice(0, PAGE.lines)
-        .join("")
-        .replace(/(?<=.)[\ud800-\udbff]$/, ""),
-    )
+    const lines = rest.slice(0, new TextEncoder().encodeInto(rest, room).read).split(/(?<=\n)/)
+    pages.push(lines.slice(0, Math.max(1, most("lines"))).join(""))
   }
   if (pages.length === 0) return `${tag} is empty.`
   const shown = pages[page - 1]
@@ -103,13 +129,7 @@ function pageOf(text: string, tag: string, page: number): string {
 function byQuery({ open, edits }: Recallable, query: string): string {
   const words = query.slice(0, EXCERPT_CHARS).toLowerCase().split(/\s+/)
   const blocks = edits.filter(ofKind("range")).filter(({ edit, active }) => active && edit.block)
-  const blockAround = (entry: Entry) => {
-    const index = open.places.indexOf(entry.key) ?? -1
-    return blocks.find(({ edit }) => {
-      const span = open.places.spanOf(edit)
-      return span && span.first <= index && index <= span.last
-    })?.edit.block
-  }
+  const blockAround = (entry: Entry) => blocks.find(({ edit }) => coveredBy(open, edit)(entry))?.edit.block
 
   const matches: string[] = []
   const consider = (name: () => string | undefined, text: string) => {
@@ -121,15 +141,15 @@ function byQuery({ open, edits }: Recallable, query: string): string {
   const named = (tag: number | undefined, what: string) => () =>
     tag && tag > 0 ? `m${tag} (${what})` : `compacted, no id (${what})`
   for (const entry of open.sent) {
-    if (entry.kind === "user") consider(named(entry.tag, "user"), entry.text)
+    if (entry.kind === "user") consider(named(entry.tag, entry.author), promptText(entry))
     if (entry.kind !== "step") continue
     consider(() => {
       const block = blockAround(entry)
       return block ? `b${block} (your reply)` : undefined
     }, entry.text)
     for (const call of entry.calls) {
-      const isOurs = call.tool === "recall" || call.tool === "prune"
-      if (!isOurs && call.stub === undefined) consider(named(call.tag, call.tool), `${callTitle(call)}\n${call.output}`)
+      if (call.effect === "context" || call.stub !== undefined) continue
+      consider(named(call.tag, call.tool), `${callTitle(call)}\n${resultText(call)}`)
     }
   }
   for (const { edit } of blocks) consider(() => `b${edit.block} (summary)`, blockSummary(edit))

@@ -1,11 +1,13 @@
 import type { Context } from "../../core/context.ts"
+import { totalFreed } from "../../core/edit.ts"
 import { tipOf } from "../../core/entry.ts"
 import type { Action } from "../../core/line.ts"
 import type { Model } from "../../core/model.ts"
 import { cacheRates, priceOf } from "../../core/price.ts"
-import { stubbable } from "../../core/pruning/guards.ts"
+import { protectionFor, stubbable } from "../../core/pruning/guards.ts"
 import { MOST_IGNORED_NUDGES, type NudgePolicy, nudgeState, reminder } from "../../core/pruning/nudge.ts"
 import { planTrim } from "../../core/pruning/trim.ts"
+import { readsInHand, workingState } from "../../core/pruning/working-state.ts"
 import { hasBoundThinking } from "../../core/thinking.ts"
 import { isNearCompaction } from "../../core/usage.ts"
 import type { ModelRequest } from "../ports.ts"
@@ -41,28 +43,33 @@ function hasPassedBudget({ edits, places }: Context, { tokens, budget }: NudgePo
   return untrimmed >= budget.tokens
 }
 
-const trim: Rule = ({ host, options, isProtected }, request, context, model) => {
+const trim: Rule = ({ options, isProtected }, request, context, model) => {
   const { when, keepSteps } = options.strategies.trim
   if (when === "never") return undefined
-  const pressure = pressureOn({ host, options, isProtected }, request.session, context, model)
+  const pressure = pressureOn(context, model, options, isProtected)
   const { tokens, budget } = pressure
   if (when === "over-budget" && !hasPassedBudget(context, pressure)) return undefined
   if (mustWait(request, context, pressure)) return undefined
 
   const rescue = model?.compactsAt && isNearCompaction(tokens, budget) ? budget.ceiling * RESCUE_SHARE : undefined
-  const canStub = stubbable(context, isProtected)
+  const canRecall = request.offered.recall
+  const working = new Set([...workingState(context, budget.tokens), ...readsInHand(context, budget.tokens)])
+  const canStub = stubbable(context, protectionFor(isProtected, canRecall), working)
   const canWait = !hasBoundThinking(request.model, context.window)
-  const edits = planTrim(context, { keepSteps, rates: cacheRates(model), canStub, canWait, rescue })
+  const policy = { keepSteps, rates: cacheRates(model), canStub, canRecall, canWait, rescue }
+  let edits = planTrim(context, policy)
+  // A request that does not fit is refused, so then even the newer steps have to go.
+  if (tokens - totalFreed(edits) > budget.window) edits = planTrim(context, { ...policy, keepSteps: 1, rescue: 1 })
   if (edits.length === 0) return undefined
   const { rewritten } = priceOf(context.sent, edits, model)
   return { type: "trim.applied", data: { sessionID: request.session, tip: tipOf(context.window), edits, rewritten } }
 }
 
-const nudge: Rule = ({ host, options, isProtected, keeper }, request, context, model) => {
-  const pressure = pressureOn({ host, options, isProtected }, request.session, context, model)
+const nudge: Rule = ({ options, isProtected, keeper }, request, context, model) => {
+  const pressure = pressureOn(context, model, options, protectionFor(isProtected, request.offered.recall))
   const state = nudgeState(context, pressure)
   if (state !== "acknowledge") {
-    if (!request.canPrune || options.pruneMode === "manual") return undefined
+    if (!request.offered.prune || options.pruneMode === "manual") return undefined
     if (state === "gave-up") keeper.tellOnce(request.session, GAVE_UP)
     if (state !== "due" || mustWait(request, context, pressure)) return undefined
   }

@@ -1,5 +1,5 @@
 import { isStep } from "../../core/entry.ts"
-import { formatTokens, listSome, plural } from "../../core/format.ts"
+import { formatBytes, formatTokens, listSome, plural } from "../../core/format.ts"
 import { findModel, modelName } from "../../core/model.ts"
 import type { App } from "../app.ts"
 import { noArguments, parseFlags } from "../commands/arguments.ts"
@@ -17,7 +17,10 @@ export async function showDoctor({ host, keeper, ui }: App, session: string, arg
   const [about, version, plugins] = await Promise.all([keeper.about(session), host.version(), host.plugins(session)])
   const faults = faultRows(await keeper.faults(session), session)
   const journal = await keeper.health(session).then(
-    (health) => journalRows(health, faults.length > 0),
+    ({ archive, ...health }) => [
+      ...journalRows(health, faults.length > 0),
+      `Archive: ${archive.path} · ${plural(archive.items, "item")} · ${formatBytes(archive.bytes)}`,
+    ],
     (error) => [`⚠ The journal cannot be read (${messageOf(error)}). Check its permissions.`],
   )
   const others = plugins.filter(

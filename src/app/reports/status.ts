@@ -7,7 +7,7 @@ import { hiddenTokens } from "../../core/savings.ts"
 import type { Budget } from "../../core/usage.ts"
 import { type App, type Here, isCutAfter, look, nameOf } from "../app.ts"
 import { noArguments, parseFlags } from "../commands/arguments.ts"
-import { fixedSize, pressureOn } from "../pruning/pressure.ts"
+import { pressureOn } from "../pruning/pressure.ts"
 import { GAVE_UP } from "../pruning/rules.ts"
 import { faultRows } from "./faults.ts"
 
@@ -26,9 +26,10 @@ export async function showStatus(app: App, session: string, args: string): Promi
   const here = await look(app, session)
   const { context, options, branch, ledger } = here
   const isProtected = protection(options.protectedTools, options.protectedFilePatterns, here.directory)
-  const pressure = pressureOn({ host: app.host, options, isProtected }, session, context, here.model)
-  const { tokens, estimated, budget } = pressure
-  const lacksPrompt = estimated && isCutAfter(here, null) && fixedSize(app.host, session, context) === 0
+  const pressure = pressureOn(context, here.model, options, isProtected)
+  const { budget } = pressure
+  const { tokens, estimated } = context.size
+  const lacksPrompt = estimated && isCutAfter(here, null) && context.fixed === 0
   const parent = branch && (await app.host.session(branch.parent))
   const records = decisionsOf(ledger.edits).filter(({ held }) => held.edit.cause === "record").length
   const pruning = !options.enabled

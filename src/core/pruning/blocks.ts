@@ -22,7 +22,8 @@ export class BadPrune extends Error {}
 
 export interface PrunePolicy {
   readonly isProtected: CallTest
-  readonly restored: ReadonlySet<Key>
+  /** Messages and results that stay: the working state, and what the user restored. */
+  readonly kept: ReadonlySet<Key>
   /** The index of the step that made the call. Nothing from there on can be pruned. */
   readonly callerAt: number
   readonly longestSummary: number
@@ -145,15 +146,11 @@ function planBlock(
   const inside = context.layout.ranges.filter(({ first, last }) => first >= span.first && last <= span.last)
   const { summary, cited } = withCitations(context, range, inside, policy.longestSummary)
 
-  const lastUser = context.window.findLast((entry) => entry.kind === "user")
   const confirmed = new Set(inside.filter(({ held }) => held.edit.cause === "summary").map(({ held }) => held.id))
   const spares: CallTest = (call) =>
-    policy.isProtected(call) || policy.restored.has(call.key) || context.layout.pins.has(call.key)
+    policy.isProtected(call) || policy.kept.has(call.key) || context.layout.pins.has(call.key)
   const keeps = (entry: Entry) =>
-    entry.key === lastUser?.key ||
-    confirmed.has(entry.key) ||
-    policy.restored.has(entry.key) ||
-    (isStep(entry) && entry.calls.some(spares))
+    confirmed.has(entry.key) || policy.kept.has(entry.key) || (isStep(entry) && entry.calls.some(spares))
 
   let hidden: readonly Entry[] = []
   const text = (entries: readonly Entry[]) => {
@@ -174,7 +171,7 @@ function planBlock(
   const onlyBlocks = stubs.length === 0 && hidden.every((entry) => entry.kind === "note")
   if (size === 0)
     throw new BadPrune(
-      `Everything in ${nameOf(range)} is protected, pinned, restored by the user or the current request. Choose another range.`,
+      `Everything in ${nameOf(range)} is protected, pinned, restored by the user, an instruction or part of the work in hand. Choose another range.`,
     )
   if (gain <= 0 || (onlyBlocks && gain < Math.max(LEAST_GAIN_FROM_BLOCKS, size / 2))) {
     throw new BadPrune(

@@ -1,21 +1,31 @@
-import { pathsOf } from "../call.ts"
+import { isRepeatable, namesOf } from "../call.ts"
 import type { Context } from "../context.ts"
 import type { Call } from "../entry.ts"
 import type { Key } from "../key.ts"
 import { fileMatcher, toolMatcher } from "../patterns.ts"
 
-/** What the model was told or has changed. Their failures hold nothing worth keeping. */
-const BUILT_IN = new Set(["question", "skill", "edit", "multiedit", "write", "patch", "apply_patch"])
-
 export type CallTest = (call: Call) => boolean
 
 /** Whether a result is out of reach of the model's pruning and of the rules. */
 export function protection(tools: readonly string[], files: readonly string[], directory: string): CallTest {
-  const isListed = toolMatcher(tools)
+  const isListed = listedTools(tools)
   const namesFile = fileMatcher(files, directory)
-  return (call) =>
-    (call.status === "ok" && BUILT_IN.has(call.tool)) || isListed(call.tool) || pathsOf(call).some(namesFile)
+  return (call) => isProtectedByKind(call) || isListed(call) || call.paths.some(namesFile)
 }
+
+/** What the model was told or has changed. A failed change holds nothing worth keeping. */
+const isProtectedByKind = ({ effect, status, byProvider }: Call): boolean =>
+  effect === "instruct" || effect === "unknown" || (effect === "write" && status === "ok") || byProvider === true
+
+export function listedTools(globs: readonly string[]): CallTest {
+  if (globs.length === 0) return () => false
+  const matches = toolMatcher(globs)
+  return (call) => namesOf(call).some(matches)
+}
+
+/** An agent that cannot call `recall` may lose only what it can fetch again. */
+export const protectionFor = (isProtected: CallTest, canRecall: boolean): CallTest =>
+  canRecall ? isProtected : (call) => !isRepeatable(call) || isProtected(call)
 
 /** The messages and results that the user has brought back, and that nothing automatic may hide again. */
 export function restoredKeys({ edits, places, window }: Context): Set<Key> {
@@ -43,14 +53,15 @@ export function pinnedKeys({ edits }: Context): Set<Key> {
 }
 
 /** Whether a rule may stub this result: it is whole, `recall` can return it, and nobody has asked to keep it. */
-export function stubbable(context: Context, isProtected: CallTest): CallTest {
+export function stubbable(context: Context, isProtected: CallTest, working: ReadonlySet<Key>): CallTest {
   const kept = restoredKeys(context)
   for (const key of pinnedKeys(context)) kept.add(key)
   return (call) =>
     call.stub === undefined &&
     !call.cleared &&
     call.status !== "running" &&
-    call.images === 0 &&
+    call.attachments.length === 0 &&
+    !working.has(call.key) &&
     !kept.has(call.key) &&
     !isProtected(call)
 }

@@ -7,6 +7,7 @@ import type { SessionEdit } from "../ledger.ts"
 import { entryTokens, replyTokens, resultTokens } from "../tokens.ts"
 import type { Budget } from "../usage.ts"
 import { type CallTest, restoredKeys } from "./guards.ts"
+import { workingState } from "./working-state.ts"
 
 export const MOST_IGNORED_NUDGES = 3
 
@@ -36,18 +37,18 @@ export function nudgeState(context: Context, policy: NudgePolicy): NudgeState {
   const since = latest ? window.length - 1 - places.after(latest.line.data.tip) : Number.POSITIVE_INFINITY
   if (since < policy.frequency * 2 ** Math.max(0, ignored - 1)) return "waiting"
   if (ignored >= MOST_IGNORED_NUDGES) return "gave-up"
-  return isLooping || policy.tokens - prunableTokens(context, policy.isProtected) < policy.budget.tokens
+  return isLooping || policy.tokens - prunableTokens(context, policy) < policy.budget.tokens
     ? "due"
     : "nothing-to-prune"
 }
 
 /** What a block over the whole window could take out. The newest step counts: the model can prune it in its next. */
-function prunableTokens(context: Context, isProtected: CallTest): number {
+function prunableTokens(context: Context, { isProtected, budget }: NudgePolicy): number {
   const kept = restoredKeys(context)
   for (const entry of pinnedAmong(context, context.sent)) kept.add(entry.key)
-  const lastUser = context.sent.findLast((entry) => entry.kind === "user")
+  for (const key of workingState(context, budget.tokens)) kept.add(key)
   const prunable = (entry: Entry) => {
-    if (kept.has(entry.key) || entry === lastUser) return 0
+    if (kept.has(entry.key)) return 0
     if (!isStep(entry)) return entry.kind === "user" ? entryTokens(entry) : 0
     const free = entry.calls.filter((call) => !isProtected(call) && !kept.has(call.key))
     return free.reduce(

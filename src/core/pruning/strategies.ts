@@ -13,7 +13,7 @@ export function duplicateStubs(sent: readonly Entry[], canStub: CallTest): StubE
     if (call.status !== "ok" || call.stub !== undefined || call.cleared) continue
     const signature = `${call.tool} ${JSON.stringify(call.input, sortedFields)}`
     const twins = later.get(signature) ?? []
-    const twin = twins.find((other) => call.tool === "read" || other.output === call.output)
+    const twin = twins.find((other) => call.effect === "read" || other.output === call.output)
     if (!twin) later.set(signature, [...twins, call])
     else if (canStub(call))
       stubs.push(stubEdit(call, "duplicate", `[superseded by m${twin.tag}; recall this id to read it]`))

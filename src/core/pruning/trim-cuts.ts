@@ -1,17 +1,24 @@
 import { mainArgument } from "../call.ts"
 import type { Context } from "../context.ts"
 import { stubEdit } from "../crop.ts"
-import type { Edit, RangeEdit } from "../edit.ts"
+import type { Edit, RangeEdit, StubEdit } from "../edit.ts"
 import type { Call, StepEntry } from "../entry.ts"
 import { argumentExcerpt } from "../format.ts"
-import type { Key } from "../key.ts"
-import { entryTokens, replyTokens, resultTokens, textTokens, totalTokens } from "../tokens.ts"
+import { entryTokens, replyTokens, textTokens, totalTokens } from "../tokens.ts"
 import { lastBlock } from "./blocks.ts"
 import type { CallTest } from "./guards.ts"
 
 /** The result's id follows it in the request. */
 export const TRIMMED = "[trimmed; recall this id to read it]"
 const STUB_TOKENS = textTokens(TRIMMED)
+/** Characters that a subagent's report keeps. */
+const REPORT_OPENING = 800
+
+function trimStub(call: Call): StubEdit {
+  if (call.effect !== "delegate") return stubEdit(call, "trim", TRIMMED)
+  const stub = stubEdit(call, "trim", `… ${TRIMMED}`)
+  return { ...stub, head: REPORT_OPENING, freed: stub.freed - textTokens(call.output.slice(0, REPORT_OPENING)) }
+}
 
 const heading = (block: number) => `[b${block}] Your calls, trimmed; recall an id to read it:`
 const HEADING_TOKENS = textTokens(heading(0))
@@ -26,20 +33,21 @@ export interface Cut {
 }
 
 /** A step goes whole if that frees more than stubs do, and it holds no words for the user and nothing to be kept. */
-export function cutOf(step: StepEntry, canStub: CallTest, pinned: ReadonlySet<Key>): Cut | undefined {
+export function cutOf(step: StepEntry, canStub: CallTest, staysInPlace: (step: StepEntry) => boolean): Cut | undefined {
   let calls: Call[] | undefined
   let freed = 0
   let canGo = step.calls.length > 0 && step.status === "done" && step.text.trim() === ""
   for (const call of step.calls) {
-    const saving = resultTokens(call) - STUB_TOKENS
-    if (!canStub(call)) canGo = false
-    else if (saving > STUB_TOKENS) {
+    const mayGo = canStub(call)
+    if (!mayGo || call.effect === "delegate") canGo = false
+    const saving = mayGo ? trimStub(call).freed : 0
+    if (saving > STUB_TOKENS) {
       calls ??= []
       calls.push(call)
       freed += saving
     }
   }
-  if (canGo && replyTokens(step) > HEADING_TOKENS && !pinned.has(step.key)) {
+  if (canGo && replyTokens(step) > HEADING_TOKENS && !staysInPlace(step)) {
     const freedWhole = entryTokens(step) - HEADING_TOKENS - textTokens(listing(step))
     if (freedWhole > freed) return { step, calls: step.calls, whole: true, freed: freedWhole }
   }
@@ -59,7 +67,7 @@ export function cutEdits(context: Context, cuts: readonly Cut[]): Edit[] {
   }
   const first = lastBlock(context) + 1
   return [
-    ...cuts.flatMap((cut) => (cut.whole ? [] : cut.calls.map((call) => stubEdit(call, "trim", TRIMMED)))),
+    ...cuts.flatMap((cut) => (cut.whole ? [] : cut.calls.map(trimStub))),
     ...runs.map((steps, place) => blockOf(steps, first + place)),
   ]
 }

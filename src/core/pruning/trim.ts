@@ -13,6 +13,8 @@ export interface TrimPolicy {
   readonly keepSteps: number
   readonly rates: CacheRates
   readonly canStub: CallTest
+  /** Without `recall`, a step's calls have to stay so that they can be made again. */
+  readonly canRecall: boolean
   /** False when the next chance to trim is not the next request. */
   readonly canWait: boolean
   /** Set when compaction is near: a batch that frees this much is worth it at any price. */
@@ -48,7 +50,7 @@ export function planTrim(context: Context, policy: TrimPolicy): Edit[] {
     if (coming.length === 0) uncached += entryTokens(entry)
     else behind += entryTokens(entry)
     if (entry.kind !== "step") continue
-    const cut = cutOf(entry, canStub, pinned)
+    const cut = cutOf(entry, canStub, (step) => !policy.canRecall || pinned.has(step.key))
     if (coming.length < keepSteps) coming.unshift(cut?.freed ?? 0)
     else if (cut) {
       freed += cut.freed

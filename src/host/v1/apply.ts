@@ -1,6 +1,7 @@
 import type { Part, ToolState, UserMessage } from "@opencode-ai/sdk/v2"
 import { tagSuffix } from "../../core/copy.ts"
 import type { Call, Entry, NoteEntry, StepEntry } from "../../core/entry.ts"
+import { callFinder, type Located, weave } from "../shared/weave.ts"
 import { interruptedOutput, isSentText, isTypedText, type Message, summaryOf } from "./message.ts"
 
 /** Registered, so that a second copy of this plugin sees it too. */
@@ -12,39 +13,37 @@ export const wasApplied = (messages: readonly Message[]): boolean => APPLIED in 
  * Makes a request's array say what `sent` says. It edits in place, since the host ignores a new array and loads the
  * messages afresh for every step. Notes take their session, agent and model from `prompt`.
  */
-export function applyEntries(messages: Message[], sent: readonly Entry[], prompt: UserMessage): void {
+export function applyEntries(messages: Message[], located: Located, sent: readonly Entry[], prompt: UserMessage): void {
   if (wasApplied(messages)) return
-  const find = finderOf(messages)
-  const kept: Message[] = []
-  for (const entry of sent) {
-    const message = entry.kind === "note" ? noteMessage(entry, prompt) : find(entry.id)
-    if (!message) throw new Error(`The request has no message ${entry.id}.`)
-    kept.push(message)
-  }
-  // Nothing is touched until every entry is found, so a fault leaves the request whole.
-  const summaries = messages.filter(({ info }) => summaryOf(info) !== undefined)
-  messages.length = 0
-  sent.forEach((entry, index) => {
-    const message = kept[index] as Message
-    messages.push(message)
-    if (entry.kind === "step") editStep(message, entry)
-    else if (entry.kind === "user" && entry.tag !== undefined) tagText(message, entry.tag)
-    else if (entry.kind === "compaction") messages.push(...summaries.filter(({ info }) => summaryOf(info) === entry.id))
+  const woven = weave(messages, located, sent, {
+    note: (note) => noteMessage(note, prompt),
+    write(to, own, entry) {
+      const message = own[0] as Message
+      if (entry.kind === "step") for (const reply of own) editStep(reply, entry)
+      else if (entry.kind === "user" && entry.tag !== undefined) tagText(message, entry.tag)
+      for (const kept of own) to.push(kept)
+    },
   })
+  messages.length = 0
+  for (const message of woven) messages.push(message)
   Object.defineProperty(messages, APPLIED, { value: true })
 }
 
-/** Searches on from the last hit, so that finding messages in their order takes one pass and no index. */
-function finderOf(messages: readonly Message[]): (id: string) => Message | undefined {
+/** A compaction's summary belongs to the message that asked for it. */
+export function locate(messages: readonly Message[], entries: readonly Entry[]): Located {
+  let indexes: Map<string, number> | undefined
   let next = 0
-  return (id) => {
-    for (let tried = 0; tried < messages.length; tried++) {
-      const message = messages[next]
-      next = (next + 1) % messages.length
-      if (message?.info.id === id) return message
-    }
-    return undefined
-  }
+  const owners = messages.map(({ info }) => {
+    const id = summaryOf(info) ?? info.id
+    // Messages mostly come in the order of the entries, and comparing an id is cheaper than hashing it.
+    if (entries[next]?.id === id) return next++
+    if (entries[next - 1]?.id === id) return next - 1
+    indexes ??= new Map(entries.map((entry, index) => [entry.id, index]))
+    const owner = indexes.get(id) ?? -1
+    if (owner >= 0) next = owner + 1
+    return owner
+  })
+  return { entries, owners }
 }
 
 function noteMessage({ id, created, text }: NoteEntry, { sessionID, agent, model }: UserMessage): Message {
@@ -63,11 +62,11 @@ function tagText({ parts }: Message, tag: number): void {
 
 function editStep(message: Message, step: StepEntry): void {
   if (step.reasoningDropped) message.parts = message.parts.filter(outlivesReasoning)
-  let place = 0
+  const find = callFinder(step.calls)
   for (const part of message.parts) {
     if (part.type !== "tool") continue
-    const call = step.calls[place++]
-    if (call && (call.stub !== undefined || call.tag !== undefined)) editResult(part.state, call)
+    const call = find(part.callID)
+    if (call && !call.byProvider && (call.stub !== undefined || call.tag !== undefined)) editResult(part.state, call)
   }
 }
 
@@ -75,7 +74,14 @@ function editStep(message: Message, step: StepEntry): void {
 const outlivesReasoning = (part: Part): boolean =>
   part.type !== "reasoning" && (part.type !== "text" || part.text.trim() !== "")
 
-function editResult(state: ToolState, { stub, output, cleared, tag }: Call): void {
+function editResult(state: ToolState, { stub, cleared, tag }: Call): void {
+  // The request's own text, which another plugin may have changed.
+  const output =
+    state.status === "completed"
+      ? state.output
+      : state.status === "error"
+        ? (interruptedOutput(state) ?? state.error)
+        : ""
   const text = (stub ?? output) + (cleared ? "" : tagSuffix(tag))
   if (state.status === "completed") {
     state.output = text

@@ -1,9 +1,9 @@
 import type { Agent, Config, Model as HostModel, Provider } from "@opencode-ai/sdk/v2"
 import { formatTokens } from "../../core/format.ts"
 import { type Model, modelName } from "../../core/model.ts"
+import { cached } from "../shared/cached.ts"
 import type { Api } from "./api.ts"
 
-const FRESH_MS = 60_000
 /** V1 asks no model for more output than this, unless its environment says otherwise. */
 const OUTPUT_CAP = 32_000
 const DEFAULT_RESERVE = 20_000
@@ -12,6 +12,7 @@ const DEFAULT_RESERVE = 20_000
 export interface Catalog {
   models(): Promise<readonly Model[]>
   agents(): Promise<readonly Agent[]>
+  config(): Promise<Config>
   plugins(): Promise<readonly string[]>
 }
 
@@ -25,10 +26,11 @@ export function ownOutputCap(): number | undefined {
 
 /** The host's `/config` has every source merged: managed config and OPENCODE_DISABLE_AUTOCOMPACT too. */
 export function catalogOf(api: Api, outputCap = ownOutputCap): Catalog {
-  const config = () => api.get<Config>("/config")
+  const config = cached(() => api.get<Config>("/config"))
   const offer = cached(() => Promise.all([api.get<{ providers: Provider[] }>("/config/providers"), config()]))
   let made: { from: unknown; cap: number | undefined; models: readonly Model[] } | undefined
   return {
+    config,
     async models() {
       const from = await offer()
       const cap = outputCap()
@@ -81,27 +83,5 @@ function compactionPoint(
   return {
     compactsAt: Math.max(0, context - maxOutput),
     compactionSource: `the ${formatTokens(context)} window less ${output}${unused}`,
-  }
-}
-
-/** A stale value is served while the next one loads. A failure is never kept. */
-function cached<T>(load: () => Promise<T>): () => Promise<T> {
-  let value: Promise<T> | undefined
-  let loadedAt = 0
-  return () => {
-    if (value && Date.now() - loadedAt < FRESH_MS) return value
-    loadedAt = Date.now()
-    const stale = value
-    const fresh = load()
-    value ??= fresh
-    fresh.then(
-      () => {
-        value = fresh
-      },
-      () => {
-        value = stale
-      },
-    )
-    return value
   }
 }

@@ -6,7 +6,7 @@ import { catalogOf, ownOutputCap } from "./catalog.ts"
 import { openChannel } from "./channel.ts"
 import { isHelper } from "./draft.ts"
 import { toEntries } from "./entries.ts"
-import { type Following, follow } from "./follow.ts"
+import { Transcripts } from "./follow.ts"
 import { hostOf } from "./host.ts"
 import { onPacket } from "./packet.ts"
 
@@ -49,7 +49,7 @@ export function connectV1(tui: Pick<TuiPluginApi, "client" | "event" | "state">)
     return other
   }
 
-  const followed = new Map<string, Following>()
+  const transcripts = new Transcripts(api)
   const host: LiveHost = {
     ...common,
     plugins: async (session) => (await instanceOf(session)).host.plugins(),
@@ -74,19 +74,8 @@ export function connectV1(tui: Pick<TuiPluginApi, "client" | "event" | "state">)
     },
     recent: async (id) => toEntries(await api.messages(id, RECENT)),
     // A flow that starts from the screen need not fetch again what the screen has.
-    async transcript(id) {
-      const newest = followed.has(id) ? await api.messages(id, RECENT) : []
-      const older = followed.get(id)?.before(newest[0]?.info.id)
-      return older ? toEntries([...older, ...newest]) : common.transcript(id)
-    },
-    follow(id, listener, onError) {
-      const following = follow(api, id, listener, onError)
-      followed.set(id, following)
-      return () => {
-        following.stop()
-        if (followed.get(id) === following) followed.delete(id)
-      }
-    },
+    transcript: (id) => transcripts.read(id),
+    follow: (id, listener, onError) => transcripts.watch(id, listener, onError),
     onSessionChange(listener) {
       const stops = [
         ...(["session.created", "session.updated", "session.deleted"] as const).map((type) =>

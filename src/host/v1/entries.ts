@@ -1,8 +1,10 @@
-import type { AssistantMessage, Part, ToolPart } from "@opencode-ai/sdk/v2"
+import type { AssistantMessage, FilePart, Part, ToolPart } from "@opencode-ai/sdk/v2"
 import { copiedAction } from "../../core/copy.ts"
-import type { Call, CompactionEntry, Entry, StepEntry, Usage } from "../../core/entry.ts"
+import type { Attachment, Call, CompactionEntry, Entry, StepEntry, Usage } from "../../core/entry.ts"
 import { joined } from "../../core/format.ts"
 import { type Key, keyMaker, resultKey } from "../../core/key.ts"
+import { authorOf, isSkillText } from "../shared/authors.ts"
+import { instructionsIn, NO_ATTACHMENTS, toCall } from "../shared/calls.ts"
 import { interruptedOutput, type Message, summaryOf } from "./message.ts"
 
 type KeyMaker = ReturnType<typeof keyMaker>
@@ -51,32 +53,54 @@ export function toEntries(messages: readonly Message[]): Entry[] {
 const isAnswer = (entry: Entry | undefined, id: string): boolean =>
   entry?.kind === "copy" && entry.action === undefined && entry.id === id
 
+/** How the part begins that comes before an attached file's text. */
+const ATTACHED = /^(?:Called the Read tool with the following input|Reading MCP resource): (.*)/
+
+const toMedia = ({ filename, mime, url }: FilePart): Attachment => ({
+  kind: "media",
+  name: filename ?? mime,
+  mime,
+  url,
+})
+
 function toUserOrCopy(id: string, parts: readonly Part[], nextKey: KeyMaker, created: number): Entry {
   let typed = ""
   let added = ""
   let unsent = ""
-  let images = 0
+  let rules = ""
   let byUser = false
+  let fileName: string | undefined
+  const attachments: Attachment[] = []
   for (const part of parts) {
-    if (part.type === "text") {
-      if (part.ignored) unsent = joined(unsent, part.text)
-      else if (part.synthetic) added = joined(added, part.text)
-      else typed = joined(typed, part.text)
-    } else if (part.type === "subtask") typed = joined(typed, part.prompt)
+    if (part.type === "subtask") typed = joined(typed, part.prompt)
     else if (part.type === "file") {
       byUser = true
+      fileName = undefined
       // The text of these two kinds is in synthetic parts.
-      if (part.mime !== "text/plain" && part.mime !== "application/x-directory") images++
+      if (part.mime !== "text/plain" && part.mime !== "application/x-directory") attachments.push(toMedia(part))
+    } else if (part.type !== "text") continue
+    else if (part.ignored) unsent = joined(unsent, part.text)
+    else if (!part.synthetic) typed = joined(typed, part.text)
+    else {
+      const announced = ATTACHED.exec(part.text)?.[1]
+      if (announced === undefined && fileName === undefined) added = joined(added, part.text)
+      else if (announced === undefined) {
+        attachments.push({ kind: "text", name: fileName ?? "", text: part.text })
+        rules = joined(rules, instructionsIn(part.text, "read") ?? "")
+      }
+      fileName = announced?.replace(/^\{"filePath":"(.*?)".*/, "$1")
     }
   }
-  byUser ||= typed !== ""
+  byUser ||= typed !== "" || attachments.length > 0
   const action = copiedAction(typed)
   if (action) return { kind: "copy", key: nextKey(created, "n"), id, created, action, text: typed }
   // Synthetic text does not count here: in a request, the host adds the plan agent's reminder even to an answer.
   if (unsent && !byUser) return { kind: "copy", key: nextKey(created, "n"), id, created, action, text: unsent }
   const key = nextKey(created, "u")
-  const attachedChars = byUser ? added.length : 0
-  return { kind: "user", key, id, created, text: byUser ? typed : added, attachedChars, images, synthetic: !byUser }
+  if (!byUser) return { kind: "user", key, id, created, text: added, attachments, ...authorOf(added) }
+  if (added) attachments.push({ kind: "text", name: "added instructions", text: added })
+  const instructions = joined(isSkillText(typed) ? typed : "", joined(rules, added)) || undefined
+  return { kind: "user", key, id, created, author: "user", text: typed, attachments, instructions }
 }
 
 function toStep(info: AssistantMessage, parts: readonly Part[], key: Key, created: number, newest: boolean): StepEntry {
@@ -87,7 +111,7 @@ function toStep(info: AssistantMessage, parts: readonly Part[], key: Key, create
   let files: readonly string[] | undefined
   const calls: Call[] = []
   for (const part of parts) {
-    if (part.type === "tool") calls.push(toCall(part, resultKey(key, calls.length)))
+    if (part.type === "tool") calls.push(callOf(part, resultKey(key, calls.length)))
     else if (part.type === "text") text = joined(text, part.text)
     else if (part.type === "patch") files = files ? [...new Set([...files, ...part.files])] : part.files
     else if (part.type === "reasoning") {
@@ -144,26 +168,24 @@ function toUsage(tokens: AssistantMessage["tokens"] | undefined): Usage | undefi
   return { input, output, reasoning, cacheRead: cache.read, cacheWrite: cache.write }
 }
 
-function toCall({ tool, state }: ToolPart, key: Key): Call {
-  const { input } = state
-  if (state.status === "pending") return { key, tool, input, status: "running", output: "", images: 0 }
-  const session = tool === "task" ? state.metadata?.sessionId : undefined
-  const child = typeof session === "string" ? session : undefined
-  const started = state.time?.start
-  if (state.status === "running") return { key, tool, input, status: "running", output: "", images: 0, started, child }
-  const ok = state.status === "completed"
-  return {
+function callOf({ tool, callID, state, metadata: provider }: ToolPart, key: Key): Call {
+  const done = state.status === "completed" ? state : undefined
+  const failed = state.status === "error" ? state : undefined
+  const metadata = state.status === "pending" ? undefined : state.metadata
+  return toCall({
     key,
+    id: callID,
     tool,
-    input,
-    status: ok ? "ok" : "error",
-    output: ok ? state.output : (interruptedOutput(state) ?? state.error),
-    images: ok ? (state.attachments?.length ?? 0) : 0,
-    cleared: ok && state.time?.compacted ? true : undefined,
-    started,
-    ended: state.time?.end,
-    child,
-  }
+    input: state.input,
+    status: done ? "ok" : failed ? "error" : "running",
+    output: done?.output ?? (failed ? (interruptedOutput(failed) ?? failed.error) : ""),
+    attachments: done?.attachments?.map(toMedia) ?? NO_ATTACHMENTS,
+    metadata,
+    byProvider: provider?.providerExecuted === true || undefined,
+    cleared: done?.time?.compacted ? true : undefined,
+    started: state.status === "pending" ? undefined : state.time?.start,
+    ended: (done ?? failed)?.time?.end,
+  })
 }
 
 function withSummary(entry: CompactionEntry, info: AssistantMessage, parts: readonly Part[]): CompactionEntry {

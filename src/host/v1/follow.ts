@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util"
 import type { Message as Info, Part } from "@opencode-ai/sdk/v2"
+import QuickLRU from "quick-lru"
 import type { Entry } from "../../core/entry.ts"
 import type { Api } from "./api.ts"
 import { toEntries } from "./entries.ts"
@@ -7,17 +8,55 @@ import { type Message, summaryOf } from "./message.ts"
 
 const COALESCE_MS = 30
 
-export interface Following {
-  /** The messages before this one, if it is known. Events may lag, so the newest are better fetched. */
-  before(id: string | undefined): readonly Message[] | undefined
+/** Enough for a turn's newest messages to reach back to what events have brought. */
+const NEWEST = 12
+
+/** Reads transcripts. Of a session that is followed, it fetches only the newest messages. */
+export class Transcripts {
+  private readonly watched = new Map<string, Following>()
+  private readonly kept = new QuickLRU<string, Following>({ maxSize: 4, onEviction: (_, old) => old.stop() })
+
+  constructor(private readonly api: Api) {}
+
+  /** See `LiveHost.follow`. */
+  watch(session: string, listener: Listener, onError: (error: unknown) => void): () => void {
+    const following = follow(this.api, session, listener, onError)
+    this.watched.set(session, following)
+    return () => {
+      following.stop()
+      if (this.watched.get(session) === following) this.watched.delete(session)
+    }
+  }
+
+  async read(session: string): Promise<readonly Entry[]> {
+    const following = this.watched.get(session)
+    return (await following?.current()) ?? toEntries(await this.api.messages(session))
+  }
+
+  /** Reads a session and follows it from then on, for as long as it is among the last few to be read. */
+  async keep(session: string): Promise<readonly Entry[]> {
+    const known = await this.kept.get(session)?.current()
+    if (known) return known
+    this.kept.get(session)?.stop()
+    const following = follow(this.api, session, undefined, () => {})
+    this.kept.set(session, following)
+    return (await following.current()) ?? toEntries(await this.api.messages(session))
+  }
+}
+
+type Listener = (entries: readonly Entry[]) => void
+
+interface Following {
+  /** Events may lag, so the newest messages are fetched. `undefined` if those do not join up with what is known. */
+  current(): Promise<readonly Entry[] | undefined>
   stop(): void
 }
 
-/** Fetches a transcript once and then keeps it current from events. See `LiveHost.follow`. */
-export function follow(
+/** Fetches a transcript once and then keeps it current from events. */
+function follow(
   api: Api,
   session: string,
-  listener: (entries: readonly Entry[]) => void,
+  listener: Listener | undefined,
   onError: (error: unknown) => void,
 ): Following {
   type Change = (transcript: LiveTranscript) => void
@@ -29,7 +68,7 @@ export function follow(
   function report() {
     timer = undefined
     try {
-      if (transcript) listener(transcript.entries())
+      if (transcript) listener?.(transcript.entries())
     } catch (error) {
       onError(error)
     }
@@ -56,7 +95,7 @@ export function follow(
     backlog?.push(change)
     if (!transcript) return
     change(transcript)
-    timer ??= setTimeout(report, COALESCE_MS)
+    if (listener) timer ??= setTimeout(report, COALESCE_MS)
   }
 
   const stops = [
@@ -74,11 +113,17 @@ export function follow(
       if (p.field === "text") record(p.sessionID, (it) => it.append(p.messageID, p.partID, p.delta))
     }),
     // Events were lost while the stream was down.
-    api.on("server.connected", () => void load()),
+    api.on("server.connected", () => {
+      loading = load()
+    }),
   ]
-  void load()
+  let loading = load()
   return {
-    before: (id) => (backlog || id === undefined ? undefined : transcript?.before(id)),
+    async current() {
+      await loading
+      const newest = transcript && (await api.messages(session, NEWEST))
+      return newest && transcript?.endingWith(newest, newest.length < NEWEST)
+    },
     stop() {
       for (const stop of stops) stop()
       clearTimeout(timer)
@@ -136,9 +181,11 @@ export class LiveTranscript {
     )
   }
 
-  before(id: string): readonly Message[] | undefined {
-    const at = this.indexOf(id)
-    return at < 0 ? undefined : this.messages.slice(0, at)
+  endingWith(newest: readonly Message[], isAll: boolean): readonly Entry[] | undefined {
+    const at = isAll ? 0 : this.indexOf(newest[0]?.info.id ?? "")
+    if (at < 0) return undefined
+    const isUpToDate = isDeepStrictEqual(toEntries(this.messages.slice(at)), toEntries(newest))
+    return isUpToDate ? this.entries() : toEntries([...this.messages.slice(0, at), ...newest])
   }
 
   entries(): readonly Entry[] {

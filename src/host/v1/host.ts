@@ -67,7 +67,7 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
     },
 
     async post(id, text) {
-      await post(api, id, { type: "text", text }, await selectionOf(api, catalog, id))
+      await post(api, id, { type: "text", text, metadata: { ctree: "copy" } }, await selectionOf(api, catalog, id))
     },
 
     async fork(id, before) {

@@ -1,8 +1,11 @@
 import type { ToolListItem, UserMessage } from "@opencode-ai/sdk/v2"
-import type { ServerHalf } from "../../app/ports.ts"
+import type { Host, ModelRequest, OfferedTools, ServerHalf } from "../../app/ports.ts"
+import { windowOf } from "../../core/entry.ts"
 import type { PromptParts } from "../../core/session.ts"
+import { withNeighboursChanges } from "../shared/neighbours.ts"
+import { type Located, upToLastSent } from "../shared/weave.ts"
 import type { Api } from "./api.ts"
-import { applyEntries, wasApplied } from "./apply.ts"
+import { applyEntries, locate, wasApplied } from "./apply.ts"
 import type { Catalog } from "./catalog.ts"
 import { isDraftPrompt } from "./draft.ts"
 import { toEntries } from "./entries.ts"
@@ -11,7 +14,11 @@ import { toolFilter } from "./permissions.ts"
 import { selectionOf } from "./post.ts"
 import { isTurnPrompt, splitSystem } from "./system-prompt.ts"
 
-const sessionOf = (messages: readonly Message[]) => messages.find(({ info }) => info.sessionID)?.info.sessionID
+/** The host flattens what it summarises into one message, and cuts each result there. */
+const SUMMARISED_RESULT_CHARS = 2000
+const NO_TOOLS: OfferedTools = { prune: false, recall: false }
+
+export const sessionOf = (messages: readonly Message[]) => messages.find(({ info }) => info.sessionID)?.info.sessionID
 
 /** Shapes a model request, which V1 shows to a plugin piece by piece: the messages, the system prompt, the tools. */
 export class Requests {
@@ -25,6 +32,7 @@ export class Requests {
     private readonly api: Api,
     private readonly catalog: Catalog,
     private readonly half: ServerHalf,
+    private readonly host: Host,
   ) {
     this.offeredTo = toolFilter(api, catalog)
     api.on("session.idle", ({ properties: { sessionID } }) => {
@@ -54,26 +62,53 @@ export class Requests {
     const isDraft = isDraftPrompt(messages[0])
     if (purpose === "turn") this.turns.set(session, { prompt, isDraft })
     if (isDraft) return
-    const sent = await this.half.prepare({
-      session,
-      purpose,
-      entries: toEntries(messages),
-      model: { providerID: prompt.model.providerID, id: prompt.model.modelID },
-      canPrune: purpose === "turn" && (await this.canPrune(prompt)),
-    })
-    applyEntries(messages, sent, prompt)
+    const model = { providerID: prompt.model.providerID, id: prompt.model.modelID }
+    let located: Located
+    let request: Pick<ModelRequest, "purpose" | "offered" | "resultLimit"> =
+      purpose === "turn"
+        ? { purpose, offered: await this.offered(prompt) }
+        : { purpose, offered: NO_TOOLS, resultLimit: SUMMARISED_RESULT_CHARS }
+    try {
+      located = await this.locateStored(session, messages)
+    } catch (error) {
+      // The keys are right without storage, but ids may have shifted, so no edit is made on the strength of them.
+      this.half.fault(session, error)
+      located = locate(messages, toEntries(messages))
+      if (purpose === "turn") request = { ...request, purpose: "aside" }
+    }
+    const passed = new Set(purpose === "turn" ? [] : located.owners)
+    const entries = purpose === "turn" ? located.entries : located.entries.filter((_, index) => passed.has(index))
+    applyEntries(messages, located, await this.half.prepare({ session, entries, model, ...request }), prompt)
+  }
+
+  /** After a fault in `shapeMessages`, the user's crops still hold. */
+  async keepCropsOut(messages: Message[]): Promise<void> {
+    const session = sessionOf(messages)
+    const prompt = lastPrompt(messages)
+    if (!session || !prompt) return
+    // The fault may lie in a message that another plugin made.
+    const entries = toEntries(messages.filter(({ info, parts }) => info.time && parts?.every((part) => part?.id)))
+    applyEntries(messages, locate(messages, entries), await this.half.cropByContent(session, entries), prompt)
+  }
+
+  /** With no other plugin, the request is the stored window itself. */
+  private async locateStored(session: string, messages: readonly Message[]): Promise<Located> {
+    if ((await this.catalog.plugins()).length <= 1) return locate(messages, toEntries(messages))
+    const located = upToLastSent(locate(messages, windowOf(await this.host.transcript(session))))
+    return withNeighboursChanges(messages, located, (own) => toEntries(own)[0])
   }
 
   async shapeSystem(session: string, system: string[]): Promise<void> {
     const turn = this.turns.get(session)
     // The host adds a prompt's `system` to its own coding prompt.
     if (turn?.isDraft) return void system.splice(0, system.length, turn.prompt.system ?? "")
-    const { systemNote } = this.half
-    if (!isTurnPrompt(system) || (systemNote && system.at(-1)?.endsWith(systemNote))) return
+    if (!isTurnPrompt(system)) return
+    const systemNote = this.half.systemNote(await this.offered(turn?.prompt))
+    if (system.at(-1)?.endsWith(systemNote)) return
     const own = [...system]
     if (turn) this.half.sawPrompt(session, () => this.readPrompt(own, turn.prompt))
     // Joined to the last piece, since some models take only one system message.
-    if (systemNote && (await this.half.assists(session))) system.push(`${system.pop()}\n\n${systemNote}`)
+    if (await this.half.assists(session)) system.push(`${system.pop()}\n\n${systemNote}`)
   }
 
   /** The host leaves out the tools that the prompt turns off. It reads this object next, and never stores it. */
@@ -83,11 +118,9 @@ export class Requests {
   }
 
   /** Crops must still apply when the rules cannot be read. */
-  private canPrune(prompt: UserMessage): Promise<boolean> {
-    return this.offeredTo(prompt).then(
-      (offered) => offered("prune"),
-      () => true,
-    )
+  private async offered(prompt: UserMessage | undefined): Promise<OfferedTools> {
+    const isOffered = prompt && (await this.offeredTo(prompt).catch(() => undefined))
+    return { prune: isOffered?.("prune") ?? true, recall: isOffered?.("recall") ?? true }
   }
 
   /** The part of a session that is summarised can lie within one turn, and so hold no user message. */

@@ -1,17 +1,19 @@
 import { EventEmitter } from "node:events"
 import type { Hooks, PluginInput } from "@opencode-ai/plugin"
 import type { Part, UserMessage } from "@opencode-ai/sdk/v2"
-import { messageOf } from "../../app/errors.ts"
+import type { ServerHalf } from "../../app/ports.ts"
 import { createServerHalf } from "../../halves.ts"
+import { asPrompt } from "../shared/authors.ts"
 import { Api, type Transport } from "./api.ts"
 import { catalogOf } from "./catalog.ts"
 import { serveChannel } from "./channel-server.ts"
 import { CommandHandled, Commands } from "./commands.ts"
 import { ABANDONED_MS, isHelper, sweepHelpers } from "./draft.ts"
+import { Transcripts } from "./follow.ts"
 import { hostOf, toSessionInfo } from "./host.ts"
 import type { Message } from "./message.ts"
 import { sendPacket } from "./packet.ts"
-import { Requests } from "./requests.ts"
+import { Requests, sessionOf } from "./requests.ts"
 import { askBeforeRecallingCrops, restoreSchema, toolDefinition } from "./tools.ts"
 
 const FIRST_SWEEP_MS = 3_000
@@ -31,15 +33,14 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
     },
   )
 
-  /** A hook that throws fails the user's turn, so a fault goes to the host's log instead. */
+  /** A hook that throws fails the user's turn, so a fault is told to the user instead. */
   function guarded<Args extends unknown[]>(hook: (...args: Args) => unknown): (...args: Args) => Promise<void> {
     return async (...args) => {
       try {
         await hook(...args)
       } catch (error) {
         if (error instanceof CommandHandled) throw error
-        const message = `opencode-context-tree: ${messageOf(error)}`
-        api.send("POST", "/log", { service: "context-tree", level: "error", message }).catch(() => {})
+        half.fault(undefined, error)
       }
     }
   }
@@ -47,12 +48,12 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
   const catalog = catalogOf(api)
   // Loaded now, so that the first request does not wait for them. After a failure it asks again.
   void Promise.allSettled([catalog.models(), catalog.agents()])
-  const half = createServerHalf({
-    host: hostOf(api, catalog, input.directory),
-    options,
-    emit: guarded((event: unknown) => sendPacket(api, { type: "event", event })),
-  })
-  const requests = new Requests(api, catalog, half)
+  const transcripts = new Transcripts(api)
+  const host = { ...hostOf(api, catalog, input.directory), transcript: (id: string) => transcripts.keep(id) }
+  // A notice that is lost here waits for the next look.
+  const emit = (event: unknown) => void sendPacket(api, { type: "event", event }).catch(() => {})
+  const half: ServerHalf = createServerHalf({ host, options, emit })
+  const requests = new Requests(api, catalog, half, host)
   const commands = new Commands(api, catalog, half)
 
   serveChannel(api, (request) => half.answer(request))
@@ -66,7 +67,7 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
   let nextSweep = setTimeout(sweep, FIRST_SWEEP_MS).unref()
 
   return {
-    tool: Object.fromEntries(half.tools.map((tool) => [tool.name, toolDefinition(tool)])),
+    tool: Object.fromEntries(half.tools.map((tool) => [tool.name, toolDefinition(tool, catalog)])),
     dispose: guarded(() => clearTimeout(nextSweep)),
     event: guarded(({ event }) => events.emit(event.type, event)),
     config: guarded((config) => {
@@ -77,15 +78,24 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
     "command.execute.before": guarded(({ command, sessionID, arguments: text }, { parts }) =>
       commands.run(command, sessionID, text, parts as Part[]),
     ),
-    "chat.message": guarded((_, { message, parts }) => commands.beforeStoring(message as UserMessage, parts as Part[])),
+    "chat.message": guarded((_, { message, parts }) => {
+      for (const part of parts)
+        if (part.type === "text" && part.metadata?.ctree !== "copy") part.text = asPrompt(part.text)
+      return commands.beforeStoring(message as UserMessage, parts as Part[])
+    }),
     "experimental.session.compacting": guarded(async ({ sessionID }) => {
       await requests.beforeCompaction(sessionID)
       await commands.stopCompaction(sessionID)
     }),
     "experimental.chat.messages.transform": guarded(async (_, output) => {
       const messages = output.messages as Message[]
-      const stopped = !requests.isForCompaction(messages) && (await commands.stopsRequest(messages))
-      if (!stopped) await requests.shapeMessages(messages)
+      try {
+        const stopped = !requests.isForCompaction(messages) && (await commands.stopsRequest(messages))
+        if (!stopped) await requests.shapeMessages(messages)
+      } catch (error) {
+        half.fault(sessionOf(messages), error)
+        await requests.keepCropsOut(messages)
+      }
     }),
     "experimental.chat.system.transform": guarded(
       ({ sessionID }, { system }) => sessionID && requests.shapeSystem(sessionID, system),

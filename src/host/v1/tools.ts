@@ -1,23 +1,35 @@
 import type { Config, ToolDefinition } from "@opencode-ai/plugin"
 import type { Tool } from "../../app/ports.ts"
+import type { Catalog } from "./catalog.ts"
 
-export function toolDefinition(tool: Tool): ToolDefinition {
+/** The host's own, unless the config sets others. It cuts what any plugin's tool returns. */
+const OUTPUT_LIMIT = { bytes: 51_200, lines: 2000 }
+
+export function toolDefinition(tool: Tool, catalog: Catalog): ToolDefinition {
   return {
     description: tool.description,
     // The host takes JSON Schema fragments as well as the zod schemas that its type asks for.
     args: tool.schema.properties as ToolDefinition["args"],
-    execute: (input, context) =>
-      tool.run(input, {
+    async execute(input, context) {
+      const limit = (await catalog.config()).tool_output
+      const { text, media = [] } = await tool.run(input, {
+        outputLimit: { bytes: limit?.max_bytes ?? OUTPUT_LIMIT.bytes, lines: limit?.max_lines ?? OUTPUT_LIMIT.lines },
         session: context.sessionID,
         messageID: context.messageID,
         permit: (permission, subject) => context.ask({ permission, patterns: [subject], always: ["*"], metadata: {} }),
-      }),
+      })
+      return {
+        output: text,
+        attachments: media.map(({ mime, url, name }) => ({ type: "file", mime, url, filename: name })),
+      }
+    },
   }
 }
 
 /** The schema that the host builds from fragments requires every key. This puts the real one in its place. */
-export function restoreSchema(tools: readonly Tool[], toolID: string, definition: object): void {
-  const tool = tools.find(({ name }) => name === toolID)
+export function restoreSchema(tools: readonly Tool[], toolID: string, definition: { description: string }): void {
+  // Another plugin may have a tool of the same name.
+  const tool = tools.find(({ name, description }) => name === toolID && description === definition.description)
   if (tool) Object.assign(definition, { jsonSchema: tool.schema })
 }
 

@@ -3,7 +3,7 @@
  * It flattens that tail from storage at every request, past all hooks, and a server plugin can no longer read the
  * rows. So the tail is rewritten once, from the projection, and the result is kept as a recipe over the host's text.
  */
-import { ANSWER_MARK } from "../../core/copy.ts"
+import { ANSWER_MARK, tagSuffix } from "../../core/copy.ts"
 import type { Call, Entry, UserEntry } from "../../core/entry.ts"
 import type { Message } from "./types.ts"
 
@@ -53,37 +53,53 @@ export function recipeFor(tail: string, entries: readonly Entry[]): Recipe {
     if (pieces.length > 0) write(gap, tail.startsWith(gap, cursor) ? cursor : -1)
   }
   for (const entry of entries) {
-    for (const [index, line] of linesOf(entry).entries()) {
+    for (const [index, { label, text, isOutput }] of linesOf(entry).entries()) {
       separate(index === 0 ? "\n\n" : "\n")
-      if (entry.kind === "user") write(line, ...userSpan(tail, cursor, entry, line))
-      else write(line)
+      const line = label + text
+      if (tail.includes(line, cursor)) {
+        if (entry.kind === "user") write(line, ...userSpan(tail, cursor, entry, line))
+        else write(line)
+      } else {
+        // The host has written it in another way than we expect.
+        const found = [text, text.split("\n", 1)[0] ?? ""].find((part) => tail.includes(part, cursor))
+        write(label, -1)
+        if (found === text || (isOutput && found)) write(found)
+        else write(isOutput ? "[left out]" : text, -1)
+      }
     }
   }
   return { length: tail.length, pieces }
 }
 
-function linesOf(entry: Entry): string[] {
-  if (entry.kind === "compaction") return []
-  if (entry.kind === "step") {
-    return [...(entry.text ? [`[Assistant]: ${entry.text}`] : []), ...entry.calls.flatMap(callLines)]
-  }
-  return [`[${entry.kind === "user" && !entry.synthetic ? "User" : "Synthetic context"}]: ${entry.text}`]
+interface TailLine {
+  readonly label: string
+  readonly text: string
+  readonly isOutput?: boolean
 }
 
-function callLines({ tool, input, status, output, stub }: Call): string[] {
-  const call = `[Assistant tool call]: ${tool}(${JSON.stringify(input)})`
+function linesOf(entry: Entry): TailLine[] {
+  if (entry.kind === "compaction") return []
+  if (entry.kind === "step") {
+    return [...(entry.text ? [{ label: "[Assistant]: ", text: entry.text }] : []), ...entry.calls.flatMap(callLines)]
+  }
+  const author = entry.kind === "user" ? entry.author : undefined
+  const isOutput = author === "tool" || author === "subagent"
+  return [{ label: author === "user" ? "[User]: " : "[Synthetic context]: ", text: entry.text, isOutput }]
+}
+
+function callLines({ tool, script, input, status, output, stub, tag }: Call): TailLine[] {
+  const call = { label: "[Assistant tool call]: ", text: `${script?.runner ?? tool}(${JSON.stringify(input)})` }
   if (status === "running") return [call]
-  const label = status === "ok" ? "[Tool result]" : "[Tool error]"
-  if (stub !== undefined || status === "error") return [call, `${label}: ${stub ?? output}`]
-  const head = [...output.slice(0, 2 * RESULT_LENGTH)].slice(0, RESULT_LENGTH).join("")
-  return [call, `${label}: ${head}${head.length < output.length ? "\n[truncated]" : ""}`]
+  const label = status === "ok" ? "[Tool result]: " : "[Tool error]: "
+  if (stub !== undefined) return [call, { label, text: stub + tagSuffix(tag) }]
+  const head = status === "ok" ? [...output.slice(0, 2 * RESULT_LENGTH)].slice(0, RESULT_LENGTH).join("") : output
+  return [call, { label, text: head.length < output.length ? `${head}\n[truncated]` : head, isOutput: true }]
 }
 
 /** Takes in what the host writes around a user's words: activated skills before them, and file names after. */
 function userSpan(tail: string, cursor: number, entry: UserEntry, line: string): [number, number] {
   const words = tail.indexOf(line, cursor)
-  if (words < 0) return [-1, -1]
-  const skill = entry.attachedChars > 0 ? tail.indexOf("[Skill activated: ", cursor) : -1
+  const skill = entry.instructions ? tail.indexOf("[Skill activated: ", cursor) : -1
   const ownSkill = skill >= 0 && skill < words && !tail.slice(skill, words).includes("\n[User]: ")
   let end = words + line.length
   while (tail.startsWith("\n[Attached ", end)) end = `${tail}\n`.indexOf("\n", end + 1)

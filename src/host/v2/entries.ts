@@ -1,6 +1,9 @@
 import { ANSWER_MARK, copiedAction } from "../../core/copy.ts"
-import type { Entry, StepEntry, UserEntry } from "../../core/entry.ts"
+import type { Attachment, Entry, StepEntry, UserEntry } from "../../core/entry.ts"
 import { type Key, type KeyRole, keyMaker } from "../../core/key.ts"
+import { authorOf, isSkillText } from "../shared/authors.ts"
+import { NO_ATTACHMENTS } from "../shared/calls.ts"
+import { tailOf } from "./checkpoint.ts"
 import { toStep } from "./step.ts"
 import type { Row } from "./types.ts"
 
@@ -40,7 +43,8 @@ export class EntryList {
     const previous = this.entries[last]
     const known = this.translated?.get(row)
     if (previous?.kind === "user" && row.type === "synthetic" && isAttachment(row, previous)) {
-      const whole = known ?? { ...previous, attachedChars: previous.attachedChars + row.text.length }
+      const file = { kind: "text", name: "attached file", text: row.text } as const
+      const whole = known ?? { ...previous, attachments: [...previous.attachments, file] }
       this.place(row, whole, last)
       return
     }
@@ -87,7 +91,16 @@ function toEntry(row: Row, key: Key, role: KeyRole): Entry {
   if (row.type === "compaction") {
     const summary = row.status === "failed" ? "" : row.summary
     const cost = row.status === "running" ? 0 : (row.cost ?? 0)
-    return { kind: "compaction", key, id, created, summary, done: row.status === "completed", cost }
+    return {
+      kind: "compaction",
+      key,
+      id,
+      created,
+      summary,
+      done: row.status === "completed",
+      tailText: tailOf(row),
+      cost,
+    }
   }
   const text = row.type === "shell" ? `${row.command}\n${row.output?.output ?? ""}` : "text" in row ? row.text : ""
   if (role === "n") {
@@ -95,20 +108,29 @@ function toEntry(row: Row, key: Key, role: KeyRole): Entry {
     const answer = action === undefined && row.type === "synthetic" ? row.description : undefined
     return { kind: "copy", key, id, created, action, text: answer ?? text }
   }
-  const attached = row.type === "user" ? attachmentsOf(row) : { attachedChars: 0, images: 0 }
-  return { kind: "user", key, id, created, text, ...attached, synthetic: row.type !== "user" }
+  if (row.type === "user") return { kind: "user", key, id, created, text, author: "user", ...attachedTo(row) }
+  return { kind: "user", key, id, created, text, attachments: NO_ATTACHMENTS, ...originOf(row, text) }
+}
+
+function originOf({ type, metadata }: Row, text: string): Pick<UserEntry, "author" | "instructions"> {
+  const source = metadata?.source
+  if (type === "skill") return { author: "host", instructions: text }
+  if (type === "shell" || source === "shell" || source === "experimental_image_generate") return { author: "tool" }
+  return source === "subagent" ? { author: "subagent" } : authorOf(text)
 }
 
 /** Migration splits the files attached to a V1 message into a row of their own. As one entry, both keep their ids. */
 const isAttachment = (row: Row, previous: UserEntry): boolean =>
-  !previous.synthetic && row.time.created === previous.created && !isOurs(row)
+  previous.author === "user" && row.time.created === previous.created && !isOurs(row)
 
-function attachmentsOf({ files = [], skills = [] }: UserRow): Pick<UserEntry, "attachedChars" | "images"> {
-  let attachedChars = skills.reduce((sum, skill) => sum + (skill.text?.length ?? 0), 0)
-  let images = 0
-  for (const { mime, data } of files) {
-    if (mime === "text/plain" || mime === "application/x-directory") attachedChars += Math.floor(data.length * 0.75)
-    else images++
-  }
-  return { attachedChars, images }
+function attachedTo({ text, files = [], skills = [] }: UserRow): Pick<UserEntry, "attachments" | "instructions"> {
+  const activated = skills.flatMap(({ name, text }) => (text ? { kind: "text" as const, name, text } : []))
+  const attached = files.map(({ mime, data, name = mime }): Attachment => {
+    const isText = mime === "text/plain" || mime === "application/x-directory"
+    return isText
+      ? { kind: "text", name, text: Buffer.from(data, "base64").toString() }
+      : { kind: "media", name, mime, url: `data:${mime};base64,${data}` }
+  })
+  const instructions = [...activated.map((skill) => skill.text), ...(isSkillText(text) ? [text] : [])].join("\n")
+  return { attachments: [...activated, ...attached], instructions: instructions || undefined }
 }

@@ -13,6 +13,22 @@ import type { Windows } from "./windows.ts"
 /** Long enough for an idle session's `wait` to return. */
 const IDLE_CHECK_MS = 50
 
+let naming: Promise<string> | undefined
+
+/** Plugin storage is in the host's database, so a name that is kept there tells one database from another. */
+function databaseName(storage: ServerContext["storage"]): Promise<string> {
+  naming ??= storage.get("database").then(async (known) => {
+    if (typeof known === "string") return known
+    const name = crypto.randomUUID()
+    await storage.set("database", name)
+    return name
+  })
+  naming.catch(() => {
+    naming = undefined
+  })
+  return naming
+}
+
 /** The server half's view of the host. It must be given every event through `notice`. */
 export function serverHost(
   ctx: ServerContext,
@@ -47,6 +63,7 @@ export function serverHost(
   const host: Host = {
     generation: "v2",
     directory,
+    forgetfulStore: () => databaseName(ctx.storage),
     version: async () => ctx.app.version,
     plugins: async () => pluginNames(await ctx.plugin.list()),
     models: () => models.get(),

@@ -1,6 +1,7 @@
-import { messageOf } from "../../app/errors.ts"
 import type { Host, ServerHalf } from "../../app/ports.ts"
 import { createServerHalf } from "../../halves.ts"
+import { asPrompt } from "../shared/authors.ts"
+import { cached } from "../shared/cached.ts"
 import { DRAFT_GRACE_MS, isDraft, sweepDrafts } from "./draft-session.ts"
 import { QuietPosts } from "./quiet.ts"
 import { editRequest, followCompaction, type RequestPath } from "./requests.ts"
@@ -12,6 +13,7 @@ import { registerTools } from "./tools.ts"
 import { endsRun, type HostEvent, type ServerContext, sessionOf } from "./types.ts"
 import { Windows } from "./windows.ts"
 
+const FIRST_SWEEP_MS = 2000
 const PURPOSES = { context: "turn", compaction: "compaction", generate: "aside" } as const
 
 /** Every directory's instance hears of every deletion. In turn, the later ones find nothing left to do. */
@@ -34,16 +36,19 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
     },
     ping: async () => pack(true),
   })
-  const emit = (event: unknown) => void rpc.events.emit("event", pack(event)).catch(report)
+  const report = (error: unknown) => half.fault(undefined, error)
+  // A notice that is lost here waits for the next look.
+  const emit = (event: unknown) => void rpc.events.emit("event", pack(event)).catch(() => {})
   const half: ServerHalf = createServerHalf({ host, options: ctx.options, emit })
-  const path: RequestPath = { api, half, windows, tails: new Tails(ctx.storage, report), posts }
+  const hasNeighbours = cached(async () => (await host.plugins()).length > 1)
+  const path: RequestPath = { api, half, windows, tails: new Tails(ctx.storage, report), posts, hasNeighbours }
 
   const stopped = new AbortController()
   const sweepDraftsSoon = () => {
     const sweep = () => stopped.signal.aborted || sweepDrafts(api, host.isBusy).catch(report)
     setTimeout(sweep, DRAFT_GRACE_MS + 500).unref()
   }
-  void listen(ctx, stopped.signal, (event) => {
+  void listen(ctx, stopped.signal, report, (event) => {
     notice(event)
     // Before the window is dropped, since a compaction's tail is made from it.
     followCompaction(path, event)?.catch(report)
@@ -52,11 +57,15 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
     else if (endsRun(event) || event.type === "session.created") sweepDraftsSoon()
   })
   sweepDraftsSoon()
+  setTimeout(() => stopped.signal.aborted || half.sweepArchive().catch(report), FIRST_SWEEP_MS).unref()
 
   for (const [hook, purpose] of Object.entries(PURPOSES)) {
     // A throw would fail the turn.
     await api.hook(hook as keyof typeof PURPOSES, (request) => editRequest(path, request, purpose).catch(report))
   }
+  await api.hook("prompt", ({ prompt }) => {
+    prompt.text = asPrompt(prompt.text)
+  })
   await registerTools(ctx, half.tools)
   await registerCommands(ctx, half, posts)
   // Loaded now, so that the first request does not wait for it. After a failure it asks again.
@@ -64,11 +73,12 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
   return () => stopped.abort()
 }
 
-function report(error: unknown): void {
-  console.error(`opencode-context-tree: ${messageOf(error)}`)
-}
-
-async function listen(ctx: ServerContext, signal: AbortSignal, handle: (event: HostEvent) => void): Promise<void> {
+async function listen(
+  ctx: ServerContext,
+  signal: AbortSignal,
+  report: (error: unknown) => void,
+  handle: (event: HostEvent) => void,
+): Promise<void> {
   try {
     for await (const event of ctx.event.subscribe({ signal })) {
       try {
@@ -93,7 +103,7 @@ async function followSessions({ api, half, tails }: RequestPath, host: Host, eve
       await half.sessionDeleted(event.data.sessionID)
       await tails.sweep(() => listSessions(api))
     }
-    deletions = deletions.then(forget).catch(report)
+    deletions = deletions.then(forget).catch((error) => half.fault(undefined, error))
   }
 }
 

@@ -56,6 +56,7 @@ function advanceCall(call: ToolPart, event: HostEvent): void {
   const { state } = call
   if (event.type === "session.tool.called") {
     call.state = { status: "running", input: event.data.input, metadata: {} }
+    call.executed = event.data.executed
     call.time.ran = event.created
   } else if (event.type === "session.tool.success" && state.status === "running") {
     call.state = { status: "completed", input: state.input, content: event.data.content, metadata: event.data.metadata }

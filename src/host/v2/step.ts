@@ -1,6 +1,7 @@
 import type { Call, StepEntry, Usage } from "../../core/entry.ts"
 import { joined } from "../../core/format.ts"
 import { type Key, resultKey } from "../../core/key.ts"
+import { NO_ATTACHMENTS, toCall } from "../shared/calls.ts"
 import type { StepRow, ToolPart } from "./types.ts"
 
 export function toStep(row: StepRow, key: Key): StepEntry {
@@ -10,7 +11,7 @@ export function toStep(row: StepRow, key: Key): StepEntry {
   let reasoningTime: StepEntry["reasoningTime"]
   const calls: Call[] = []
   for (const part of row.content) {
-    if (part.type === "tool") calls.push(toCall(part, resultKey(key, calls.length)))
+    if (part.type === "tool") calls.push(callOf(part, resultKey(key, calls.length)))
     else if (part.type === "text") text = joined(text, part.text)
     else {
       reasoning = joined(reasoning, part.text)
@@ -58,25 +59,26 @@ function toUsage(tokens: StepRow["tokens"]): Usage | undefined {
   return { input, output, reasoning, cacheRead: cache.read, cacheWrite: cache.write }
 }
 
-function toCall({ name: tool, state, time }: ToolPart, key: Key): Call {
-  if (state.status === "streaming") return { key, tool, input: {}, status: "running", output: "", images: 0 }
+function callOf({ id, name, state, time, executed }: ToolPart, key: Key): Call {
+  const isOver = state.status === "completed" || state.status === "error"
   let output = state.status === "error" ? state.error.message : ""
-  let images = 0
-  for (const part of state.status === "running" ? [] : (state.content ?? [])) {
+  let attachments = NO_ATTACHMENTS
+  for (const part of isOver ? (state.content ?? []) : []) {
     if (part.type === "text") output = joined(output, part.text)
-    else images++
+    else attachments = [...attachments, { kind: "media", name: part.name ?? part.mime, mime: part.mime, url: part.uri }]
   }
-  // The second spelling is that of a call migrated from V1.
-  const child = tool === "subagent" || tool === "task" ? (state.metadata?.sessionID ?? state.metadata?.sessionId) : null
-  return {
+  return toCall({
     key,
-    tool,
-    input: state.input,
-    status: state.status === "completed" ? "ok" : state.status,
+    id,
+    tool: name,
+    input: state.status === "streaming" ? {} : state.input,
+    status: state.status === "completed" ? "ok" : isOver ? "error" : "running",
     output,
-    images,
-    started: time.ran ?? time.created,
+    attachments,
+    metadata: state.status === "streaming" ? undefined : state.metadata,
+    isRejected: state.status === "error" && state.error.type === "permission.rejected",
+    byProvider: executed || undefined,
+    started: state.status === "streaming" ? undefined : (time.ran ?? time.created),
     ended: time.completed,
-    child: typeof child === "string" ? child : undefined,
-  }
+  })
 }

@@ -11,6 +11,7 @@ import {
   withoutCopies,
   withTail,
 } from "./checkpoint.ts"
+import { isNative, type Outline, outlineOf } from "./native-compaction.ts"
 import type { Message, Row, ServerContext, StoredSession } from "./types.ts"
 
 /** A window and its projection, as they stood when the host began to compact. */
@@ -19,6 +20,10 @@ export interface Before {
   readonly projected: readonly Entry[]
 }
 
+/** For a compaction by the host, and for one by the provider. */
+type Saved = Recipe | { outline: Outline }
+
+const LOST = "The newest messages from before a compaction are left out, since we cannot tell what was cropped in them"
 const PREFIX = "tail/"
 const MAX_REMEMBERED = 32
 /** Stands in for a recipe until the tail is known. If a crash leaves it there, no tail is better than an unedited one. */
@@ -34,7 +39,8 @@ export class Tails {
   /** By the checkpoint's id. `undefined` where the host's own text stands. */
   private readonly rewritten = new QuickLRU<string, string | undefined>({ maxSize: MAX_REMEMBERED })
   /** Recipes that the storage refused, which still hold until a restart. */
-  private readonly unsaved = new Map<string, Recipe>()
+  private readonly unsaved = new Map<string, Saved>()
+  private readonly outlines = new QuickLRU<number, Outline>({ maxSize: MAX_REMEMBERED })
 
   constructor(
     private readonly storage: ServerContext["storage"],
@@ -62,9 +68,16 @@ export class Tails {
     const seal = async () => {
       const { key } = pending
       const [{ entries, projected }, made] = await Promise.all([pending.before, checkpoint()])
-      if (!hidesAnything(entries, projected)) return
+      const [first] = entries
+      if (made && "native" in made && made.native) {
+        const earlier = first && isNative(first) ? await this.savedOutline(first.created) : undefined
+        return this.save(key, { outline: [...(earlier ?? []), ...outlineOf(entries)] })
+      }
       const tail = made ? tailOf(made) : ""
       const keepID = made?.metadata?.keepID
+      // After a native compaction and a model switch, the tail can reach back to rows that we are not shown.
+      const isUnknown = first && isNative(first) && !entries.some(({ id }) => id === keepID)
+      if (!isUnknown && !hidesAnything(entries, projected)) return
       if (!tail || typeof keepID !== "string") return this.save(key, undefined)
       const recipe = recipeFor(tail, projectedTail(entries, projected, keepID))
       await this.save(key, cook(tail, recipe) === tail ? undefined : recipe)
@@ -76,26 +89,34 @@ export class Tails {
     return sealed
   }
 
-  /** The checkpoint as the model should read it. */
-  async edit(session: string, checkpoint: Message, compacted: number): Promise<Message> {
+  /** The checkpoint as the model should read it. Without its time, its recipe is known only by the tail's length. */
+  async edit(session: string, checkpoint: Message, compacted: number | undefined): Promise<Message> {
     const stored = tailOf(checkpoint)
     const id = checkpoint.id ?? ""
     if (!stored) return checkpoint
     if (!this.rewritten.has(id)) {
-      const pending = this.pending.get(session)
-      // The request that follows a compaction can come before the event that ends it.
-      if (pending?.key === keyOf(compacted, session)) await this.finish(session, async () => checkpoint)
-      await this.sealing.get(session)
-      const tail = await this.rewrite(stored, compacted)
+      await this.sealed(session, compacted, async () => checkpoint)
+      const recipes = (await this.savedFor(compacted)).filter((saved) => "pieces" in saved)
+      const recipe = recipes.find(({ length }) => length === stored.length)
+      const isLost = !recipe && recipes.length > 0 && compacted !== undefined
+      if (isLost) this.report(new Error(LOST))
+      const tail = recipe ? cook(stored, recipe) : isLost ? "" : withoutCopies(stored)
+      if (compacted === undefined) return withTail(checkpoint, tail)
       this.rewritten.set(id, tail === stored ? undefined : tail)
     }
     const tail = this.rewritten.get(id)
     return tail === undefined ? checkpoint : withTail(checkpoint, tail)
   }
 
+  /** Of what a native compaction replaced. */
+  async outline(session: string, compacted: number, row: () => Promise<Row | undefined>): Promise<Outline | undefined> {
+    await this.sealed(session, compacted, row)
+    return this.savedOutline(compacted)
+  }
+
   /** Removes the recipes that no session is left to use. */
   async sweep(listSessions: () => Promise<readonly StoredSession[]>): Promise<void> {
-    const keys = await this.keys()
+    const keys = (await this.scan(PREFIX)).map(({ key }) => key)
     if (keys.length === 0) return
     const sessions = await listSessions()
     const living = new Set(sessions.map((session) => session.id))
@@ -108,7 +129,7 @@ export class Tails {
     }
   }
 
-  private async save(key: string, recipe: Recipe | undefined): Promise<void> {
+  private async save(key: string, recipe: Saved | undefined): Promise<void> {
     this.unsaved.delete(key)
     try {
       await (recipe ? this.storage.set(key, recipe) : this.storage.remove(key))
@@ -118,26 +139,34 @@ export class Tails {
     }
   }
 
-  private async rewrite(stored: string, compacted: number): Promise<string> {
-    const prefix = keyOf(compacted)
-    const recipes = [...this.unsaved].flatMap(([key, recipe]) => (key.startsWith(prefix) ? recipe : []))
-    if (recipes.length === 0) {
-      const saved = await this.storage.scan({ prefix })
-      recipes.push(...saved.entries.map(({ value }) => value as Recipe))
-    }
-    if (recipes.length === 0) return withoutCopies(stored)
-    const recipe = recipes.find(({ length }) => length === stored.length)
-    return recipe ? cook(stored, recipe) : ""
+  /** The request that follows a compaction can come before the event that ends it. */
+  private async sealed(session: string, compacted: number | undefined, made: Parameters<Tails["finish"]>[1]) {
+    const key = this.pending.get(session)?.key
+    if (key && (compacted === undefined || key === keyOf(compacted, session))) await this.finish(session, made)
+    await this.sealing.get(session)
   }
 
-  private async keys(): Promise<string[]> {
-    const keys: string[] = []
+  private async savedOutline(compacted: number): Promise<Outline | undefined> {
+    const outline =
+      this.outlines.get(compacted) ?? (await this.savedFor(compacted)).find((saved) => "outline" in saved)?.outline
+    if (outline) this.outlines.set(compacted, outline)
+    return outline
+  }
+
+  private async savedFor(compacted: number | undefined): Promise<Saved[]> {
+    const prefix = compacted === undefined ? PREFIX : keyOf(compacted)
+    const unsaved = [...this.unsaved].flatMap(([key, saved]) => (key.startsWith(prefix) ? saved : []))
+    return unsaved.length > 0 ? unsaved : (await this.scan(prefix)).map(({ value }) => value as Saved)
+  }
+
+  private async scan(prefix: string): Promise<{ key: string; value: unknown }[]> {
+    const found: { key: string; value: unknown }[] = []
     let after: string | undefined
     do {
-      const page = await this.storage.scan({ prefix: PREFIX, ...(after && { after }) })
-      keys.push(...page.entries.map(({ key }) => key))
+      const page = await this.storage.scan({ prefix, ...(after && { after }) })
+      found.push(...page.entries)
       after = page.next
     } while (after)
-    return keys
+    return found
   }
 }

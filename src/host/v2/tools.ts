@@ -24,7 +24,10 @@ export async function registerTools(ctx: ServerContext, tools: readonly Tool[]):
               ...(action !== ASKS_BY_DEFAULT && { save: ["*"] }),
               source: { type: "tool", messageID, id },
             })
-          return { content: await tool.run(input, { session: sessionID, messageID, permit }) }
+          const { text, media = [] } = await tool.run(input, { session: sessionID, messageID, permit })
+          const files = media.map(({ url, mime, name }) => ({ type: "file" as const, uri: url, mime, name }))
+          // The host does not cut a result that says whether it was cut, whatever limit the config sets.
+          return { content: [{ type: "text" as const, text }, ...files], metadata: { truncated: false } }
         },
       })
     }

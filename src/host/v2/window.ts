@@ -7,7 +7,7 @@ import type { HostEvent, Message, Row, StepRow } from "./types.ts"
 type Parked = Extract<HostEvent, { type: "session.inbox.enqueued" }>["data"]["item"]
 
 /** For each message of a request, the index of its entry. A result has its step's, and anything else has -1. */
-export type Owners = readonly number[]
+type Owners = readonly number[]
 
 const CHARS_OF_AN_EMPTY_ENTRY = 400
 
@@ -134,7 +134,7 @@ const rowID = (event: HostEvent): string => event.id.replace("evt_", "msg_")
 
 function weightOf(entry: Entry | undefined): number {
   if (!entry) return 0
-  if (entry.kind === "compaction") return CHARS_OF_AN_EMPTY_ENTRY + entry.summary.length
+  if (entry.kind === "compaction") return CHARS_OF_AN_EMPTY_ENTRY + entry.summary.length + (entry.tailText?.length ?? 0)
   let chars = CHARS_OF_AN_EMPTY_ENTRY + entry.text.length
   if (entry.kind !== "step") return chars
   for (const call of entry.calls) chars += CHARS_OF_AN_EMPTY_ENTRY + call.output.length

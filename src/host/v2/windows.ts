@@ -1,18 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Entry } from "../../core/entry.ts"
+import type { Located } from "../shared/weave.ts"
 import { type HostEvent, type Message, type Row, sessionOf } from "./types.ts"
-import { type Owners, Window } from "./window.ts"
+import { Window } from "./window.ts"
 
 const MAX_SESSIONS = 32
 const MAX_WEIGHT = 16_000_000
 /** Events reach a plugin a moment after the hook that follows them. */
 const EVENT_PATIENCE_MS = 20
-
-export interface Located {
-  /** The whole stored window, with the entries that the host leaves out of a request, such as an empty step. */
-  readonly entries: readonly Entry[]
-  readonly owners: Owners
-}
 
 /** The windows of the sessions in use, so that a request finds its keys and usage without a fetch. */
 export class Windows {
@@ -44,7 +39,7 @@ export class Windows {
       this.evict(session)
       return located
     }
-    const window = new Window(await this.fetch(session))
+    const window = new Window(await this.fetch(session).catch(() => this.fetch(session)))
     this.held.delete(session)
     this.held.set(session, window)
     this.evict(session)

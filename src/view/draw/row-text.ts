@@ -1,14 +1,13 @@
 import { mainArgument, projectPath } from "../../core/call.ts"
 import type { Context } from "../../core/context.ts"
 import { editCount } from "../../core/describe.ts"
-import { totalFreed } from "../../core/edit.ts"
-import type { Entry } from "../../core/entry.ts"
+import { isByRule, totalFreed } from "../../core/edit.ts"
+import { type Entry, mediaIn } from "../../core/entry.ts"
 import { argumentExcerpt, excerpt, formatMoney, formatTokens, plural } from "../../core/format.ts"
 import type { Scene } from "../../core/scene.ts"
 import type { BranchStatus } from "../../core/tree.ts"
 import { derived } from "../model/derived.ts"
 import { ownSize } from "../model/digest.ts"
-import { isByRule } from "../model/edit-rows.ts"
 import { nameOf, ownSpend } from "../model/family.ts"
 import { type BranchRow, type CallRow, type EditRow, type Item, type MessageRow, textOf } from "../model/row.ts"
 import { standIn, standingOf } from "../model/standing.ts"
@@ -42,10 +41,11 @@ export function messageText({ row, strand }: Item<MessageRow>, { asSent, width }
   const words = (prefix?: string | false, style?: Span["style"]) =>
     line(prefix && muted(`${prefix} `), span(text, isRead ? "text" : "muted", isRead ? style : undefined))
 
+  const images = entry.kind === "user" ? mediaIn(entry).length : 0
   if (entry.kind === "user")
-    return entry.synthetic
+    return entry.author !== "user"
       ? { glyph: muted("●"), words: [muted(text)] }
-      : { glyph: span("●", "success"), words: words(entry.images > 0 && `[${plural(entry.images, "image")}]`, "bold") }
+      : { glyph: span("●", "success"), words: words(images > 0 && `[${plural(images, "image")}]`, "bold") }
   if (entry.kind === "compaction")
     return { glyph: span("≡", "info"), words: words(entry.done ? "compaction ·" : "compaction, not finished") }
   if (entry.kind !== "step") return { glyph: muted("›"), words: [muted(text)], figure: "" }

@@ -2,7 +2,7 @@ import type { Context } from "../../core/context.ts"
 import type { Entry } from "../../core/entry.ts"
 import type { PromptParts } from "../../core/session.ts"
 import { entryTokens, hasUsage, replyTokens, resultTokens, textTokens } from "../../core/tokens.ts"
-import { contextSize, toolTokens } from "../../core/usage.ts"
+import { toolTokens } from "../../core/usage.ts"
 import { derived } from "./derived.ts"
 
 /** Where some of the context comes from. */
@@ -55,7 +55,7 @@ export const consumersOf = derived((context: Context, prompt: PromptParts | unde
   const causes = new Map(context.edits.map(({ id, edit }) => [id, edit.kind === "pin" ? undefined : edit.cause]))
   const { fixed } = context
   const sources = [...sourcesIn(context.sent, (id) => causes.get(id)), ...promptSources(prompt, fixed)]
-  return scaled(largestFirst(sources), contextSize(context.window, context.edits, fixed).tokens)
+  return scaled(largestFirst(sources), context.size.tokens)
 })
 
 function promptSources(prompt: PromptParts | undefined, fixed: number): Source[] {

@@ -1,4 +1,4 @@
-import type { Edit } from "../../core/edit.ts"
+import { type Edit, isByRule } from "../../core/edit.ts"
 import { HALF_A_MOMENT, momentOf } from "../../core/key.ts"
 import type { SessionEdit } from "../../core/ledger.ts"
 import { derived } from "./derived.ts"
@@ -7,10 +7,6 @@ import type { EditRow } from "./row.ts"
 /** A summary that stands for messages. Its row hides theirs until it is opened. */
 export const isBlock = (edit: Edit): boolean =>
   edit.kind === "range" && (edit.cause === "prune" || edit.cause === "summary")
-
-/** One row stands for a whole batch of these, and the rows that they hide stay listed. */
-export const isByRule = (edit: Edit): boolean =>
-  edit.kind !== "pin" && (edit.cause === "trim" || edit.cause === "duplicate" || edit.cause === "error")
 
 /** The edits that have a row of their own, in order. A crop or a pin has none: it marks the row that it is on. */
 export const editRowsOf = derived((edits: readonly SessionEdit[]): readonly EditRow[] => {

@@ -54,7 +54,7 @@ function callFacets(scene: Scene, call: Call, text: string, asSent: boolean): Fa
   const schema = tool && `${tool.description}\n${JSON.stringify(tool.schema, null, 2) ?? ""}`
   return [
     ["Payload", JSON.stringify(call.input, null, 2)],
-    asSent ? ["Result, as sent", text] : ["Result", text + " [image]".repeat(call.images)],
+    asSent ? ["Result, as sent", text] : ["Result", text + " [image]".repeat(call.attachments.length)],
     ["Schema", schema ?? "Known after this session's next request."],
   ]
 }

@@ -14,10 +14,12 @@ const NO_ENTRIES: readonly Entry[] = []
 export const transcriptOf = (scene: Scene, session = scene.current): readonly Entry[] =>
   scene.transcripts.get(session) ?? NO_ENTRIES
 
-const contextFor = derived(Context.of)
+const contextFor = derived((entries: readonly Entry[], edits: Context["edits"], lines: Tree["lines"]) =>
+  Context.of(entries, edits, lines),
+)
 
 export const contextOf = (scene: Scene, session = scene.current): Context =>
-  contextFor(transcriptOf(scene, session), scene.tree.ledger(session).edits)
+  contextFor(transcriptOf(scene, session), scene.tree.ledger(session).edits, scene.tree.ledger(session).lines)
 
 export const modelOf = (scene: Scene): Model | undefined =>
   findModel(scene.models, scene.sessions.get(scene.current)?.model) ?? findModel(scene.models, contextOf(scene).model)

@@ -25,7 +25,7 @@ export function passes(filter: Filter, row: HistoryRow | EditRow, labels: Readon
     case "tools-only":
       return row.kind === "call"
     case "user-only":
-      return row.kind === "message" && row.entry.kind === "user" && !row.entry.synthetic
+      return row.kind === "message" && row.entry.kind === "user" && row.entry.author === "user"
     case "labeled":
       return labels.has(row.id)
     case "all":

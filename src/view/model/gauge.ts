@@ -3,7 +3,7 @@ import { type Entry, startsTurn } from "../../core/entry.ts"
 import { formatTokens } from "../../core/format.ts"
 import type { Model } from "../../core/model.ts"
 import { hasUsage, promptTokens, usageTokens } from "../../core/tokens.ts"
-import { type ContextSize, contextSize } from "../../core/usage.ts"
+import type { ContextSize } from "../../core/usage.ts"
 import { sourcesIn } from "./consumers.ts"
 import { derived } from "./derived.ts"
 
@@ -31,8 +31,7 @@ export function sinceCompaction(window: readonly Entry[]): readonly Entry[] {
   return first?.kind === "compaction" && first.done ? window.filter(({ created }) => created > first.created) : window
 }
 
-export const gaugeOf = derived(({ window: entries, edits, fixed }: Context, model: Model | undefined): Gauge => {
-  const size = contextSize(entries, edits, fixed)
+export const gaugeOf = derived(({ window: entries, size }: Context, model: Model | undefined): Gauge => {
   const recent = sinceCompaction(entries).slice(-RECENT)
   const reported = recent.filter(hasUsage)
   const usage = reported.at(-1)?.usage

@@ -101,7 +101,7 @@ export function textOf(entry: Entry): string {
 
 export function roleOf(entry: Entry): string {
   if (entry.kind === "step") return "assistant"
-  if (entry.kind === "user") return entry.synthetic ? "system" : "user"
+  if (entry.kind === "user") return entry.author === "user" ? "user" : "system"
   return entry.kind === "compaction" ? "compaction" : "command"
 }
 

@@ -1,4 +1,4 @@
-import { type Entry, isStep } from "../../core/entry.ts"
+import { type Entry, isStep, startsTurn } from "../../core/entry.ts"
 import type { Key } from "../../core/key.ts"
 import { type ModelRef, sameModel } from "../../core/model.ts"
 import type { Role } from "../text/line.ts"
@@ -78,7 +78,7 @@ export const stripOf = derived((entries: readonly Entry[], filter: Filter, scale
         if (entry.reasoning) pill("Model", "info", thought)
         if (filter !== "tools-only" && filter !== "user-only")
           pill("Model", hasFailed(row) ? "error" : "secondary", (durationOf(row) ?? 0) - thought)
-      } else if (filter !== "tools-only") pill("Input", entry.kind === "user" && !entry.synthetic ? "success" : "muted")
+      } else if (filter !== "tools-only") pill("Input", startsTurn(entry) ? "success" : "muted")
       cells.set(row.id, { start, end: Math.max(start, x - 1) })
     }
   }

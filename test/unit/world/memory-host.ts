@@ -44,7 +44,12 @@ export class MemoryHost implements Host {
         ),
       )
     }
-    return Object.assign(Object.create(this), { transcript, fork: undefined, draft: undefined })
+    return Object.assign(Object.create(this), {
+      transcript,
+      forgetfulStore: async () => "memory",
+      fork: undefined,
+      draft: undefined,
+    })
   }
 
   add(story: Story, info: Partial<SessionInfo> = {}): SessionInfo {

@@ -165,7 +165,7 @@ export class World {
       purpose: "turn",
       entries: windowOf(entries),
       model,
-      canPrune: true,
+      offered: { prune: true, recall: true },
       ...more,
     })
   }
@@ -195,7 +195,7 @@ export class World {
     }
     const tool = this.half.tools.find((candidate) => candidate.name === name)
     const result = await tool?.run(input, { session: id, messageID: step.id, permit }).then(
-      (output) => ({ status: "ok" as const, output }),
+      ({ text, media = [] }) => ({ status: "ok" as const, output: text, attachments: media }),
       (error) => ({ status: "error" as const, output: String(error.message) }),
     )
     story.entries = story.entries.with(-1, { ...step, calls: step.calls.map((call) => ({ ...call, ...result })) })
