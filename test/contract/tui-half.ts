@@ -1,7 +1,8 @@
 import { EventEmitter } from "node:events"
 import { dirname } from "node:path"
 import { createOpencodeClient } from "@opencode-ai/sdk/v2/client"
-import { runCommand } from "../../src/app/commands/run.ts"
+import type { App } from "../../src/app/app.ts"
+import { runCommand, runIntent } from "../../src/app/commands/run.ts"
 import { tuiKeeper } from "../../src/app/journal/remote-keeper.ts"
 import type { Ui } from "../../src/app/ports.ts"
 import { connectV1 } from "../../src/host/v1/connect.ts"
@@ -60,8 +61,8 @@ export async function tuiUser(host: Host) {
     throw new Error("The server half did not answer.")
   })
 
-  /** Runs a command by its id. Gives what it said, and the session that the user is in afterwards. */
-  async function run(command: string, session: string, args = "") {
+  /** Gives what a flow said, and the session that the user is in afterwards. */
+  async function act(session: string, flow: (app: App) => Promise<void>) {
     const outcome = { said: "", session }
     const say = (text: string) => {
       outcome.said += `${text}\n`
@@ -81,8 +82,22 @@ export async function tuiUser(host: Host) {
       },
       openScreen() {},
     }
-    await runCommand({ host: connection.host, keeper, ui }, command, session, args)
+    await flow({ host: connection.host, keeper, ui })
     return outcome
+  }
+
+  /** Runs a command by its id. */
+  const run = (command: string, session: string, args = "") =>
+    act(session, (app) => runCommand(app, command, session, args))
+
+  /** Pins the first prompt or result that holds `marker`. */
+  async function pin(session: string, marker: string): Promise<void> {
+    const [target] = (await host.messages(session)).flatMap(({ role, text, tools, created }) => [
+      ...(role === "user" && text.includes(marker) ? [`${created}u0`] : []),
+      ...tools.flatMap(({ output }, place) => (output.includes(marker) ? [`${created}a0.${place}`] : [])),
+    ])
+    const { said } = await act(session, (app) => runIntent(app, session, { kind: "pin", target: target ?? "" }))
+    if (!said.startsWith("Pinned")) throw new Error(`${marker} was not pinned: ${said}`)
   }
 
   async function branch(session: string, args: string): Promise<string> {
@@ -101,7 +116,7 @@ export async function tuiUser(host: Host) {
     return side
   }
 
-  return { keeper, run, branch, decide }
+  return { keeper, run, pin, branch, decide }
 }
 
 export type TuiUser = Awaited<ReturnType<typeof tuiUser>>

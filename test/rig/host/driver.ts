@@ -33,6 +33,10 @@ export interface PromptOptions {
   agent?: string
   model?: ModelName | (string & {})
   variant?: string
+  /** Text files and PNG images to attach, by absolute path. */
+  files?: string[]
+  /** Skills to attach, by name. Only V2 can. */
+  skills?: string[]
 }
 
 export interface PermissionRequest {
@@ -82,7 +86,8 @@ export interface Driver {
 
   /** The permission requests that wait for an answer. */
   permissions(id: string): Promise<PermissionRequest[]>
-  replyPermission(request: PermissionRequest, decision: "once" | "always" | "reject"): Promise<void>
+  /** `message` is the reason that the user types for a rejection. */
+  replyPermission(request: PermissionRequest, decision: "once" | "always" | "reject", message?: string): Promise<void>
 }
 
 /** Splits `/name the rest`. */

@@ -3,7 +3,8 @@ import type { ToolCall } from "../provider/types.ts"
 import type { HostKind } from "./binary.ts"
 import type { Home } from "./home.ts"
 
-const ONE_PIXEL_PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg=="
+export const ONE_PIXEL_PNG =
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg=="
 
 /** Calls to a host's real tools, for the `calls` of a scripted reply. To choose a call id: `{ ...call, id }`. */
 export class Tools {

@@ -1,4 +1,5 @@
-import { join } from "node:path"
+import { basename, join } from "node:path"
+import { pathToFileURL } from "node:url"
 import { DEFAULT_MODEL, splitModel } from "../provider/models.ts"
 import { isV2Export, type V1Message, type V1Session } from "../sessions/formats.ts"
 import { until } from "../wait.ts"
@@ -40,7 +41,13 @@ export function v1Driver(server: Server): Driver {
   }
 
   async function promptBody(id: string, text: string, options?: PromptOptions) {
-    return { ...(await selection(id, options)), parts: [{ type: "text", text }] }
+    const files = (options?.files ?? []).map((path) => ({
+      type: "file",
+      mime: path.endsWith(".png") ? "image/png" : "text/plain",
+      filename: basename(path),
+      url: pathToFileURL(path).href,
+    }))
+    return { ...(await selection(id, options)), parts: [{ type: "text", text }, ...files] }
   }
 
   return {
@@ -104,7 +111,7 @@ export function v1Driver(server: Server): Driver {
       (await get<{ id: string; sessionID: string; permission: string }[]>("/permission")).filter(
         (request) => request.sessionID === id,
       ),
-    replyPermission: async ({ id }, reply) => void (await post(`/permission/${id}/reply`, { reply })),
+    replyPermission: async ({ id }, reply, message) => void (await post(`/permission/${id}/reply`, { reply, message })),
   }
 }
 

@@ -1,3 +1,5 @@
+import { basename } from "node:path"
+import { pathToFileURL } from "node:url"
 import { DEFAULT_MODEL, splitModel } from "../provider/models.ts"
 import { toV2Export } from "../sessions/convert.ts"
 import { isV2Export, type V2Export, type V2Message, type V2Session } from "../sessions/formats.ts"
@@ -27,13 +29,17 @@ export function v2Driver(server: Server): Driver {
   const idle = (id: string) => post(`/experimental/session/${id}/wait`)
   const exportSession = (id: string) => get<V2Export>(`/experimental/session/${id}/export`)
 
-  async function send(id: string, text: string, { agent, model, variant }: PromptOptions = {}) {
+  async function send(id: string, text: string, { agent, model, variant, files, skills }: PromptOptions = {}) {
     if (agent) await post(`/session/${id}/agent`, { agent })
     if (model || variant) {
       const current = model ? undefined : (await get<V2Session>(`/session/${id}`)).model
       await post(`/session/${id}/model`, { model: { ...(current ?? splitModel(model ?? DEFAULT_MODEL)), variant } })
     }
-    await post(`/session/${id}/prompt`, { text })
+    await post(`/session/${id}/prompt`, {
+      text,
+      files: files?.map((path) => ({ uri: pathToFileURL(path).href, name: basename(path) })),
+      skills: skills?.map((id) => ({ id })),
+    })
   }
 
   /** A synthetic is parked in the inbox or already in the transcript, depending on how it was posted. */
@@ -100,8 +106,8 @@ export function v2Driver(server: Server): Driver {
         sessionID,
         permission: action,
       })),
-    replyPermission: ({ id, sessionID }, decision) =>
-      post(`/session/${sessionID}/permission/${id}/reply`, { decision }),
+    replyPermission: ({ id, sessionID }, decision, message) =>
+      post(`/session/${sessionID}/permission/${id}/reply`, { decision, message }),
   }
 }
 

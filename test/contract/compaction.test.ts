@@ -1,0 +1,175 @@
+import { afterEach, beforeAll, describe, expect, test } from "bun:test"
+import { join } from "node:path"
+import { filler, HOSTS, type ProviderRequest, until, useHost } from "../rig/index.ts"
+import {
+  compactAll,
+  expectWhole,
+  longWork,
+  RULE,
+  readUnderRule,
+  recallWhole,
+  resultWith,
+  sent,
+  stepsOf,
+  todoList,
+  workUntilTrimmed,
+} from "./hiding-story.ts"
+import { countOf, croppedByHand, pruneWork, work, workedOn } from "./pruning-story.ts"
+import { type TuiUser, tuiUser } from "./tui-half.ts"
+
+const numbered = (count: number, name: string) => Array.from({ length: count }, (_, index) => `${name}${index}-out`)
+
+describe.each(HOSTS)("compaction on %s", (kind) => {
+  const host = useHost(kind, { permissions: { edit: "ask" } })
+  let user: TuiUser
+  beforeAll(async () => {
+    user = await tuiUser(host)
+  })
+  afterEach(() => expect(host.provider.violations).toEqual([]))
+
+  const compactions = () => host.provider.requests.filter((request) => request.kind === "compaction")
+
+  describe("what is put back", () => {
+    const MARKERS = ["THE-RECORD", "PINNED-WORDS", "PINNED-RESULT", RULE, "THE-REASON"]
+    if (kind === "v1") MARKERS.push("OPEN-ITEM")
+    const ONCE_EACH = Object.fromEntries(MARKERS.map((marker) => [marker, 1]))
+    const counts = ({ text }: ProviderRequest) =>
+      Object.fromEntries(MARKERS.map((marker) => [marker, countOf(text, marker)]))
+
+    let original: string
+    beforeAll(async () => {
+      const id = await workedOn(host, "alpha")
+      await user.decide(id, "THE-RECORD")
+      await host.turn(id, "PINNED-WORDS", stepsOf(host.tools.shellResult("PINNED-RESULT"), readUnderRule(host)))
+      for (const marker of ["PINNED-WORDS", "PINNED-RESULT"]) await user.pin(id, marker)
+      host.provider.script(...stepsOf(host.tools.write("schema.sql", "drop table users;")))
+      await host.send(id, "fix the schema")
+      await host.replyPermission(await until(async () => (await host.permissions(id))[0]), "reject", "THE-REASON")
+      await host.idle(id)
+      if (kind === "v1") await host.turn(id, "plan it", stepsOf(todoList("STALE-ITEM"), todoList("OPEN-ITEM")))
+      original = id
+    }, 60_000)
+
+    test("records, pins, instructions and the newest todo list are sent once, after each compaction and in a fork", async () => {
+      const id = await host.fork(original)
+      for (const _ of [1, 2]) {
+        await compactAll(host, id)
+        const request = await host.turn(id, "go on")
+        expect(sent(request, "alpha-out", "STALE-ITEM")).toEqual([])
+        expect(counts(request)).toEqual(ONCE_EACH)
+      }
+      expect(counts(await host.turn(await host.fork(id), "go on"))).toEqual(ONCE_EACH)
+    })
+
+    test("what the host's kept tail still holds is not sent twice", async () => {
+      const id = await host.createSession()
+      for (const text of ["hello", filler(17_000, "long")]) await host.turn(id, text)
+      await host.turn(id, "PINNED-WORDS", stepsOf(host.tools.shellResult("PINNED-RESULT"), readUnderRule(host)))
+      for (const marker of ["PINNED-WORDS", "PINNED-RESULT"]) await user.pin(id, marker)
+      await host.compact(id)
+      expect(counts(await host.turn(id, "go on"))).toMatchObject({ "PINNED-WORDS": 1, "PINNED-RESULT": 1, [RULE]: 1 })
+    })
+
+    test("a folder's AGENTS.md is sent once when the model reads there again", async () => {
+      const id = await host.fork(original)
+      await compactAll(host, id)
+      const request = await host.turn(id, "look again", stepsOf(host.tools.result("more", "pkg/other.txt")))
+      expect(countOf(request.text, RULE)).toBe(1)
+    })
+
+    test.each([
+      ["the session's first", () => host.createSession()],
+      ["a later one", () => workedOn(host, "alpha")],
+    ])("the current request is sent once after compactions in the middle of its turn: %s", async (_, session) => {
+      const fillUp = () => [
+        ...stepsOf(...numbered(3, "big").map((marker) => host.tools.result(filler(10_000, marker)))),
+        { calls: [host.tools.result("small")], usage: { input: 195_000 } },
+      ]
+      await host.turn(await session(), "THE-TASK: rename the helper", [...fillUp(), ...fillUp()])
+      expect(compactions()).toHaveLength(2)
+      const chats = host.provider.requests.filter((request) => request.kind === "chat").slice(-8)
+      expect(chats.map(({ text }) => countOf(text, "THE-TASK"))).toEqual(Array(8).fill(1))
+    })
+
+    test("pins too large for the window cause no further compaction, and those left out are named and recall", async () => {
+      const id = await host.createSession()
+      const pins = []
+      for (const name of ["alpha", "beta", "gamma", "delta"]) {
+        pins.push(resultWith(await work(host, id, name, 9000), `${name}-out`))
+        await user.pin(id, `${name}-out`)
+      }
+      await host.turn(id, "say a lot", [filler(17_000, "long")])
+      await host.turn(id, "thanks")
+      await host.compact(id)
+      await host.turn(id, "go on", [], { model: "mock/small" })
+      const before = compactions().length
+      const request = await host.turn(id, "and on", stepsOf(host.tools.result("small")))
+      expect(compactions()).toHaveLength(before)
+      const leftOut = pins.filter(({ text }) => !request.text.includes(text))
+      expect(leftOut).not.toBeEmpty()
+      expect(request.text.match(/\bm\d+\b/g)).toEqual(expect.arrayContaining(leftOut.map((pin) => pin.id)))
+      await host.turn(id, "back to the large model", [], { model: "mock/big" })
+      for (const pin of leftOut.slice(0, 1)) expectWhole(await recallWhole(host, id, pin.id), pin.text)
+    })
+  })
+
+  describe("after trimming", () => {
+    test("the summariser gets the trimmed results back, and not what the user cropped", async () => {
+      const { id } = await croppedByHand(host)
+      await host.turn(id, "run the job", stepsOf(host.tools.shellResult(filler(300, "job-out"))))
+      expect(sent(await workUntilTrimmed(host, id), "job-out")).toEqual([])
+      await compactAll(host, id)
+      const trimmed = ["job-out", ...numbered(8, "big")]
+      expect(sent(host.provider.last("compaction"), "fat-out", ...trimmed)).toEqual(trimmed)
+    })
+
+    test("the summariser gets only as many back as fit its window", async () => {
+      const id = await host.createSession()
+      for (const _ of [1, 2, 3]) await host.turn(id, "work on", longWork(host))
+      await compactAll(host, id)
+      expect(compactions()).toHaveLength(1)
+      const request = host.provider.last("compaction")
+      expect(request.tokens).toBeLessThan(192_000)
+      expect(sent(request, ...numbered(8, "big"))).not.toBeEmpty()
+    })
+
+    test.if(kind === "v2")("the kept tail gets the trimmed results back", async () => {
+      const id = await host.createSession()
+      for (const text of ["hello", filler(17_000, "long")]) await host.turn(id, text)
+      const markers = numbered(4, "job")
+      await host.turn(id, "run them", stepsOf(...markers.map((marker) => host.tools.shellResult(filler(280, marker)))))
+      expect(sent(await workUntilTrimmed(host, id), ...markers)).toEqual([])
+      await host.compact(id)
+      expect(sent(await host.turn(id, "go on"), "run them", ...markers)).toEqual(["run them", ...markers])
+    })
+  })
+
+  describe("when the clock is set back", () => {
+    let id: string
+    let pruned: { id: string; text: string }
+    beforeAll(async () => {
+      id = (await croppedByHand(host)).id
+      pruned = resultWith(await work(host, id, "beta"), "beta-out")
+      await pruneWork(host, id, "beta")
+      await host.restart({ extraPlugins: [join(import.meta.dir, "plugins/clock-plugin")] })
+      await host.prompt(id, "ten minutes earlier")
+      const times = (await host.messages(id)).map(({ created }) => created)
+      expect(Math.min(...times)).toBeLessThan(Date.now() - 500_000)
+    }, 90_000)
+
+    async function expectEdited(session: string) {
+      await host.turn(session, "go on")
+      expect(host.provider.requests.flatMap((request) => sent(request, "fat-out", "beta-out"))).toEqual([])
+    }
+
+    test("a crop and a prune hold", () => expectEdited(id))
+
+    test("they hold in a fork", async () => expectEdited(await host.fork(id)))
+
+    test("they hold through a compaction, and an id keeps its meaning", async () => {
+      await host.compact(id)
+      await expectEdited(id)
+      expectWhole(await recallWhole(host, id, pruned.id), pruned.text)
+    })
+  })
+})
