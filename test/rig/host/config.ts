@@ -1,5 +1,5 @@
 import { join } from "node:path"
-import { DEFAULT_MODEL, type Model, modelsOf, PROVIDER_IDS, type Wire } from "../provider/models.ts"
+import { DEFAULT_MODEL, type Model, modelsOf, ROUTES, type Route } from "../provider/models.ts"
 import type { HostKind } from "./binary.ts"
 import { type Home, writeJson } from "./home.ts"
 
@@ -32,31 +32,31 @@ export function writeConfig(kind: HostKind, home: Home, settings: Settings): voi
 }
 
 function v1Config({ providerUrl, plugins, permissions }: Settings): Json {
-  const packages = { openai: "@ai-sdk/openai-compatible", anthropic: "@ai-sdk/anthropic" }
-  const model = ({ context, output, cost, variants }: Model) => ({
+  const model = ({ context, output, cost, variants, reasons }: Model) => ({
+    reasoning: reasons,
     limit: { context, output },
     cost: { input: cost.input, output: cost.output, cache_read: cost.cacheRead, cache_write: cost.cacheWrite },
     modalities: { input: ["text", "image"], output: ["text"] },
     variants: variants && Object.fromEntries(variants.map((name) => [name, { reasoningEffort: name }])),
   })
   return {
-    enabled_providers: Object.values(PROVIDER_IDS),
+    enabled_providers: Object.keys(ROUTES),
     share: "disabled",
     snapshot: false,
     agent: { title: { disable: true } },
     permission: permissions,
     plugin: plugins.map(({ spec, options }) => (options ? [spec, options] : spec)),
-    provider: providers((wire) => ({
-      npm: packages[wire],
+    provider: providers((id, route) => ({
+      npm: `@ai-sdk/${route.v1}`,
       options: { baseURL: providerUrl, apiKey: "none" },
-      models: models(wire, model),
+      models: models(id, model),
     })),
   }
 }
 
 function v2Config({ providerUrl, plugins, permissions }: Settings): Json {
-  const packages = { openai: "@opencode/ai/providers/openai-compatible", anthropic: "@opencode/ai/providers/anthropic" }
-  const model = ({ context, output, cost, variants }: Model) => ({
+  const model = ({ context, output, cost, variants, nativeCompaction }: Model) => ({
+    settings: nativeCompaction && { compaction: { type: "native" } },
     limit: { context, output },
     cost: { input: cost.input, output: cost.output, cache: { read: cost.cacheRead, write: cost.cacheWrite } },
     capabilities: { tools: true, input: ["text", "image"], output: ["text"] },
@@ -65,20 +65,21 @@ function v2Config({ providerUrl, plugins, permissions }: Settings): Json {
   return {
     permissions: Object.entries(permissions).map(([action, effect]) => ({ action, resource: "*", effect })),
     plugins: plugins.map(({ spec, options }) => ({ package: spec, options })),
-    providers: providers((wire) => ({
-      package: packages[wire],
-      settings: { baseURL: providerUrl, apiKey: "none" },
-      models: models(wire, model),
+    providers: providers((id, route) => ({
+      package: `@opencode/ai/providers/${route.v2}`,
+      // OpenAI would get a WebSocket otherwise.
+      settings: { baseURL: providerUrl, apiKey: "none", ...(route.wire === "responses" && { transport: "http" }) },
+      models: models(id, model),
     })),
   }
 }
 
-function providers(describe: (wire: Wire) => Json): Json {
-  return { [PROVIDER_IDS.openai]: describe("openai"), [PROVIDER_IDS.anthropic]: describe("anthropic") }
+function providers(describe: (id: string, route: Route) => Json): Json {
+  return Object.fromEntries(Object.entries<Route>(ROUTES).map(([id, route]) => [id, describe(id, route)]))
 }
 
-function models(wire: Wire, describe: (model: Model) => Json): Json {
-  return Object.fromEntries(modelsOf(wire).map(([id, model]) => [id, describe(model)]))
+function models(provider: string, describe: (model: Model) => Json): Json {
+  return Object.fromEntries(modelsOf(provider).map(([id, model]) => [id, describe(model)]))
 }
 
 function merge(base: Json, over: Json): Json {

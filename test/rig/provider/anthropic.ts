@@ -1,12 +1,23 @@
-import type { Completion, Format, Message, Part, Prompt } from "./types.ts"
+import { MARKER_LIFE } from "./cache.ts"
+import { liftResults, resultMessage } from "./content.ts"
+import { namedEvent as event } from "./stream.ts"
+import type { Completion, Format, Markers, Part, Prompt } from "./types.ts"
 
-type Block =
-  | { type: "text"; text: string }
-  | { type: "thinking"; thinking: string; signature?: string }
-  | { type: "redacted_thinking"; data: string }
-  | { type: "tool_use"; id: string; name: string; input: unknown }
-  | { type: "tool_result"; tool_use_id: string; content?: Content }
-  | { type: "image" | "document"; source: unknown }
+const MOST_MARKERS = 4
+
+interface Marked {
+  cache_control?: { ttl?: keyof typeof MARKER_LIFE }
+}
+
+type Block = Marked &
+  (
+    | { type: "text"; text: string }
+    | { type: "thinking"; thinking: string; signature?: string }
+    | { type: "redacted_thinking"; data: string }
+    | { type: "tool_use"; id: string; name: string; input: unknown }
+    | { type: "tool_result"; tool_use_id: string; content?: Content }
+    | { type: "image" | "document"; source: unknown }
+  )
 
 type Content = string | Block[]
 
@@ -14,7 +25,7 @@ interface WireBody {
   thinking?: { block_binding?: { prefix_mismatch_behavior?: string } }
   system?: Content
   messages?: { role: "user" | "assistant" | "system"; content: Content }[]
-  tools?: { name: string; description?: string; input_schema?: unknown }[]
+  tools?: (Marked & { name: string; description?: string; input_schema?: unknown })[]
 }
 
 const FINISH = { stop: "end_turn", calls: "tool_use", length: "max_tokens" }
@@ -23,6 +34,7 @@ const FINISH = { stop: "end_turn", calls: "tool_use", length: "max_tokens" }
 export const anthropic: Format = {
   wire: "anthropic",
   read,
+  refusal,
   content: (completion) => [
     event("message_start", {
       message: {
@@ -55,10 +67,6 @@ export function asksToDropInvalidThinking({ thinking }: WireBody): boolean {
   return thinking?.block_binding?.prefix_mismatch_behavior === "drop_block"
 }
 
-function event(type: string, fields: object): string {
-  return `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`
-}
-
 function usageOf({ usage }: Completion) {
   return {
     input_tokens: usage.input,
@@ -87,25 +95,34 @@ function blocksOf({ reasoning, signature, text, calls }: Completion): { start: o
   ]
 }
 
+function refusal({ system, messages = [], tools = [] }: WireBody): string | undefined {
+  const all = [...tools, ...blocksIn(system), ...messages.flatMap(({ content }) => blocksIn(content))]
+  const count = all.filter(lifeOf).length
+  return count > MOST_MARKERS ? `${count} blocks have cache_control, and at most ${MOST_MARKERS} may` : undefined
+}
+
 function read({ system, messages = [], tools = [] }: WireBody): Prompt {
+  const markers: Markers = {
+    tools: tools.map(lifeOf).findLast(Boolean),
+    system: blocksIn(system).map((block) => ({ text: textOf([block]), life: lifeOf(block) })),
+    parts: new Map(),
+  }
+  function readMarked(block: Block): Part[] {
+    const parts = readBlock(block)
+    const [last, life] = [parts.at(-1), lifeOf(block)]
+    if (last && life) markers.parts.set(last, life)
+    return parts
+  }
   return {
     system: textOf(system),
     tools: tools.map(({ name, description = "", input_schema }) => ({ name, description, schema: input_schema })),
-    messages: messages.flatMap(({ role, content }) => splitResults(role, blocksIn(content))),
+    messages: messages.flatMap(({ role, content }) => liftResults(role, blocksIn(content).map(readMarked))),
+    markers,
   }
 }
 
-/** Results travel inside user messages here. They are lifted out in order, so text put before one still shows. */
-function splitResults(role: Message["role"], blocks: Block[]): Message[] {
-  if (blocks.length === 0) return [{ role, parts: [] }]
-  const messages: Message[] = []
-  for (const block of blocks) {
-    const last = messages.at(-1)
-    if (block.type === "tool_result") messages.push({ role: "tool", parts: readBlock(block) })
-    else if (last?.role === role) last.parts.push(...readBlock(block))
-    else messages.push({ role, parts: readBlock(block) })
-  }
-  return messages
+function lifeOf({ cache_control }: Marked): number | undefined {
+  return cache_control && MARKER_LIFE[cache_control.ttl ?? "5m"]
 }
 
 function readBlock(block: Block): Part[] {
@@ -118,10 +135,8 @@ function readBlock(block: Block): Part[] {
       return [{ type: "reasoning", text: "", signature: block.data }]
     case "tool_use":
       return [{ type: "call", id: block.id, name: block.name, input: block.input }]
-    case "tool_result": {
-      const media = blocksIn(block.content).filter((inner) => inner.type !== "text")
-      return [{ type: "result", id: block.tool_use_id, text: textOf(block.content) }, ...media.flatMap(readBlock)]
-    }
+    case "tool_result":
+      return resultMessage(block.tool_use_id, blocksIn(block.content).flatMap(readBlock)).parts
     default:
       return [{ type: "media", data: JSON.stringify(block.source) }]
   }

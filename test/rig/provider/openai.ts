@@ -1,8 +1,10 @@
+import { type Content, readContent, resultMessage, textOf } from "./content.ts"
+import { dataEvent } from "./stream.ts"
 import type { Completion, Format, Message, Part, Prompt } from "./types.ts"
 
 interface WireMessage {
   role: "system" | "developer" | "user" | "assistant" | "tool"
-  content?: string | null | { type: string; text?: string }[]
+  content?: Content
   reasoning_content?: string
   tool_call_id?: string
   tool_calls?: { id: string; function: { name: string; arguments: string } }[]
@@ -49,7 +51,7 @@ export const openai: Format = {
 }
 
 function chunk({ model }: Completion, fields: object): string {
-  return `data: ${JSON.stringify({ id: "scripted", object: "chat.completion.chunk", created: 0, model, ...fields })}\n\n`
+  return dataEvent({ id: "scripted", object: "chat.completion.chunk", created: 0, model, ...fields })
 }
 
 function read({ messages = [], tools = [] }: WireBody): Prompt {
@@ -69,10 +71,7 @@ function read({ messages = [], tools = [] }: WireBody): Prompt {
 
 function readMessage(message: WireMessage): Message {
   const content = readContent(message.content)
-  if (message.role === "tool") {
-    const result: Part = { type: "result", id: message.tool_call_id ?? "", text: textOf(content) }
-    return { role: "tool", parts: [result, ...content.filter((part) => part.type === "media")] }
-  }
+  if (message.role === "tool") return resultMessage(message.tool_call_id ?? "", content)
   const reasoning: Part[] = message.reasoning_content ? [{ type: "reasoning", text: message.reasoning_content }] : []
   const calls = (message.tool_calls ?? []).map(
     (call): Part => ({
@@ -83,17 +82,4 @@ function readMessage(message: WireMessage): Message {
     }),
   )
   return { role: message.role === "developer" ? "system" : message.role, parts: [...reasoning, ...content, ...calls] }
-}
-
-function readContent(content: WireMessage["content"]): Part[] {
-  // An empty string is how this format says "no text" beside tool calls.
-  if (!content) return []
-  if (typeof content === "string") return [{ type: "text", text: content }]
-  return content.map((block) =>
-    block.type === "text" ? { type: "text", text: block.text ?? "" } : { type: "media", data: JSON.stringify(block) },
-  )
-}
-
-function textOf(parts: Part[]): string {
-  return parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n")
 }

@@ -20,26 +20,44 @@ export interface Block {
   /** Equal for equal content in the same role. */
   identity: string
   tokens: number
+  /** The tools and the system prompt have neither. */
+  role?: Message["role"]
   part?: Part
+  /** Set where the request has a cache marker. */
+  markerLife?: number
+}
+
+/** A replay sends the same parts thousands of times, so each is measured once. */
+const measured = new WeakMap<Part, Block>()
+
+export function partBlock(role: Message["role"], part: Part): Block {
+  const known = measured.get(part)
+  if (known?.role === role) return known
+  const tokens = part.type === "media" ? MEDIA_TOKENS : tokensOf(partText(part))
+  const block = { identity: digest(role, JSON.stringify(part)), tokens, role, part }
+  measured.set(part, block)
+  return block
 }
 
 /**
  * A prompt in the order a model reads it. The unit is the part, because a host may join two messages of one role
  * without changing what is read.
  */
-export function blocksOf({ tools, system, messages }: Prompt): Block[] {
-  const definitions = tools.length ? JSON.stringify(tools) : ""
-  return [
-    { identity: definitions, tokens: tokensOf(definitions) },
-    { identity: system, tokens: tokensOf(system) },
-    ...messages.flatMap(({ role, parts }) =>
-      parts.map((part) => ({
-        identity: role + JSON.stringify(part),
-        tokens: part.type === "media" ? MEDIA_TOKENS : tokensOf(partText(part)),
-        part,
-      })),
-    ),
+export function blocksOf({ tools, system, messages, markers }: Prompt): Block[] {
+  const fixed = [
+    { text: tools.length ? JSON.stringify(tools) : "", life: markers?.tools },
+    ...(markers?.system ?? [{ text: system, life: undefined }]),
   ]
+  const blocks = fixed.map(
+    ({ text, life }): Block => ({ identity: digest("", text), tokens: tokensOf(text), markerLife: life }),
+  )
+  for (const { role, parts } of messages) {
+    for (const part of parts) {
+      const markerLife = markers?.parts.get(part)
+      blocks.push(markerLife ? { ...partBlock(role, part), markerLife } : partBlock(role, part))
+    }
+  }
+  return blocks
 }
 
 /** Whether `later` begins with all of `earlier`: the same tools, system prompt and messages, and then maybe more. */
@@ -56,13 +74,14 @@ export function digest(prefix: string, piece: string): string {
 /** The fields of a recorded request that follow from its prompt. */
 export function describePrompt(
   prompt: Prompt,
-): Pick<ProviderRequest, "kind" | "text" | "lastUserText" | "results" | "tokens"> {
+): Pick<ProviderRequest, "kind" | "text" | "lastUserText" | "results" | "tokens" | "initiator"> {
   const lastUser = prompt.messages.findLast((message) => message.role === "user")
   const lastUserText = lastUser ? messageText(lastUser) : ""
   return {
     kind: kindOf(prompt, lastUserText),
     text: prompt.messages.map(messageText).join("\n"),
     lastUserText,
+    initiator: prompt.messages.findLast(({ role }) => role !== "system")?.role === "user" ? "user" : "agent",
     results: prompt.messages.flatMap(({ parts }) =>
       parts.flatMap((part) => (part.type === "result" ? [{ id: part.id, text: part.text }] : [])),
     ),

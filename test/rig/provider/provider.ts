@@ -1,17 +1,26 @@
 import { until } from "../wait.ts"
 import { anthropic, asksToDropInvalidThinking } from "./anthropic.ts"
+import { billOf, oldThinking } from "./billing.ts"
 import { PrefixCache } from "./cache.ts"
-import { MODELS, type Model, type OptionalRules, PROVIDER_IDS } from "./models.ts"
+import { gemini } from "./gemini.ts"
+import { findModel, type Model, type OptionalRules, splitModel } from "./models.ts"
 import { openai } from "./openai.ts"
-import { describePrompt, tokensOf } from "./prompt.ts"
+import { describePrompt } from "./prompt.ts"
+import { responses } from "./responses.ts"
 import { findViolation } from "./rules.ts"
 import { streamReply } from "./stream.ts"
 import { ThinkingLedger } from "./thinking.ts"
-import type { Completion, Format, ProviderRequest, Reply, Responder, Step } from "./types.ts"
+import type { Completion, Format, Part, ProviderRequest, Reply, Responder, Step } from "./types.ts"
 
 type Kind = ProviderRequest["kind"]
 
-const FORMATS: Record<string, Format> = { "/v1/chat/completions": openai, "/v1/messages": anthropic }
+/** By the end of the path. */
+const FORMATS: Record<string, Format> = {
+  "/v1/chat/completions": openai,
+  "/v1/messages": anthropic,
+  "/v1/responses": responses,
+  ":streamGenerateContent": gemini,
+}
 
 const DEFAULT_REPLIES: Record<Kind, string> = {
   chat: "ok",
@@ -85,6 +94,7 @@ export class Provider {
     this.rules = {}
     this.strict = true
     this.cache.clear()
+    this.cache.now = 0
   }
 
   stop(): void {
@@ -92,24 +102,27 @@ export class Provider {
   }
 
   private async handle(incoming: Request): Promise<Response> {
-    const format = FORMATS[new URL(incoming.url).pathname]
-    if (!format) return new Response("Not found", { status: 404 })
-    const request = await readRequest(incoming, format)
+    const { pathname } = new URL(incoming.url)
+    const format = Object.entries(FORMATS).find(([end]) => pathname.endsWith(end))?.[1]
+    if (!format || incoming.method !== "POST") return new Response("Not found", { status: 404 })
+    const { request, model } = await readRequest(incoming, format)
     this.requests.push(request)
     const refuse = (status: number, message: string) => {
       Object.assign(request, { status, state: "done" })
       return Response.json(format.error(message), { status })
     }
 
-    const rules = { ...(MODELS as Record<string, Model>)[request.model], ...this.rules }
+    const rules = { ...model, ...this.rules }
     const boundThinking = rules.boundThinking && !asksToDropInvalidThinking(request.body)
-    request.violation = findViolation(request, { ...rules, boundThinking }, this.ledger)
+    const refusal = format.refusal?.(request.body)
+    request.violation =
+      findViolation(request, { ...rules, boundThinking }, this.ledger) ?? (refusal && `${format.wire}: ${refusal}`)
     if (request.violation && this.strict) return refuse(400, request.violation)
 
     const reply = await this.nextReply(request)
     if (reply.delayMs) await Bun.sleep(reply.delayMs)
     if (reply.error) return refuse(reply.error.status, reply.error.message ?? "Scripted failure")
-    const completion = this.complete(request, reply, rules)
+    const completion = this.complete(request, reply, rules, format)
     request.usage = completion.usage
     return streamReply(format, completion, reply, request)
   }
@@ -120,32 +133,39 @@ export class Provider {
     return typeof reply === "string" ? { text: reply } : reply
   }
 
-  private complete(request: ProviderRequest, reply: Reply, rules: OptionalRules): Completion {
+  private complete(request: ProviderRequest, reply: Reply, model: Model, format: Format): Completion {
     const serial = ++this.serial
     // A model with rules about its reasoning always reasons.
-    const reasons = request.kind === "chat" && (rules.reasoningBack || rules.boundThinking)
+    const reasons = request.kind === "chat" && (model.reasons || model.reasoningBack || model.boundThinking)
     const { text = "", reasoning = reasons ? `Thought ${serial}.` : "" } = reply
-    const calls = (reply.calls ?? []).map((call, index) => ({ ...call, id: call.id ?? `call_${serial}_${index}` }))
+    const calls = (reply.calls ?? []).map((call, index) => ({
+      ...call,
+      id: call.id ?? newCallId(model, serial, index),
+    }))
+    const answer: Part[] = [
+      ...(reasoning ? [{ type: "reasoning", text: reasoning } as const] : []),
+      ...(text ? [{ type: "text", text } as const] : []),
+      ...calls.map(({ id, name, input }) => ({ type: "call", id, name, input }) as const),
+    ]
+    const { usage, cost } = billOf(this.cache, request.model, model, request, answer)
+    request.cost = cost
     const pieces = (whole: string) => (reply.wordDelayMs ? whole.split(/(?<=\s)(?=\S)/) : [whole]).filter(Boolean)
     return {
-      model: String(request.body.model),
+      serial,
+      compacts: format.asksToCompact?.(request.body) ?? false,
+      model: splitModel(request.model).id,
       reasoning: pieces(reasoning),
       signature: reasoning && this.ledger.sign(request, reasoning),
       text: pieces(text),
       calls,
       finish: reply.finish ?? (calls.length ? "calls" : "stop"),
-      usage: {
-        input: 0,
-        ...(setsPromptUsage(reply) ? { cacheRead: 0, cacheWrite: 0 } : this.cache.charge(request.model, request)),
-        output: calls.reduce(
-          (sum, call) => sum + tokensOf(`${call.name} ${JSON.stringify(call.input)}`),
-          tokensOf(text),
-        ),
-        reasoning: tokensOf(reasoning),
-        ...reply.usage,
-      },
+      usage: { ...usage, ...(setsPromptUsage(reply) && { input: 0, cacheRead: 0, cacheWrite: 0 }), ...reply.usage },
     }
   }
+}
+
+function newCallId({ shortCallIds }: Model, serial: number, index: number): string {
+  return shortCallIds ? `${index}c${serial}`.padStart(9, "0") : `call_${serial}_${index}`
 }
 
 /** A scripted prompt size is the whole of it, so that `usage: { input: 195_000 }` reports exactly that. */
@@ -153,16 +173,21 @@ function setsPromptUsage({ usage = {} }: Reply): boolean {
   return "input" in usage || "cacheRead" in usage || "cacheWrite" in usage
 }
 
-async function readRequest(incoming: Request, format: Format): Promise<ProviderRequest> {
+async function readRequest(incoming: Request, format: Format): Promise<{ request: ProviderRequest; model: Model }> {
   const raw = await incoming.text()
   const body: Record<string, unknown> = JSON.parse(raw)
   const prompt = format.read(body)
   const headers = incoming.headers.toJSON()
+  // Gemini has the model in the path.
+  const id = body.model ?? /models\/(.+):/.exec(incoming.url)?.[1]
+  const { name, model } = findModel(format.wire, String(id))
   const request: ProviderRequest = {
     ...prompt,
     ...describePrompt(prompt),
+    ...(format.asksToCompact?.(body) && { kind: "compaction" }),
+    strippedThinking: oldThinking(prompt).length,
     wire: format.wire,
-    model: `${PROVIDER_IDS[format.wire]}/${body.model}`,
+    model: name,
     sessionID: headers["x-opencode-session-id"] ?? headers["x-session-id"] ?? headers["x-session-affinity"],
     raw,
     body,
@@ -173,5 +198,5 @@ async function readRequest(incoming: Request, format: Format): Promise<ProviderR
   incoming.signal.addEventListener("abort", () => {
     if (request.state === "open") request.state = "closed"
   })
-  return request
+  return { request, model }
 }

@@ -11,6 +11,9 @@ export function findViolation(prompt: Prompt, rules: OptionalRules, ledger: Thin
     ending: wrongEnding(messages),
     "reasoning-back": rules.reasoningBack && missingReasoning(messages),
     "bound-thinking": rules.boundThinking && ledger.firstInvalid(prompt),
+    "user-after-result": rules.noUserAfterResult && userAfterResult(messages),
+    alternation: rules.alternatingRoles && outOfTurn(messages),
+    "call-id": rules.shortCallIds && longCallId(messages),
   }
   return Object.entries(findings)
     .find(([, detail]) => detail)
@@ -54,4 +57,26 @@ function missingReasoning(messages: Message[]): string | undefined {
     ({ parts }) => parts.some((part) => part.type === "call") && !parts.some((part) => part.type === "reasoning"),
   )
   return index < 0 ? undefined : `message ${index} calls a tool without its reasoning`
+}
+
+function userAfterResult(messages: Message[]): string | undefined {
+  const index = messages.findIndex(({ role }, at) => role === "user" && messages[at - 1]?.role === "tool")
+  return index < 0 ? undefined : `message ${index} is the user's, and follows a tool result`
+}
+
+/** llama.cpp reports this as a 500. Here it is a 400 like the others, so that hosts do not retry it for minutes. */
+function outOfTurn(messages: Message[]): string | undefined {
+  const counted = messages.filter(
+    ({ role, parts }) => role === "user" || (role === "assistant" && !parts.some((part) => part.type === "call")),
+  )
+  const wrong = counted.find(({ role }, index) => role !== (index % 2 ? "assistant" : "user"))
+  return (
+    wrong && `message ${messages.indexOf(wrong)} is a second ${wrong.role} message in a row, calls and results aside`
+  )
+}
+
+function longCallId(messages: Message[]): string | undefined {
+  const ids = messages.flatMap(({ parts }) => parts.flatMap((part) => (part.type === "call" ? [part.id] : [])))
+  const wrong = ids.find((id) => !/^[a-z0-9]{9}$/i.test(id))
+  return wrong && `${wrong} is not nine letters or digits`
 }

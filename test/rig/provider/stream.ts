@@ -1,5 +1,9 @@
 import type { Completion, Format, ProviderRequest, Reply } from "./types.ts"
 
+export const dataEvent = (data: object): string => `data: ${JSON.stringify(data)}\n\n`
+
+export const namedEvent = (type: string, fields: object): string => `event: ${type}\n${dataEvent({ type, ...fields })}`
+
 /** Sends a completion as server-sent events at the reply's pace, and notes on the request how the stream ended. */
 export function streamReply(format: Format, completion: Completion, reply: Reply, request: ProviderRequest): Response {
   const isOpen = () => request.state === "open"

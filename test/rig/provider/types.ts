@@ -7,7 +7,7 @@ export type Part =
   | { type: "result"; id: string; text: string }
   | { type: "media"; data: string }
 
-/** A message in either wire format. Each tool result is a `tool` message of its own, with any media that it holds. */
+/** A message in any wire format. Each tool result is a `tool` message of its own, with any media that it holds. */
 export interface Message {
   role: "system" | "user" | "assistant" | "tool"
   parts: Part[]
@@ -19,11 +19,20 @@ export interface ToolDefinition {
   schema: unknown
 }
 
-/** What a model reads, without cache markers or anything else that only the wire needs. */
+/** Where a request asks for cache entries, each with its lifetime in milliseconds. */
+export interface Markers {
+  tools?: number
+  /** The system prompt in the pieces that were sent. */
+  system: { text: string; life?: number }[]
+  parts: Map<Part, number>
+}
+
+/** What a model reads, without what only the wire needs. */
 export interface Prompt {
   system: string
   tools: ToolDefinition[]
   messages: Message[]
+  markers?: Markers
 }
 
 /** `input` excludes cached tokens and `output` excludes reasoning, as in both hosts. */
@@ -55,10 +64,16 @@ export interface ProviderRequest extends Prompt {
   results: { id: string; text: string }[]
   /** The size of the prompt, at four characters a token. */
   tokens: number
+  /** `user` where Copilot would count a premium request: the last message is the user's, and more than results. */
+  initiator: "user" | "agent"
+  /** How many thinking blocks a Claude before Opus 4.5 and Sonnet 4.6 would leave unread. */
+  strippedThinking: number
   status: number
   /** The rule that was broken, when the provider refused the request by itself. */
   violation?: string
   usage?: Usage
+  /** In dollars, by the model's prices and cache rule. Scripted usage does not change it. */
+  cost?: { prompt: number; output: number }
   /** `closed` means that the client hung up before the reply was complete. */
   state: "open" | "done" | "closed"
 }
@@ -97,6 +112,10 @@ export type Step = Reply | string | Responder
 
 /** A reply with every choice made, ready for the wire. */
 export interface Completion {
+  /** Counts the provider's replies. */
+  serial: number
+  /** The text goes out as an opaque compaction item. */
+  compacts: boolean
   model: string
   reasoning: string[]
   signature: string
@@ -110,6 +129,10 @@ export interface Completion {
 export interface Format {
   wire: Wire
   read(body: Record<string, unknown>): Prompt
+  /** What is wrong with a request in a way that only this format can be. */
+  refusal?(body: Record<string, unknown>): string | undefined
+  /** Whether the provider itself is asked to compact. */
+  asksToCompact?(body: Record<string, unknown>): boolean
   /** The server-sent events that carry the content. */
   content(completion: Completion): string[]
   /** The events that end the stream. */
