@@ -1,4 +1,5 @@
 import { afterEach, beforeAll, describe, expect, test } from "bun:test"
+import { rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { filler, HOSTS, type ProviderRequest, until, useHost } from "../rig/index.ts"
 import {
@@ -20,7 +21,10 @@ import { type TuiUser, tuiUser } from "./tui-half.ts"
 const numbered = (count: number, name: string) => Array.from({ length: count }, (_, index) => `${name}${index}-out`)
 
 describe.each(HOSTS)("compaction on %s", (kind) => {
-  const host = useHost(kind, { permissions: { edit: "ask" } })
+  const host = useHost(kind, {
+    permissions: { edit: "ask" },
+    extraPlugins: [join(import.meta.dir, "plugins/clock-plugin")],
+  })
   let user: TuiUser
   beforeAll(async () => {
     user = await tuiUser(host)
@@ -144,31 +148,69 @@ describe.each(HOSTS)("compaction on %s", (kind) => {
     })
   })
 
-  describe("when the clock is set back", () => {
-    let id: string
-    let pruned: { id: string; text: string }
-    beforeAll(async () => {
-      id = (await croppedByHand(host)).id
-      pruned = resultWith(await work(host, id, "beta"), "beta-out")
-      await pruneWork(host, id, "beta")
-      await host.restart({ extraPlugins: [join(import.meta.dir, "plugins/clock-plugin")] })
-      await host.prompt(id, "ten minutes earlier")
-      const times = (await host.messages(id)).map(({ created }) => created)
-      expect(Math.min(...times)).toBeLessThan(Date.now() - 500_000)
-    }, 90_000)
+  /** A session with a cropped result, "fat-out", and a pruned one, "beta-out". */
+  async function edited() {
+    const { id } = await croppedByHand(host)
+    const pruned = resultWith(await work(host, id, "beta"), "beta-out")
+    await pruneWork(host, id, "beta")
+    host.provider.reset()
+    return { id, pruned }
+  }
+  const leaks = () => host.provider.requests.flatMap((request) => sent(request, "fat-out", "beta-out"))
 
-    async function expectEdited(session: string) {
-      await host.turn(session, "go on")
-      expect(host.provider.requests.flatMap((request) => sent(request, "fat-out", "beta-out"))).toEqual([])
+  describe.if(kind === "v2")("that the provider makes", () => {
+    async function compactedNatively() {
+      const made = await edited()
+      await user.decide(made.id, "THE-RECORD")
+      await host.turn(made.id, "look at pkg", stepsOf(readUnderRule(host)), { model: "mock-openai/gpt-5.4-native" })
+      await host.compact(made.id)
+      expect(host.provider.last("compaction").raw).toContain("compaction_trigger")
+      return made
     }
 
-    test("a crop and a prune hold", () => expectEdited(id))
+    test.each([
+      ["on the same model", undefined],
+      ["on another model, which gets the whole history again", "mock-openai/gpt-5.4"],
+      ["on another provider", "mock/big"],
+    ])("keeps the edits, the records, the rules and the ids %s", async (_, model) => {
+      const { id, pruned } = await compactedNatively()
+      await work(host, id, "later", 100)
+      const { text } = await host.turn(id, "go on", [], { model })
+      await host.turn(await host.fork(id), "in a fork")
+      expect(leaks()).toEqual([])
+      expect([countOf(text, "THE-RECORD"), countOf(text, RULE)]).toEqual([1, 1])
+      expectWhole(await recallWhole(host, id, pruned.id), pruned.text)
+    })
+  })
 
-    test("they hold in a fork", async () => expectEdited(await host.fork(id)))
+  describe("when the clock is set back", () => {
+    const flag = () => join(host.home.root, "clock-is-back")
+    afterEach(() => rmSync(flag(), { force: true }))
+
+    /** Gives the session and a fork, both made with the clock back. */
+    async function setBack() {
+      const made = await edited()
+      writeFileSync(flag(), "")
+      await host.prompt(made.id, "ten minutes earlier")
+      const times = (await host.messages(made.id)).map(({ created }) => created)
+      expect(Math.min(...times)).toBeLessThan(Date.now() - 500_000)
+      const fork = await host.fork(made.id)
+      // V1 sorts messages by time, and answers no prompt until its clock has caught up.
+      if (kind === "v1") rmSync(flag())
+      return { ...made, fork }
+    }
+
+    test("a crop and a prune hold, also in a fork", async () => {
+      const { id, fork } = await setBack()
+      for (const session of [id, fork]) await host.turn(session, "go on")
+      expect(leaks()).toEqual([])
+    })
 
     test("they hold through a compaction, and an id keeps its meaning", async () => {
+      const { id, pruned } = await setBack()
       await host.compact(id)
-      await expectEdited(id)
+      await host.turn(id, "go on")
+      expect(leaks()).toEqual([])
       expectWhole(await recallWhole(host, id, pruned.id), pruned.text)
     })
   })

@@ -156,7 +156,7 @@ describe.each(HOSTS)("ids on %s", (kind) => {
       expect(asked.permission).toBe("recall_cropped")
       await host.replyPermission(asked, decision)
       await host.idle(id)
-      expect((await host.turn(id, "go on")).text.includes(made.cropped.text)).toBe(decision === "once")
+      expect((await host.turn(id, "go on")).text.includes("fat-out 0 ")).toBe(decision === "once")
     })
 
     test("comes back after a second compaction and a restart, also in a fork that was never prompted", async () => {

@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, test } from "bun:test"
 import { join } from "node:path"
 import { CHECKOUT, filler, HOSTS, type HostKind, type ProviderRequest, until, useHost } from "../rig/index.ts"
-import { longWork, RULE, readUnderRule, sent, stepsOf, todoList, workUntilTrimmed } from "./hiding-story.ts"
+import { compactAll, longWork, RULE, readUnderRule, sent, stepsOf, todoList, workUntilTrimmed } from "./hiding-story.ts"
 import { calling, countOf, pruning, toolNames, work, workedOn } from "./pruning-story.ts"
 import { tuiUser } from "./tui-half.ts"
 
@@ -97,16 +97,21 @@ describe.each(HOSTS)("what stays on %s", (kind) => {
     expect(sent(request, "THE-TASK", RULE, "alpha-out")).toEqual(["THE-TASK", RULE])
   })
 
-  test("a skill that the model loaded survives a prune", async () => {
+  // V1's skill tool needs ripgrep, which the rig does not provide.
+  test.if(kind === "v2")("a skill that the model loaded survives a prune", async () => {
     const id = await workedOn(host, "alpha")
-    await host.turn(id, "use our style", [calling("skill", { [kind === "v1" ? "name" : "id"]: "house-style" })])
+    await host.turn(id, "use our style", [calling("skill", { id: "house-style" })])
     expect(countOf((await HIDERS["a prune"](id)).text, "SKILL-TEXT")).toBe(1)
   })
 
-  test.if(kind === "v2")("a skill attached to a prompt survives a prune", async () => {
+  test("a skill that the user attached to a prompt survives a prune and a compaction", async () => {
     const id = await workedOn(host, "alpha")
-    expect(countOf((await host.turn(id, "use this", [], { skills: ["house-style"] })).text, "SKILL-TEXT")).toBe(1)
+    if (kind === "v1") await host.command(id, "/house-style use this")
+    else await host.turn(id, "use this", [], { skills: ["house-style"] })
+    expect(countOf(host.provider.last().text, "SKILL-TEXT")).toBe(1)
     expect(countOf((await HIDERS["a prune"](id)).text, "SKILL-TEXT")).toBe(1)
+    await compactAll(host, id)
+    expect(countOf((await host.turn(id, "go on")).text, "SKILL-TEXT")).toBe(1)
   })
 
   describe("for an agent that may not call recall", () => {

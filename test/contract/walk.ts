@@ -1,0 +1,285 @@
+import fc from "fast-check"
+import { filler, type Host, type ProviderRequest, type Reply, type Responder, type Step } from "../rig/index.ts"
+import { CROP_TOP, messageWith } from "./fat-session.ts"
+import { readUnderRule, stepsOf, todoList } from "./hiding-story.ts"
+import { calling, lastResult } from "./pruning-story.ts"
+import { tuiUser } from "./tui-half.ts"
+import { WalkSession } from "./walk-session.ts"
+
+/** A budget that a few results pass, so that short walks trim often. */
+export const WALK_HOST = {
+  options: { maxContextLimit: 16_000, strategies: { trim: { keepSteps: 2 } } },
+  permissions: { recall_cropped: "allow" },
+} as const
+
+const FOLDERS = ["api", "web", "docs"]
+const RECALLS_AT_ONCE = 20
+
+/** A user and a model that act at random on a real host. Each marker, such as `BODY7x`, is used once. */
+export class Walk {
+  /** What was done so far, for the report of a failure. */
+  readonly log: string[] = []
+  /** How many recalls were compared with their originals. */
+  recallsChecked = 0
+
+  private readonly sessions: WalkSession[] = []
+  private readonly random: Iterator<number>
+  /** Results that the model has recalled. A crop would leave their copies in the request. */
+  private readonly recalled: string[] = []
+  private here: WalkSession
+  private user: ReturnType<typeof tuiUser> | undefined
+  private serial = 0
+
+  constructor(
+    private readonly host: Host,
+    root: string,
+    seed: number,
+    moves: number,
+  ) {
+    this.random = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: moves * 40 }).values()
+    this.here = this.enter(new WalkSession(root))
+  }
+
+  /** Each move gives a few words on what it did, or nothing if it is not possible here. */
+  private readonly moves: Record<string, () => Promise<string | undefined>> = {
+    prompt: () => this.turn(this.reads(1 + this.below(3), 200)),
+    trim: () => this.turn([...this.reads(3, 4000), ...this.reads(3, 40)]),
+    prune: () => this.turn([this.prune, this.notePrune]),
+    recall: () => this.turn([this.recall]),
+    rule: () => this.readRule(),
+    todo: () => this.writeTodo(),
+    crop: () => this.crop(),
+    merge: () => this.merge(),
+    undo: () => this.undo(),
+    fork: () => this.fork(),
+    revert: () => this.revert(),
+    compact: () => this.compact(),
+    overflow: () => this.turn([...this.reads(2, 4000), { ...this.reads(1, 40)[0], usage: { input: 195_000 } }]),
+    restart: () => this.restart(),
+    switch: async () => {
+      this.here = this.pick(this.sessions) ?? this.here
+      return `to session ${this.sessions.indexOf(this.here)}`
+    },
+  }
+
+  /** Moves are dealt from a shuffled deck, so that even a short walk makes each kind. */
+  private deck: string[] = ["prompt"]
+
+  /** Makes one move, and throws if a request then breaks a promise. */
+  async step(): Promise<void> {
+    if (this.deck.length === 0) this.deck = [...Object.keys(this.moves), "trim", "prune", "crop", "compact", "undo"]
+    const [name = ""] = this.deck.splice(this.below(this.deck.length), 1)
+    const line = this.log.push(`session ${this.sessions.indexOf(this.here)}: ${name}`) - 1
+    const note = await this.moves[name]?.()
+    this.log[line] += ` ${note ?? "(not possible)"}`
+    if (note !== undefined) await this.check()
+  }
+
+  private below = (limit: number): number => this.random.next().value % limit
+  private pick = <T>(items: T[]): T | undefined => items[this.below(items.length)]
+  private marker = (name: string): string => `${name}${++this.serial}x`
+
+  private enter(session: WalkSession): WalkSession {
+    this.sessions.push(session)
+    this.here = session
+    return session
+  }
+
+  private reads(count: number, tokens: number): Reply[] {
+    return Array.from({ length: count }).flatMap(() => {
+      const body = this.marker("BODY")
+      // In lower case, since a stub may name the file.
+      const path = `walk/${body.toLowerCase()}.txt`
+      const read = this.host.tools.result(filler(tokens, body), path)
+      const call = this.below(3) ? read : this.host.tools.shell(`cat ${path}`)
+      return { text: this.below(3) ? undefined : "Looking.", calls: [call] }
+    })
+  }
+
+  private expectSound(session: WalkSession, request: ProviderRequest): void {
+    const faults = session.faultsIn(request)
+    if (faults.length > 0) throw new Error(`In a ${request.kind} request: ${faults.join(" ")}`)
+  }
+
+  /** Runs `action`, and checks every request that it leads to. */
+  private async watching(session: WalkSession, action: () => Promise<unknown>): Promise<void> {
+    this.host.provider.reset()
+    await action()
+    for (const request of this.host.provider.requests) this.expectSound(session, request)
+  }
+
+  private async turn(steps: Step[]): Promise<string> {
+    const { here, host } = this
+    const prompt = this.marker("ASK")
+    here.turns.push({ prompt, instructions: [], originals: new Map() })
+    const learning =
+      (step: Step): Responder =>
+      (request) => {
+        here.learn(request)
+        return typeof step === "function" ? step(request) : step
+      }
+    await this.watching(here, () => host.turn(here.id, prompt, [...steps, "Done."].map(learning)))
+    if (host.provider.requests.some(({ kind }) => kind === "compaction")) here.undoable = []
+    return prompt
+  }
+
+  private readonly prune: Responder = (request) => {
+    const ids = this.here.idsOnShow(request).filter((id) => request.text.includes(`\n[${id}]`))
+    const from = this.below(ids.length)
+    const range = { start: ids[from], end: this.pick(ids.slice(from)), summary: this.marker("SUMMARY") }
+    return calling("prune", { topic: "work", ranges: [range] })
+  }
+
+  /** A range may be refused, as when all of it is protected. */
+  private readonly notePrune: Responder = (request) => {
+    const summary = `SUMMARY${this.serial}x`
+    const block = /^Pruned into \W?(b\d+)/.exec(lastResult(request))?.[1]
+    if (block) this.here.turn.originals.set(block, summary)
+    return "Done."
+  }
+
+  private readonly recall: Responder = (request) => {
+    const { here } = this
+    const hidden = here.idsOnShow(request).filter((id) => {
+      const body = /BODY\d+x/.exec(here.original(id) ?? "")?.[0]
+      return body && !request.text.includes(body) && !this.sessions.some(({ banned }) => banned.has(body))
+    })
+    const id = this.pick(hidden)
+    if (!id) return "Nothing is hidden."
+    this.recalled.push(here.original(id) ?? "")
+    return calling("recall", { id })
+  }
+
+  private async readRule() {
+    const known = this.here.turns.flatMap(({ instructions }) => instructions)
+    const folder = FOLDERS.find((name) => !known.includes(`RULE-${name}`))
+    if (!folder) return undefined
+    await this.turn(stepsOf(readUnderRule(this.host, `RULE-${folder}`, folder)))
+    this.here.turn.instructions.push(`RULE-${folder}`)
+    return folder
+  }
+
+  private async writeTodo() {
+    if (this.host.kind !== "v1") return undefined
+    const item = this.marker("TODO")
+    const supersede: Responder = () => {
+      for (const turn of this.here.turns) turn.todo &&= undefined
+      return { calls: [todoList(item)] }
+    }
+    await this.turn([supersede])
+    this.here.turn.todo = item
+    return item
+  }
+
+  private async crop() {
+    const { here, host } = this
+    const preview = await host.command(here.id, "/ctree crop --top")
+    const body = preview.startsWith("Would crop") && /body\d+x/.exec(preview)?.[0].replace("body", "BODY")
+    if (!body || this.recalled.some((text) => text.includes(body))) return undefined
+    await host.command(here.id, CROP_TOP)
+    here.banned.add(body)
+    here.undoable.push(() => here.banned.delete(body))
+    return body
+  }
+
+  private async merge() {
+    const trunk = this.here
+    this.user ??= tuiUser(this.host)
+    const user = await this.user
+    const side = trunk.forkedAs(await user.branch(trunk.id, this.marker("side")))
+    this.here = side
+    await this.turn(this.reads(1, 200))
+    const record = this.marker("RECORD")
+    this.host.provider.script(`## Outcome\n${record}`)
+    const { said, session } = await user.run("merge", side.id)
+    if (session !== trunk.id) throw new Error(`The merge did not land: ${said}`)
+    this.expectSound(side, { ...this.host.provider.last(), kind: "compaction" })
+
+    this.here = trunk
+    const { turn } = trunk
+    turn.instructions.push(record)
+    const undo = () => {
+      turn.instructions = turn.instructions.filter((marker) => marker !== record)
+      trunk.banned.add(record)
+    }
+    trunk.undoable = [undo]
+    return record
+  }
+
+  /** Takes back the user's last action or, with none, restores a pruned block. */
+  private async undo() {
+    const { id, undoable, turns } = this.here
+    const undo = undoable.pop()
+    const blocks = turns.flatMap(({ originals }) => [...originals.keys()]).filter((name) => name.startsWith("b"))
+    const target = undo ? "" : this.pick(blocks)
+    if (target === undefined) return undefined
+    undo?.()
+    return (await this.host.command(id, `/ctree undo ${target}`)).split("\n")[0]
+  }
+
+  /** A turn other than the first, as its place and its prompt's id in the host. */
+  private async laterTurn() {
+    const { id, turns } = this.here
+    const place = 1 + this.below(turns.length)
+    const prompt = turns[place]?.prompt
+    return { place, prompt, message: prompt && (await messageWith(this.host, id, prompt)) }
+  }
+
+  private async fork() {
+    const { place, prompt, message } = await this.laterTurn()
+    this.enter(this.here.forkedAs(await this.host.fork(this.here.id, message), place))
+    return `before ${prompt ?? "nothing"}, as session ${this.sessions.length - 1}`
+  }
+
+  private async revert() {
+    const { place, prompt, message } = await this.laterTurn()
+    if (!message) return undefined
+    await this.host.revert(this.here.id, message)
+    this.here.turns.length = place
+    this.here.undoable = []
+    return `to before ${prompt}, then ${await this.turn(this.reads(1, 200))}`
+  }
+
+  private async compact() {
+    await this.watching(this.here, () => this.host.compact(this.here.id))
+    this.here.undoable = []
+    return ""
+  }
+
+  private async restart() {
+    await this.host.restart()
+    this.user = undefined
+    return ""
+  }
+
+  /** Checks the next request, and recalls every id in it. That is done in a fork, so as not to change the session. */
+  private async check(): Promise<void> {
+    const { host } = this
+    const probe = this.here.forkedAs(await host.fork(this.here.id))
+    probe.turns.push({ prompt: "CHECK", instructions: [], originals: new Map() })
+    const answers = new Map<string, string>()
+    let waiting: string[] | undefined
+    let asked: string[] = []
+    host.provider.reset()
+    host.provider.respond((request) => {
+      for (const { id, text } of request.results) if (asked.includes(id)) answers.set(id, text)
+      waiting ??= probe.idsOnShow(request)
+      const calls = waiting
+        .splice(0, RECALLS_AT_ONCE)
+        .map((id) => ({ id: `check_${id}`, name: "recall", input: { id } }))
+      asked = calls.map(({ id }) => id)
+      // A small usage, so that all these results bring on no compaction.
+      return { text: "Checking.", calls, usage: { input: 1000 } }
+    })
+    await host.turn(probe.id, "CHECK")
+    const [first] = host.provider.requests.filter(({ kind }) => kind === "chat") as [ProviderRequest]
+    this.expectSound(probe, first)
+    for (const id of probe.idsOnShow(first)) {
+      const [original, answer] = [probe.original(id) ?? "", answers.get(`check_${id}`) ?? ""]
+      if (!answer.includes(original))
+        throw new Error(`${id} should recall "${original.slice(0, 200)}…", but gave "${answer.slice(0, 200)}".`)
+      this.recallsChecked++
+    }
+    await host.remove(probe.id)
+  }
+}
