@@ -63,10 +63,14 @@ export class WalkSession {
     }
   }
 
+  bannedIn({ text }: ProviderRequest): string[] {
+    return [...this.banned].filter((marker) => text.includes(marker))
+  }
+
   /** What is wrong with a request, a sentence each. */
   faultsIn(request: ProviderRequest): string[] {
     const { text, kind, violation } = request
-    const faults = [...this.banned].filter((marker) => text.includes(marker)).map((marker) => `${marker} is sent.`)
+    const faults = this.bannedIn(request).map((marker) => `${marker} is sent.`)
     if (violation) faults.push(`The provider refused it: ${violation}`)
     if (kind !== "chat") return faults
 

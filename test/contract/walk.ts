@@ -171,11 +171,19 @@ export class Walk {
     return item
   }
 
+  /** The marker of the result that `--top` would crop, if the request holds no copy of it. */
+  private async topResult() {
+    const preview = await this.host.command(this.here.id, "/ctree crop --top")
+    const body = preview.startsWith("Would crop") && /body\d+x/.exec(preview)?.[0].replace("body", "BODY")
+    return body && !this.recalled.some((text) => text.includes(body)) ? body : undefined
+  }
+
   private async crop() {
     const { here, host } = this
-    const preview = await host.command(here.id, "/ctree crop --top")
-    const body = preview.startsWith("Would crop") && /body\d+x/.exec(preview)?.[0].replace("body", "BODY")
-    if (!body || this.recalled.some((text) => text.includes(body))) return undefined
+    // The latest result of each tool is spared, so three give one to crop.
+    if (!(await this.topResult())) await this.turn(this.reads(3, 1000))
+    const body = await this.topResult()
+    if (!body) return undefined
     await host.command(here.id, CROP_TOP)
     here.banned.add(body)
     here.undoable.push(() => here.banned.delete(body))
@@ -193,7 +201,8 @@ export class Walk {
     this.host.provider.script(`## Outcome\n${record}`)
     const { said, session } = await user.run("merge", side.id)
     if (session !== trunk.id) throw new Error(`The merge did not land: ${said}`)
-    this.expectSound(side, { ...this.host.provider.last(), kind: "compaction" })
+    const leaks = side.bannedIn(this.host.provider.last())
+    if (leaks.length > 0) throw new Error(`The draft was sent ${leaks.join(", ")}.`)
 
     this.here = trunk
     const { turn } = trunk
