@@ -14,13 +14,15 @@ import type { Engine } from "./pruning/engine.ts"
 
 /** Writes down how ids go on and what has to be put back, and archives what the host is about to forget. */
 export async function beforeCompaction(
-  { host, keeper, history, options }: Engine,
+  { host, keeper, history, options, assists }: Engine,
   session: string,
   stored: readonly Entry[],
   modelRef: ModelRef,
 ): Promise<void> {
   const entries = stored.filter((entry) => entry.kind !== "compaction" || entry.done)
   const ledger = (await keeper.tree(session)).ledger(session)
+  const assisted = await assists(session)
+  if (!assisted && ledger.edits.length === 0) return
   const at = { sessionID: session, tip: tipOf(entries), edits: [] }
   const last = ledger.lines.at(-1)
   const from = compactionOf(entries)?.key ?? null
@@ -36,7 +38,7 @@ export async function beforeCompaction(
   if (targets.length > 0) await keeper.commit({ type: "edit.restored", data: { ...at, targets } }, "server")
 
   const budget = budgetFor(options.maxContextLimit, findModel(await host.models(), modelRef))
-  const keep = toKeep(context, budget.tokens)
+  const keep = toKeep(context, assisted ? budget.tokens : undefined)
   const archived = await history.save(session, context, [...hiddenKeys(context), ...keep.kept]).catch((error) => {
     keeper.fault(session, error, "Some of what was hidden or pinned will not outlive this compaction")
     return hiddenKeys(context)

@@ -22,7 +22,7 @@ export interface Past extends Pick<PreparedLine["data"], "request" | "fixed" | "
 }
 
 /** What is put back takes half of the room that the compaction made, but within these bounds, in tokens. */
-export const CARRY_OVER = { least: 1000, most: 30_000 }
+const CARRY_OVER = { least: 1000, most: 30_000 }
 
 /**
  * The lines of the compactions that led to this window, oldest first. Each names the compaction that its own window
@@ -53,11 +53,12 @@ export function keptTail(window: readonly Entry[]): readonly Entry[] {
   return window.slice(0, end < 0 ? undefined : end)
 }
 
-/** What the next compaction has to put back. `context` is the window that it will replace. */
-export function toKeep(context: Context, budget: number): Pick<PreparedLine["data"], "kept" | "request"> {
+/** What the next compaction of this window has to put back. With no `budget`, pruning is off and only pins count. */
+export function toKeep(context: Context, budget: number | undefined): Pick<PreparedLine["data"], "kept" | "request"> {
   const { past } = context.options
   const earlier = past?.entries.filter((entry) => context.places.indexOf(entry.key) === undefined) ?? []
   const pinned = new Set(context.edits.flatMap(({ active, edit }) => (active && edit.kind === "pin" ? edit.key : [])))
+  if (budget === undefined) return { kept: [...pinned], request: [] }
   const byUser = context.edits.filter(({ edit }) => edit.kind === "pin" || edit.cause === "crop")
   const window = project(context.window, byUser).filter((entry) => entry.kind !== "note")
   const request = currentRequest([...earlier.filter(({ key }) => past?.request.includes(key)), ...window])

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test"
+import { readdirSync } from "node:fs"
 import { join } from "node:path"
 import { ActionSchema } from "../../src/core/line.ts"
 import { Tree } from "../../src/core/tree.ts"
@@ -12,7 +13,10 @@ test("a journal of the first release opens, and every line counts", () => {
   expect([tree.lines.length, damaged]).toEqual([22, []])
 })
 
-test("it holds every type of line, so a new type needs a fixture of its own", () => {
+test("the fixtures hold every type of line, so a new type needs one of its own", () => {
+  const folder = join(import.meta.dir, "..", "fixtures")
+  const journals = readdirSync(folder).filter((name) => name.endsWith(".jsonl"))
+  const lines = journals.flatMap((name) => new JournalFile(join(folder, name)).read().lines)
   const types = ActionSchema.def.options.flatMap((action) => action.shape.type.def.values)
   expect(new Set(lines.map(({ type }) => type))).toEqual(new Set(types))
 })

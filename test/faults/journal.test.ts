@@ -103,9 +103,10 @@ describe("storage", () => {
   test("a prune, nudge or compaction that cannot be saved is reported, and the turn goes on", async () => {
     const world = await unwritable({ maxContextLimit: 5000 })
     await world.step((story) => story.tool("bash", text(9000)))
-    expect(await world.prune("m1", "m8")).toMatch(/^Nothing was pruned\. The journal could not be saved/)
+    expect(await world.prune("m1", "m8")).toMatch(/^Nothing was pruned\. The archive could not be saved/)
     expect(await world.compact()).toContain("[cropped")
-    expect(world.notices).toEqual([expect.stringContaining("pruning was skipped"), expect.stringContaining("saved")])
+    expect(world.notices[0]).toContain("pruning was skipped")
+    expect(world.notices.join()).toContain("will not outlive this compaction")
   })
 
   test("changing the option loses nothing, and the local folder is private and git-ignored", async () => {

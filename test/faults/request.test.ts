@@ -65,7 +65,7 @@ test.each(Object.keys(FAULTS))(
     const read = wire(sent).join("\n")
     expect(["[cropped", "KEPT", "UNDONE", "user: dropped"].map((part) => count(read, part))).toEqual([1, 1, 0, 1])
     expect(sent.findLast(isStep)?.reasoningDropped).toBe(true)
-    expect(world.notices.filter((notice) => notice.includes("/ctree doctor"))).toHaveLength(1)
+    expect(world.notices.filter((notice) => notice.includes("could not be applied"))).toHaveLength(1)
   },
 )
 

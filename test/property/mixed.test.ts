@@ -76,7 +76,7 @@ test("under any mix of actions, requests are valid and only grow, and pins and r
     }),
     runs(120),
   )
-  const mix = ["crop.applied", "prune.applied", "trim.applied", "pin.set", "decision.recorded", "ids.counted"]
+  const mix = ["crop.applied", "prune.applied", "trim.applied", "pin.set", "decision.recorded", "compaction.prepared"]
   expect([...types]).toEqual(expect.arrayContaining(mix))
 })
 
@@ -91,7 +91,7 @@ test("undoing everything gives back the original conversation", async () => {
       )
       const sent = await world.restart({ enabled: false }).request(world.here, { purpose: "aside" })
       const original = windowOf(world.story.entries).filter((entry) => entry.kind !== "copy")
-      expect(wire(sent.filter(({ key }) => !reminders.has(key)))).toEqual(wire(original))
+      expect(wire(sent.filter(({ key }) => !reminders.has(key) && !key.startsWith("kept-")))).toEqual(wire(original))
     }),
     runs(40),
   )

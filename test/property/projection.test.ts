@@ -7,7 +7,7 @@ import { type Entry, tipOf, windowOf } from "../../src/core/entry.ts"
 import { project } from "../../src/core/projection.ts"
 import { Tree } from "../../src/core/tree.ts"
 import { OPUS, session } from "../story.ts"
-import { useWorlds, type World, wire } from "../unit/world/index.ts"
+import { useWorlds, type World } from "../unit/world/index.ts"
 import { type Move, move, moves, Player, runs, TIGHT, USER_EDITS } from "./moves.ts"
 import { expectValid } from "./valid.ts"
 

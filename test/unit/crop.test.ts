@@ -137,7 +137,7 @@ test("hardCrop marks the result in V1's storage until undo, and V2 says that it 
 })
 
 test("--purge needs its own confirmation, erases the result and cannot be undone", async () => {
-  expect(await fatSession().ctree("crop --top --apply --purge --yes")).toContain("no such API")
+  expect(await fatSession().ctree("crop --top --apply --purge --yes")).toContain("OpenCode keeps its own")
   const world = fatSession({ generation: "v1" })
   expect(await world.ctree("crop --top --apply --purge")).toContain("Add --yes")
   await world.run("crop --top --purge", true, "yes")

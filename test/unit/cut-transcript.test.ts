@@ -57,7 +57,7 @@ test("the rules count the prompt right after a compaction, as the status does", 
   world.story.turn("first").user("second")
   await world.step((story) => story.reply("done"))
   await world.compact()
-  for (const turn of [1, 2, 3, 4, 5, 6]) world.story.user(`${turn} ${"word ".repeat(1000)}`)
+  for (const turn of [1, 2, 3, 4, 5, 6]) world.story.user(`${turn} ${"word ".repeat(1000)}`, { author: "tool" })
   expect(await world.run("status")).toContain("over the budget")
   expect(wire(await world.request()).join()).toContain("Context reminder")
 })

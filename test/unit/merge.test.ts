@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test"
 import { RECORD_TEMPLATE } from "../../src/app/flows/prompts.ts"
 import { MINI, text } from "../story.ts"
-import { count, ESC, useWorlds } from "./world/index.ts"
+import { count, ESC, useWorlds, wire } from "./world/index.ts"
 
 const newWorld = useWorlds()
 
@@ -34,7 +34,7 @@ describe("squash", () => {
       world.story.turn("more")
       await world.compact({ keepTurns })
       for (const id of [world.here, await world.nativeFork()])
-        expect((await world.request(id)).filter(({ kind }) => kind === "note" || kind === "copy")).toEqual([record])
+        expect(wire(await world.request(id)).filter((said) => said.includes("◆"))).toEqual(wire([record]))
     }
   })
 

@@ -56,7 +56,7 @@ describe("blocks", () => {
     ["a summary longer than its range", "m1", "m2", text(3000), "much shorter"],
     ["a reversed range", "m4", "m1", "x", "reversed"],
     ["the calling step", "m1", "m8", "x", "this very step"],
-    ["only the current request", "m7", "m7", "x", "current request"],
+    ["only the current request", "m7", "m7", "x", "work in hand"],
     ["a citation of no block", "m1", "m2", "see (b4)", "no such block"],
     ["a block that does not exist", "b3", "m2", "x", "Ids run from m1 to m7"],
   ])("%s is refused without asking permission", async (_name, start, end, summary, reason) => {

@@ -39,11 +39,11 @@ test("a large result comes in parts that join to the original", async () => {
   const huge = `x${"😀".repeat(30_000)}${"line\n".repeat(3000)}`
   const world = withLog(huge)
   const parts = []
-  for (const id of ["m2", "m2:2", "m2:3"])
+  for (const id of ["m2", "m2:2", "m2:3", "m2:4", "m2:5"])
     parts.push((await world.call("recall", { id })).replace(/\n\[Part .*\]$/, ""))
   expect(parts.join("")).toBe(huge)
-  expect(parts.every((part) => part.isWellFormed())).toBe(true)
-  expect(await world.call("recall", { id: "m2:4" })).toContain("parts 1 to 3")
+  expect(parts.every((part) => part.isWellFormed() && Buffer.byteLength(part) <= 40_000)).toBe(true)
+  expect(await world.call("recall", { id: "m2:6" })).toContain("parts 1 to 5")
 })
 
 test.each([log, "run the tests"])("what the user cropped needs their permission, by any route: %#", async (mark) => {

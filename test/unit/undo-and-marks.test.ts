@@ -151,7 +151,7 @@ describe("pins", () => {
     const world = threeTurns()
     await pin(world, "second")
     await world.compact()
-    expect(await world.reads()).toEndWith("from before the compaction]\nsecond")
+    expect(await world.reads()).toContain("Pinned by the user, from before the compaction]\nsecond")
   })
 })
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test"
 import { copyText } from "../../src/core/copy.ts"
 import { isStep, windowOf } from "../../src/core/entry.ts"
-import { applyEntries } from "../../src/host/v1/apply.ts"
+import { applyEntries, locate } from "../../src/host/v1/apply.ts"
 import { toEntries } from "../../src/host/v1/entries.ts"
 import type { Message } from "../../src/host/v1/message.ts"
 import { recordedSession, recordedSessionNames } from "../rig/index.ts"
@@ -21,16 +21,26 @@ describe("V1 user messages", () => {
 
   test("attached text is counted apart from typed text and from images", () => {
     const files = ["text/plain", "application/x-directory", "image/png"].map((mime) => ({ type: "file", mime }))
-    expect(only(user(1, [text("see @a"), text("12345", { synthetic: true }), ...files]))).toMatchObject({
+    const read = ['Called the Read tool with the following input: {"filePath":"/p/a"}', "12345"]
+    expect(
+      only(user(1, [text("see @a"), ...read.map((said) => text(said, { synthetic: true })), ...files])),
+    ).toMatchObject({
       text: "see @a",
-      attachedChars: 5,
-      images: 1,
-      synthetic: false,
+      attachments: [{ kind: "media" }, { kind: "text", name: "/p/a", text: "12345" }].reverse(),
+      author: "user",
+      instructions: undefined,
     })
   })
 
-  test("what the host wrote is synthetic", () => {
-    expect(only(user(1, [text("Go on", { synthetic: true })]))).toMatchObject({ text: "Go on", synthetic: true })
+  test.each([
+    ["Continue if you have next steps, or stop", "host", false],
+    ["The plan at plan.md has been approved", "host", true],
+    ['<task id="ses_1" state="completed">', "subagent", false],
+    ["Always answer in French.", "plugin", true],
+  ])("%s is known by its author, and by whether it instructs", (said, author, instructs) => {
+    const entry = only(user(1, [text(said, { synthetic: true })]))
+    expect(entry).toMatchObject({ text: said, author })
+    expect(entry.instructions).toBe(instructs ? said : undefined)
   })
 
   test("a record and an answer are copies, with or without the plan agent's reminder", () => {
@@ -72,7 +82,7 @@ describe("V1 steps", () => {
     expect(step).toMatchObject({
       usage: { input: 10, output: 2, reasoning: 1, cacheRead: 30, cacheWrite: 4 },
       calls: [
-        { key: "2a0.0", status: "ok", output: "one", images: 1 },
+        { key: "2a0.0", status: "ok", output: "one", attachments: [{ kind: "media" }] },
         { key: "2a0.1", status: "error", output: "two" },
         { key: "2a0.2", status: "error", output: "three" },
         { key: "2a0.3", cleared: true },
@@ -129,7 +139,7 @@ describe("recorded V1 sessions", () => {
       expect(calls.every((call) => typeof call.output === "string")).toBe(true)
 
       const applied = structuredClone(messages)
-      applyEntries(applied, entries, PROMPT)
+      applyEntries(applied, locate(applied, entries), entries, PROMPT)
       expect(applied).toEqual(messages)
     })
   }

@@ -70,7 +70,7 @@ function disk({ full = false } = {}) {
       entries: [...saved].filter(([key]) => key.startsWith(prefix)).map(([key, value]) => ({ key, value })),
     }),
   }
-  return { saved, start: () => new Tails(storage as ServerContext["storage"], () => {}) }
+  return { saved, start: (report = () => {}) => new Tails(storage as ServerContext["storage"], report) }
 }
 
 const begin = (tails: Tails, projected = PROJECTED) =>
@@ -144,4 +144,13 @@ describe("the tail of a V2 checkpoint", () => {
     const migrated = `[User]: a\n\n[User]: ${RECORD}\n\n[Assistant]: b\n\n[User]: [ctree] is nice`
     expect(withoutCopies(migrated)).toBe("[User]: a\n\n[Assistant]: b\n\n[User]: [ctree] is nice")
   })
+})
+
+test("a tail that the host writes in another way stores no tool output, and one that is lost is reported", async () => {
+  const { saved, start } = disk()
+  await compacted(start(), TAIL.replaceAll("PLAIN ", "plain__"))
+  expect(JSON.stringify([...saved])).not.toMatch(/SECRET|PLAIN/)
+  const reported = []
+  await sentTail(start((error) => reported.push(error.message)))
+  expect(reported).toEqual([expect.stringContaining("left out")])
 })

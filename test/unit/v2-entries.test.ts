@@ -42,8 +42,8 @@ describe("V2 rows as entries", () => {
     ]
     expect(toEntries(rows)).toMatchObject([
       { kind: "copy", action: undefined, text: "All well." },
-      { kind: "user", synthetic: false },
-      { kind: "user", synthetic: true },
+      { kind: "user", author: "user" },
+      { kind: "user", author: "plugin" },
     ])
   })
 
@@ -52,13 +52,13 @@ describe("V2 rows as entries", () => {
     const entries = toEntries([emptiedAnswer, user(2, "see @a.txt"), synthetic(2, "the file's text")])
     expect(entries).toMatchObject([
       { kind: "copy", key: "1n0", action: undefined },
-      { kind: "user", key: "2u0", text: "see @a.txt", attachedChars: 15 },
+      { kind: "user", key: "2u0", text: "see @a.txt", attachments: [{ kind: "text" }] },
     ])
   })
 
   test("a message that is only a picture is the user's", () => {
     const files = [{ mime: "image/png", data: "AAAA", source: { type: "inline" } }]
-    expect(toEntries([user(1, "", { files })])).toMatchObject([{ kind: "user", images: 1 }])
+    expect(toEntries([user(1, "", { files })])).toMatchObject([{ kind: "user", attachments: [{ kind: "media" }] }])
   })
 
   test("only the newest step can be running", () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test"
 import { Context } from "../../src/core/context.ts"
-import { type Entry, startsTurn, windowOf } from "../../src/core/entry.ts"
+import { type Entry, startsTurn } from "../../src/core/entry.ts"
 import { hasUsage, promptTokens } from "../../src/core/tokens.ts"
 import { toEntries as fromV1 } from "../../src/host/v1/entries.ts"
 import { toEntries as fromV2 } from "../../src/host/v2/entries.ts"

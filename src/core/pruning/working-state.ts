@@ -5,8 +5,8 @@ import { type Call, type Entry, startsTurn, type UserEntry } from "../entry.ts"
 import type { Key } from "../key.ts"
 import { attachedTokens, entryTokens, resultTokens } from "../tokens.ts"
 
-/** Of the budget, for each of: subagents' reports, files attached to prompts, and reads of the files in hand. */
-export const WORKING_SHARE = 0.15
+/** Of the budget, for each of: a request's earlier prompts, subagents' reports, attached files, and reads in hand. */
+const WORKING_SHARE = 0.15
 
 /** The last prompt, and those before it that no finished reply has answered: the user may add to a task under way. */
 export function currentRequest(entries: readonly Entry[]): UserEntry[] {
@@ -33,13 +33,16 @@ export function workingState({ sent }: Pick<Context, "sent">, budget: number): S
   const attached = messages.flatMap((entry): Sized[] =>
     entry.attachments.length > 0 ? [[entry.key, attachedTokens(entry)]] : [],
   )
+  const request = currentRequest(sent)
+  const earlier = request.slice(0, -1).map((entry): Sized => [entry.key, entryTokens(entry)])
   const staying = [
-    ...currentRequest(sent),
+    ...request.slice(-1),
     ...messages.slice(-1),
     ...messages.filter(({ author }) => author === "host" || author === "plugin"),
     ...[newestTodoList(sent) ?? []].flat(),
   ]
-  return new Set([...staying.map(({ key }) => key), ...newestWithin(reports, share), ...newestWithin(attached, share)])
+  const shared = [earlier, reports, attached].flatMap((items) => newestWithin(items, share))
+  return new Set([...staying.map(({ key }) => key), ...shared])
 }
 
 /** The newest read of each file that the model has changed, the latest change first. The model may prune these. */

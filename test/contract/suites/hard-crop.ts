@@ -16,11 +16,6 @@ export function hardCrops(host: Host): void {
       expect(await nextStubs(host, id)).toEqual([true, false])
     })
 
-    test("--purge is refused, and nothing changes", async () => {
-      const id = await fatSession(host)
-      expect(await host.command(id, `${PURGE} --yes`)).toContain("no such API")
-      expect(await nextStubs(host, id)).toEqual([false, false])
-    })
     return
   }
 
