@@ -23,8 +23,9 @@ describe.each(HOSTS)("with sessions in several directories on %s", (kind) => {
   }
 
   test("a journal outlives its parent session for a fork that was never opened, and goes with its last user in any project", async () => {
-    const foreign = await host.createSession("Foreign", project("bystander", "{}"))
-    await host.turn(foreign, "hello")
+    const bystander = project("bystander", "{}")
+    await host.turn(await host.createSession("Starts the other server half", bystander), "hello")
+    const foreign = await host.createSession("Foreign", bystander)
     const id = await host.createSession()
     for (const text of [filler(3000, "FAT"), "small"])
       await host.turn(id, "read", [{ calls: [host.tools.result(text)] }, "ok"])
