@@ -181,7 +181,6 @@ describe("history", () => {
   })
 
   test("an id keeps its meaning after compactions and a restart", async () => {
-    // Only V1 keeps a compaction's tail as messages.
     const world = turns(3, {}, "v1")
     await world.compact({ keepTurns: 2 })
     expect(await world.reads()).toContain("turn 3.\n[m5]")

@@ -1,6 +1,6 @@
 import type { DraftRequest, Host } from "../../../src/app/ports.ts"
 import { copiedAction } from "../../../src/core/copy.ts"
-import type { Call } from "../../../src/core/entry.ts"
+import { type Call, windowOf } from "../../../src/core/entry.ts"
 import { findModel, type ModelRef } from "../../../src/core/model.ts"
 import type { SessionInfo } from "../../../src/core/session.ts"
 import { MODELS, type Story } from "../../story.ts"
@@ -35,15 +35,7 @@ export class MemoryHost implements Host {
   /** What the server half gets. On V2 it cannot fork or draft, and reads only from the last compaction on. */
   asServer(): Host {
     if (this.generation === "v1") return this
-    const transcript = async (id: string) => {
-      const entries = await this.transcript(id)
-      return entries.slice(
-        Math.max(
-          0,
-          entries.findLastIndex((entry) => entry.kind === "compaction" && entry.done),
-        ),
-      )
-    }
+    const transcript = async (id: string) => windowOf(await this.transcript(id))
     return Object.assign(Object.create(this), { transcript, fork: undefined, draft: undefined })
   }
 
