@@ -46,36 +46,38 @@ describe.each(HOSTS)("ids on %s", (kind) => {
   }
 
   describe("an attachment of a pruned message", () => {
-    const SPEC = filler(2000, "spec-line")
-    const withSpec = () => prunedPrompt("follow this", [host.home.writeFile("spec.txt", SPEC)])
-    const withImage = () =>
-      prunedPrompt("look at this", [host.home.writeFile("shot.png", Buffer.from(ONE_PIXEL_PNG, "base64"))])
+    // Too large for the share of the budget within which attachments stay.
+    const SPEC = filler(11_000, "spec-line")
+    const withAttachments = () =>
+      prunedPrompt("follow this", [
+        host.home.writeFile("spec.txt", SPEC),
+        host.home.writeFile("shot.png", Buffer.from(ONE_PIXEL_PNG, "base64")),
+      ])
     const missingLines = (text: string) => SPEC.split("\n").filter((line) => !text.includes(line.trim())).length
     const imagesSent = () => host.provider.last().raw.split(ONE_PIXEL_PNG).length - 1
 
     test("a file comes back by the message's id and by the block's, as it was when it was attached", async () => {
-      const { session, id } = await withSpec()
+      const { session, id } = await withAttachments()
       host.home.writeFile("spec.txt", "changed since")
       for (const name of [id, "b1"]) expect(missingLines(await recallWhole(host, session, name))).toBe(0)
     })
 
     test("a file's text is found by a query", async () => {
-      const { session, id } = await withSpec()
+      const { session, id } = await withAttachments()
       expect(await search(host, session, "SPEC-LINE 17")).toMatch(new RegExp(`\\b${id}\\b`))
     })
 
     test("an image comes back", async () => {
-      const { session, id } = await withImage()
+      const { session, id } = await withAttachments()
       expect(imagesSent()).toBe(0)
       await recallWhole(host, session, id)
       expect(imagesSent()).toBe(1)
     })
 
     test("a file and an image come back after a compaction", async () => {
-      const [file, image] = [await withSpec(), await withImage()]
-      for (const { session } of [file, image]) await compactAll(host, session)
-      expect(missingLines(await recallWhole(host, file.session, file.id))).toBe(0)
-      await recallWhole(host, image.session, image.id)
+      const { session, id } = await withAttachments()
+      await compactAll(host, session)
+      expect(missingLines(await recallWhole(host, session, id))).toBe(0)
       expect(imagesSent()).toBe(1)
     })
 

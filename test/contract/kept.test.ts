@@ -114,6 +114,12 @@ describe.each(HOSTS)("what stays on %s", (kind) => {
     expect(countOf((await host.turn(id, "go on")).text, "SKILL-TEXT")).toBe(1)
   })
 
+  test("a small file attached to a prompt survives a prune", async () => {
+    const id = await workedOn(host, "alpha")
+    await host.turn(id, "follow this", [], { files: [host.home.writeFile("brief.txt", "THE-BRIEF")] })
+    expect(countOf((await HIDERS["a prune"](id)).text, "THE-BRIEF")).toBe(1)
+  })
+
   describe("for an agent that may not call recall", () => {
     const REVIEWER = { agent: "reviewer" }
     const oneOff = () => stepsOf(host.tools.shellResult(filler(600, "ONE-OFF")))
