@@ -33,8 +33,6 @@ export function format(amount) {
 `
 
 const STATEMENT = `import { readFileSync } from "node:fs"
-import { parseCsv } from "./csv.js"
-import { format, parseAmount, sum } from "./money.js"
 
 /** Loads a statement. Rows without a readable amount are the bank's notices, and are skipped. */
 export function loadStatement(path) {
@@ -100,7 +98,6 @@ const { csv, netCents } = march()
 
 const TEST = `import assert from "node:assert/strict"
 import { test } from "node:test"
-import { loadStatement, netChange } from "../src/statement.js"
 
 const march = loadStatement("fixtures/march.csv")
 

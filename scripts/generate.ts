@@ -4,9 +4,8 @@ import { join } from "node:path"
 import * as z from "zod/mini"
 import { ACTION_COMMANDS } from "../src/app/commands/actions.ts"
 import { commandTable } from "../src/app/commands/table.ts"
-import { LIMITS } from "../src/app/limits.ts"
-import { OptionsSchema } from "../src/app/options.ts"
-import { keyLabel } from "../src/view/text/keys.ts"
+import { LIMITS, OptionsSchema } from "../src/core/options.ts"
+import { keyLabel } from "../src/view/terminal/key-hints.ts"
 import { withSection } from "./sections.ts"
 
 type Schema = z.core.JSONSchema.JSONSchema

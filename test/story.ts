@@ -1,5 +1,7 @@
 // Fixtures that read as stories: session().user("fix it").tool("bash", fat).reply("done").entries
-import { copyText } from "../src/core/copy.ts"
+
+import { type Model, type ModelRef, sameModel } from "../src/core/model.ts"
+import { copyText } from "../src/core/transcript/copy.ts"
 import {
   type Call,
   type Entry,
@@ -9,10 +11,9 @@ import {
   type Usage,
   type UserEntry,
   windowOf,
-} from "../src/core/entry.ts"
-import { type Key, type KeyRole, keyMaker, resultKey } from "../src/core/key.ts"
-import { type Model, type ModelRef, sameModel } from "../src/core/model.ts"
-import { inputTokens, textTokens, totalTokens } from "../src/core/tokens.ts"
+} from "../src/core/transcript/entry.ts"
+import { type Key, type KeyRole, keyMaker, resultKey } from "../src/core/transcript/key.ts"
+import { inputTokens, textTokens, totalTokens } from "../src/core/transcript/tokens.ts"
 import { toCall } from "../src/host/shared/calls.ts"
 
 const prices = { input: 3, cacheRead: 0.3, cacheWrite: 3.75 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path"
-import { pathsOf } from "../../src/core/call.ts"
-import type { Call } from "../../src/core/entry.ts"
+import { pathsOf } from "../../src/core/transcript/call.ts"
+import type { Call } from "../../src/core/transcript/entry.ts"
 import { type ProviderRequest, startsWith } from "../../test/rig/index.ts"
 import type { RecordedCall, RecordedStep } from "./script.ts"
 

@@ -1,7 +1,7 @@
 /** Measurements that each need a process of their own. `inChild` runs one by its name. */
 import { heapStats } from "bun:jsc"
 import { join } from "node:path"
-import type { Action } from "../../src/core/line.ts"
+import type { Action } from "../../src/core/journal/line.ts"
 import type { HostKind } from "../../test/rig/host/binary.ts"
 import { syntheticSession } from "../../test/rig/sessions/synthetic.ts"
 import { ALWAYS_TRIM, keyAt, pruneOfTurn, record } from "./fixtures.ts"

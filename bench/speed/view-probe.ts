@@ -1,34 +1,34 @@
-import { lineFor } from "../../src/app/journal/journals.ts"
-import { Context } from "../../src/core/context.ts"
-import { tipOf } from "../../src/core/entry.ts"
-import { cacheRates } from "../../src/core/price.ts"
-import { planTrim } from "../../src/core/pruning/trim.ts"
-import type { Scene } from "../../src/core/scene.ts"
-import { Tree } from "../../src/core/tree.ts"
+import { lineFor } from "../../src/app/journal/tree-cache.ts"
+import { cacheRates } from "../../src/core/analysis/price.ts"
+import { Tree } from "../../src/core/journal/tree.ts"
+import { planTrim } from "../../src/core/policy/trim.ts"
+import { Projection } from "../../src/core/projection/projection.ts"
+import type { TreeSnapshot } from "../../src/core/screen.ts"
+import { tipOf, windowOf } from "../../src/core/transcript/entry.ts"
 import { toEntries } from "../../src/host/v1/entries.ts"
 import type { Message } from "../../src/host/v1/message.ts"
 import { render, typeKey } from "../../src/view/index.ts"
 import { syntheticSession } from "../../test/rig/sessions/synthetic.ts"
-import { plainScene, Screen } from "../../test/view/screen.ts"
+import { plainSnapshot, Screen } from "../../test/view/screen.ts"
 import { cpuTime, median, repeat } from "./measure.ts"
 
 const ROUNDS = 5
 const QUERY = "result-17 lorem"
 
 /** With its old results trimmed, as a long session's are. */
-function sceneOf(messages: number): Scene {
+function snapshotOf(messages: number): TreeSnapshot {
   const entries = toEntries(syntheticSession(messages).messages as unknown as Message[])
   const policy = { keepSteps: 10, rates: cacheRates(undefined), canStub: () => true, canWait: false }
-  const edits = planTrim(Context.of(entries, []), policy)
-  const scene = plainScene(entries)
-  const data = { sessionID: scene.current, tip: tipOf(entries), edits, rewritten: 0 }
-  return { ...scene, tree: new Tree(scene.current, [lineFor({ type: "trim.applied", data }, "server")]) }
+  const edits = planTrim(new Projection(windowOf(entries), []), policy)
+  const snapshot = plainSnapshot(entries)
+  const data = { sessionID: snapshot.current, tip: tipOf(entries), edits, rewritten: 0 }
+  return { ...snapshot, tree: new Tree(snapshot.current, [lineFor({ type: "trim.applied", data }, "server")]) }
 }
 
 /** Each on a new scene, so that nothing is left over from the round before. Every action includes drawing its frame. */
 async function round(messages: number): Promise<Record<string, number>> {
-  const scene = sceneOf(messages)
-  const open = () => new Screen(scene, { width: 160, height: 50 })
+  const snapshot = snapshotOf(messages)
+  const open = () => new Screen(snapshot, { width: 160, height: 50 })
   const opening = await cpuTime(() => render(open().view))
   const screen = open()
   const press = (id: string) => cpuTime(() => render(screen.press(id).view))

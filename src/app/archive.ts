@@ -1,8 +1,6 @@
 // Our copy of what is hidden or must outlive a compaction, for a host that does not give old messages back.
 import * as z from "zod/mini"
-import { KeySchema } from "../core/edit.ts"
-import { type Call, EFFECTS, type Entry, type StepEntry } from "../core/entry.ts"
-import { entryKey, type Key } from "../core/key.ts"
+import { type Call, EFFECTS, type Entry, entryKey, type Key, KeySchema, type StepEntry } from "../core/index.ts"
 
 const attachments = z.readonly(
   z.array(

@@ -1,4 +1,5 @@
 import { inspect } from "node:util"
+import { LIMITS } from "../core/index.ts"
 
 /** An expected "no". Its message names the cause and the next step, and is shown as it is. */
 export class Refusal extends Error {}
@@ -21,4 +22,11 @@ export function quietly(effect: () => void): void {
   } catch {
     // There is nowhere left to report it.
   }
+}
+
+export function withinLimit(text: string, kind: keyof typeof LIMITS, what: string = kind): string {
+  if (text.length <= LIMITS[kind]) return text
+  throw new Refusal(
+    `The ${what} has ${text.length} characters, and the limit is ${LIMITS[kind]}. Shorten it and try again.`,
+  )
 }

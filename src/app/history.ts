@@ -1,17 +1,31 @@
 import QuickLRU from "quick-lru"
-import { compactionsBefore, hiddenKeys, type Past, picked } from "../core/compaction.ts"
-import { Context } from "../core/context.ts"
-import { type Entry, windowOf } from "../core/entry.ts"
-import { entryKey, type Key, momentOf } from "../core/key.ts"
-import type { Ledger, SessionEdit } from "../core/ledger.ts"
-import type { Action } from "../core/line.ts"
-import type { SessionInfo } from "../core/session.ts"
-import { countTags, firstTag, withTags } from "../core/tags.ts"
-import type { Tree } from "../core/tree.ts"
+import {
+  type Action,
+  compactionsBefore,
+  countTags,
+  type Entry,
+  entryKey,
+  firstTag,
+  hiddenKeys,
+  type Key,
+  type ModelRef,
+  type Options,
+  orderOf,
+  type Past,
+  Projection,
+  pastIn,
+  Session,
+  type SessionEdit,
+  type SessionInfo,
+  type SessionJournal,
+  type Tree,
+  windowOf,
+  withTags,
+} from "../core/index.ts"
 import { type ArchiveStore, entriesOf, itemsOf } from "./archive.ts"
-import { lineFor } from "./journal/journals.ts"
-import type { LocalKeeper } from "./journal/local-keeper.ts"
+import type { LocalJournalService } from "./journal/local-service.ts"
 import { stampOn } from "./journal/stamp.ts"
+import { lineFor } from "./journal/tree-cache.ts"
 import type { Host } from "./ports.ts"
 
 /** A session's messages with the ids that its model was shown. What the host has forgotten comes from the archive. */
@@ -21,74 +35,79 @@ export class History {
 
   constructor(
     private readonly host: Host,
-    private readonly keeper: LocalKeeper,
+    private readonly journals: LocalJournalService,
     private readonly archive: ArchiveStore,
+    private readonly options: Options,
   ) {}
 
-  /** As much as the host gives. */
-  async tagged(session: string, stored: readonly Entry[]): Promise<{ entries: Entry[]; ledger: Ledger }> {
-    const ledger = (await this.keeper.tree(session)).ledger(session)
-    const window = windowOf(stored)
-    const compacted = countTags(stored) - countTags(window)
-    return { entries: withTags(stored, firstTag(window, ledger.lines) - compacted), ledger }
+  /** The session of these stored messages, which get their ids. */
+  async session(id: string, stored: readonly Entry[], model?: ModelRef): Promise<Session> {
+    const { host, options } = this
+    const tree = await this.journals.tree(id)
+    const transcript = withIds(stored, tree.journalOf(id))
+    const past = await this.past(id, windowOf(stored), tree.journalOf(id))
+    const source = { id, tree, transcript, models: await host.models(), options, directory: host.directory }
+    return new Session(source, { reading: { model, past } })
   }
 
   /** All that can be recalled. */
-  async whole(session: string): Promise<{ entries: Entry[]; ledger: Ledger }> {
-    const { entries, ledger } = await this.tagged(session, await this.host.transcript(session))
-    if (!this.host.forgetfulStore) return { entries, ledger }
-    const keys = compactionsBefore(entries, ledger.lines).flatMap(({ data }) => data.archived)
-    return { entries: [...(await this.archived(session, keys)), ...entries], ledger }
+  async whole(id: string): Promise<{ entries: readonly Entry[]; journal: SessionJournal }> {
+    const { transcript, journal } = await this.session(id, await this.host.transcript(id))
+    const lines = this.host.archiveOwner ? compactionsBefore(transcript, journal.lines) : []
+    const archived = await this.archived(
+      id,
+      lines.flatMap(({ data }) => data.archived),
+    )
+    return { entries: [...archived, ...transcript], journal }
   }
 
   /** What was set aside for this window. It is read once, since every request needs it. */
-  async past(session: string, window: readonly Entry[], ledger: Ledger): Promise<Past | undefined> {
-    const line = compactionsBefore(window, ledger.lines).at(-1)
+  async past(session: string, window: readonly Entry[], journal: SessionJournal): Promise<Past | undefined> {
+    const line = compactionsBefore(window, journal.lines).at(-1)
     if (!line) return undefined
     const name = `${session} ${line.id}`
     const known = this.pasts.get(name)
     if (known) return known
-    const { kept } = line.data
-    const entries = this.host.forgetfulStore
-      ? await this.archived(session, kept)
-      : picked((await this.whole(session)).entries, new Set(kept))
-    const past = { ...line.data, entries }
-    this.pasts.set(name, past)
+    const entries = this.host.archiveOwner
+      ? await this.archived(session, line.data.kept)
+      : withIds(await this.host.transcript(session), journal)
+    const past = pastIn(entries, window, journal.lines)
+    if (past) this.pasts.set(name, past)
     return past
   }
 
   /** Makes an automatic edit, but only once `recall` is sure to find what it hides. `context` must have its ids. */
-  async hide(action: Action, context: Context): Promise<Ledger> {
+  async hide(action: Action, projection: Projection): Promise<Tree> {
     const { sessionID: session, edits } = action.data
-    if (this.host.forgetfulStore) {
+    if (this.host.archiveOwner) {
       const line = lineFor(action, "server")
       const made = edits.map((edit): SessionEdit => ({ id: "", edit, line, active: true, switches: [] }))
-      await this.save(session, context, hiddenKeys(new Context(context.window, made)))
+      await this.save(session, projection, hiddenKeys(new Projection(projection.window, made)))
     }
-    return (await this.keeper.commit(action, "server")).tree.ledger(session)
+    return (await this.journals.commit(action, "server")).tree
   }
 
   /** Gives the keys that are in the archive afterwards, in the window's order. What the user purged never is. */
-  async save(session: string, { window, edits }: Context, keys: readonly Key[]): Promise<Key[]> {
+  async save(session: string, { window, edits }: Projection, keys: readonly Key[]): Promise<Key[]> {
     const wanted = new Set(keys)
     for (const { edit, line } of edits) {
       if (edit.kind === "stub" && line.type === "crop.applied" && line.data.hard === "purged") wanted.delete(edit.key)
     }
     const items = itemsOf(window, wanted)
-    if (!this.host.forgetfulStore || items.length === 0) return []
-    this.archive.save((await this.keeper.tree(session)).id, await this.host.forgetfulStore(), session, items)
+    if (!this.host.archiveOwner || items.length === 0) return []
+    this.archive.save((await this.journals.tree(session)).id, await this.host.archiveOwner(), session, items)
     return items.map(({ key }) => key)
   }
 
   /** It asks the host who is left, so it also finds sessions that were deleted while we were not running. */
   async sweep(): Promise<void> {
-    const trees = this.host.forgetfulStore ? this.archive.trees(await this.host.forgetfulStore()) : []
+    const trees = this.host.archiveOwner ? this.archive.trees(await this.host.archiveOwner()) : []
     if (trees.length === 0) return
     // Listed first, so that nothing is judged that a session newer than the host's list has saved.
     const listed = trees.map((id) => ({ id, items: this.archive.list(id) }))
     const sessions = await this.host.allSessions()
     for (const { id, items } of listed) {
-      const tree = this.keeper.treeNamed(id)
+      const tree = this.journals.treeNamed(id)
       const members = sessions.filter((session) => session.id === id || tree.branches.has(session.id))
       // A fork that was never opened is not in the journal yet, and may hold anything.
       if (sessions.some((session) => !members.includes(session) && isForkIn(tree, session))) continue
@@ -99,8 +118,13 @@ export class History {
   }
 
   private async archived(session: string, keys: readonly Key[]): Promise<Entry[]> {
-    return keys.length === 0 ? [] : entriesOf(this.archive.read((await this.keeper.tree(session)).id, keys))
+    return keys.length === 0 ? [] : entriesOf(this.archive.read((await this.journals.tree(session)).id, keys))
   }
+}
+
+function withIds(stored: readonly Entry[], { lines }: SessionJournal): Entry[] {
+  const window = windowOf(stored)
+  return withTags(stored, firstTag(window, lines) - countTags(stored) + countTags(window))
 }
 
 const isForkIn = (tree: Tree, session: SessionInfo): boolean =>
@@ -113,6 +137,6 @@ function holds(tree: Tree, member: string, { key, session }: { key: Key; session
   const forks = [...one.filter((id) => !other.includes(id)), ...other.filter((id) => !one.includes(id))]
   return forks.every((fork) => {
     const link = tree.branches.get(fork)?.opened.data
-    return !link || momentOf(entryKey(key)) <= momentOf(link.reach ?? link.tip)
+    return !link || orderOf(entryKey(key)) <= orderOf(link.reach ?? link.tip)
   })
 }

@@ -1,7 +1,4 @@
-import type { Attachment, Entry } from "../core/entry.ts"
-import type { Model, ModelRef } from "../core/model.ts"
-import type { ScreenPane } from "../core/scene.ts"
-import type { PromptParts, SessionInfo } from "../core/session.ts"
+import type { Attachment, Entry, Model, ModelRef, PromptParts, ScreenPane, SessionInfo } from "../core/index.ts"
 
 /** OpenCode, as either half sees it. A method that a host or a half lacks is absent. Failures throw. */
 export interface Host {
@@ -9,7 +6,7 @@ export interface Host {
   /** The project's folder on the server. */
   readonly directory: string
   /** Set where `transcript` starts at the last compaction. It names the host's database, of which there may be several. */
-  readonly forgetfulStore?: () => Promise<string>
+  readonly archiveOwner?: () => Promise<string>
   version(): Promise<string>
   /**
    * The plugins configured in the host, by package name or path. Here and below, `session` says whose directory is
@@ -156,27 +153,46 @@ export interface Choice<T> {
   readonly detail?: string
 }
 
-/** The user, as a flow sees them. A dismissed question gives `false` or `undefined`. */
+/** What a UI that cannot ask does with a question. Unless `answer` is given, that is no. */
+export interface Unasked<Answer> {
+  readonly answer?: Answer
+  /** For a no to something that writes, deletes, runs or spends: what would happen, and the flag that says yes. */
+  readonly say?: string
+}
+
+/**
+ * The user, as a flow sees them. A flow is written once, for the TUI and for `/ctree`, and all that differs between
+ * the two is here. A dismissed question gives `false` or `undefined`.
+ */
 export interface Ui {
-  /** False for `/ctree`, which answers from its flags. */
-  readonly canAsk: boolean
+  /** Who the journal says did it, which also decides whether a hint names a key or a command. */
+  readonly actor: "tui" | "cli"
+  /** Refuses with this reason where there is nobody to ask. */
+  requireUser(reason: string): void
+  /** A script's command must not end a reply that someone else is waiting for. */
+  readonly mayStopReply: boolean
   /** One line: a toast, or the status line while the screen is open. */
   say(text: string, tone?: Tone): void
   /** Text of any length, to read and close. */
   show(title: string, text: string): Promise<void>
-  confirm(title: string, text: string): Promise<boolean>
+  confirm(title: string, text: string, unasked?: Unasked<boolean>): Promise<boolean>
   /** `text`, of any length, is shown above the choices. */
-  choose<T>(title: string, choices: readonly Choice<T>[], text?: string): Promise<T | undefined>
-  ask(title: string, options?: { placeholder?: string; value?: string }): Promise<string | undefined>
+  choose<T>(title: string, choices: readonly Choice<T>[], text?: string, unasked?: Unasked<T>): Promise<T | undefined>
+  ask(
+    title: string,
+    options?: { placeholder?: string; value?: string },
+    unasked?: Unasked<string>,
+  ): Promise<string | undefined>
   /** In `$VISUAL`, `$EDITOR` or the TUI. `undefined` unless the user saved. */
   edit(title: string, text: string): Promise<string | undefined>
   /** Saves text that the user wrote, and that did not land, to a private file on their machine. Gives its path. */
   rescue(text: string): string
   /** Shows the stage and the elapsed time while `task` runs. If it is cancellable, Esc aborts the signal. */
   during<T>(stage: string, task: (progress: Progress) => Promise<T>, options?: { cancellable: boolean }): Promise<T>
-  /** Leaves the screen for a session, with `prefill` in its prompt. */
-  goTo(session: string, prefill?: string): Promise<void>
-  openScreen(session: string, pane: ScreenPane): void
+  /** Leaves the screen for a session, with `prefill` in its prompt. False where the user has to go there themselves. */
+  goTo(session: string, prefill?: string): Promise<boolean>
+  /** False where there is no screen, and the flow has to answer in text. */
+  openScreen(session: string, pane: ScreenPane): boolean
 }
 
 export interface Progress {

@@ -1,19 +1,25 @@
-import { carryOver } from "../core/compaction.ts"
-import { Context } from "../core/context.ts"
-import { cropsByContent } from "../core/crop.ts"
-import { type Edit, isByRule } from "../core/edit.ts"
-import type { Entry } from "../core/entry.ts"
-import { listSome } from "../core/format.ts"
-import type { Ledger, SessionEdit } from "../core/ledger.ts"
-import { findModel } from "../core/model.ts"
-import { Places } from "../core/places.ts"
-import { project, requestFault } from "../core/projection.ts"
-import { withoutRecall } from "../core/pruning/without-recall.ts"
-import { firstTag, withTags } from "../core/tags.ts"
+import {
+  carryOver,
+  cropsByContent,
+  type Edit,
+  type Entry,
+  firstTag,
+  isByRule,
+  listSome,
+  Projection,
+  project,
+  requestFault,
+  Session,
+  type SessionEdit,
+  type Tree,
+  WindowIndex,
+  withoutRecall,
+  withTags,
+} from "../core/index.ts"
 import { forSummariser } from "./compaction.ts"
 import type { ModelRequest } from "./ports.ts"
-import type { Engine } from "./pruning/engine.ts"
-import { RULES } from "./pruning/rules.ts"
+import { RULES } from "./rules.ts"
+import type { ServerDeps } from "./server-deps.ts"
 
 /** What is known of a request so far, for the fallback to use if a later stage fails. */
 interface Progress {
@@ -22,16 +28,18 @@ interface Progress {
 }
 
 /** Turns what the host would send into what the model reads. It never fails a turn. */
-export async function prepareRequest(engine: Engine, request: ModelRequest): Promise<readonly Entry[]> {
+export async function prepareRequest(deps: ServerDeps, request: ModelRequest): Promise<readonly Entry[]> {
   const started = performance.now()
   const { session, purpose, entries } = request
   const progress: Progress = { window: entries, edits: [] }
   try {
-    const ledger = (await engine.keeper.treeOrLastKnown(session)).ledger(session)
-    progress.edits = ledger.edits
-    const sent = await (purpose === "compaction" ? forSummariser : forModel)(engine, request, ledger, progress)
+    const tree = await deps.journals.treeOrLastKnown(session)
+    progress.edits = tree.journalOf(session).edits
+    const sent = await (purpose === "compaction"
+      ? forSummariser(deps, request)
+      : forModel(deps, request, tree, progress))
     const ms = Number((performance.now() - started).toFixed(2))
-    engine.log({
+    deps.log({
       event: "request",
       session,
       purpose,
@@ -42,64 +50,75 @@ export async function prepareRequest(engine: Engine, request: ModelRequest): Pro
     })
     return sent
   } catch (error) {
-    engine.keeper.fault(session, error, "Some edits could not be applied to a request")
+    deps.journals.fault(session, error, "Some edits could not be applied to a request")
     return fallback(request, progress)
   }
 }
 
 async function forModel(
-  engine: Engine,
+  deps: ServerDeps,
   request: ModelRequest,
-  ledger: Ledger,
+  tree: Tree,
   progress: Progress,
 ): Promise<readonly Entry[]> {
-  const { host, keeper, history } = engine
-  const { session, entries, model, offered, purpose } = request
-  const assisted = await engine.assists(session)
+  const { host, journals, history, options } = deps
+  const { session: id, entries, model, offered, purpose } = request
+  const assisted = await deps.assists(id)
   const hasIds = assisted && (offered.prune || offered.recall)
-  // The archive and the rules go by ids, also where the model is shown none.
-  const tagged = assisted ? withTags(entries, firstTag(entries, ledger.lines)) : entries
-  const window = hasIds ? tagged : entries
-  progress.window = window
+  // The archive goes by ids, also where the model is shown none.
+  const tagged = assisted ? withTags(entries, firstTag(entries, tree.journalOf(id).lines)) : entries
+  const transcript = hasIds ? tagged : entries
+  progress.window = transcript
 
   const answering = purpose === "turn"
-  const past = await history.past(session, entries, ledger).catch((error) => {
-    keeper.fault(session, error, "What was kept from before the compaction cannot be read")
-    return undefined
-  })
-  const contextWith = ({ edits }: Ledger) => {
-    const applicable = offered.recall ? edits : withoutRecall(new Places(window), edits)
-    const wanted = purpose === "tail" ? edits.filter(({ edit }) => !isByRule(edit)) : applicable
-    return new Context(window, wanted, { model, answering, past })
+  const orFault =
+    <Value>(effect: string, value: Value) =>
+    (error: unknown) => {
+      journals.fault(id, error, effect)
+      return value
+    }
+  const past = await history
+    .past(id, entries, tree.journalOf(id))
+    .catch(orFault("What was kept from before the compaction cannot be read", undefined))
+  const skipRules = orFault("Automatic pruning was skipped", undefined)
+  const models = assisted || past ? await Promise.try(() => host.models()).catch(skipRules) : undefined
+  const sessionWith = (tree: Tree) => {
+    const all = tree.journalOf(id).edits
+    const forAgent = offered.recall ? all : withoutRecall(new WindowIndex(transcript), all)
+    const edits = purpose === "tail" ? all.filter(({ edit }) => !isByRule(edit)) : forAgent
+    const source = { id, tree, transcript, models: models ?? [], options, directory: host.directory }
+    return new Session(source, { edits, reading: { model, answering, past } })
   }
-  let context = contextWith(ledger)
-  if (!answering) return context.sent
+  let session = sessionWith(tree)
+  if (!answering) return session.sent
 
-  engine.offered.set(session, offered)
-  if (host.generation === "v1") keeper.stamp(session).catch(() => undefined)
+  deps.offered.set(id, offered)
+  if (host.generation === "v1") journals.stamp(id).catch(() => undefined)
+  const tell = (text: string) => journals.tellOnce(id, text)
   try {
-    const known = assisted ? findModel(await host.models(), model) : undefined
-    for (const rule of assisted ? RULES : []) {
-      const action = rule(engine, request, context, known)
+    for (const rule of assisted && models ? RULES : []) {
+      const action = rule(session, offered, tell)
       if (!action) continue
-      context = contextWith(await history.hide(action, hasIds ? context : new Context(tagged, context.edits)))
-      engine.log({ event: action.type, session, edits: action.data.edits.length })
+      session = sessionWith(await history.hide(action, hasIds ? session : new Projection(tagged, session.edits)))
+      deps.log({ event: action.type, session: id, edits: action.data.edits.length })
     }
   } catch (error) {
-    keeper.fault(session, error, "Automatic pruning was skipped")
+    skipRules(error)
   }
-  const { leftOut } = carryOver(context.places, context.edits, past)
-  if (leftOut.length > 0) {
-    const names = listSome(leftOut, 5)
-    keeper.tellOnce(session, `After the compaction there was no room to repeat ${names}. The model is told of that.`)
-  }
-  const fault = requestFault(window, context.sent)
+  const { leftOut } = carryOver(session.windowIndex, session.edits, session.reading.past)
+  if (leftOut.length > 0)
+    tell(`After the compaction there was no room to repeat ${listSome(leftOut, 5)}. The model is told of that.`)
+  const fault = requestFault(transcript, session.sent)
   if (fault) throw new Error(fault)
-  return context.sent
+  return session.sent
 }
 
-export async function cropByContent({ keeper }: Engine, session: string, entries: readonly Entry[]): Promise<Entry[]> {
-  const { edits } = (await keeper.treeOrLastKnown(session)).ledger(session)
+export async function cropByContent(
+  { journals }: ServerDeps,
+  session: string,
+  entries: readonly Entry[],
+): Promise<Entry[]> {
+  const { edits } = (await journals.treeOrLastKnown(session)).journalOf(session)
   return project(entries, cropsByContent(entries, edits))
 }
 

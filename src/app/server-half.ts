@@ -1,21 +1,18 @@
 import QuickLRU from "quick-lru"
-import { cleanText } from "../core/clean.ts"
-import { tipOf } from "../core/entry.ts"
-import { protection } from "../core/pruning/guards.ts"
+import { cleanText, tipOf } from "../core/index.ts"
 import { keybindProblems } from "./commands/table.ts"
 import { beforeCompaction } from "./compaction.ts"
-import { messageOf, quietly } from "./errors.ts"
+import { messageOf, quietly, withinLimit } from "./errors.ts"
 import { History } from "./history.ts"
-import type { OpenStore } from "./journal/keeper.ts"
-import { LocalKeeper } from "./journal/local-keeper.ts"
+import { LocalJournalService } from "./journal/local-service.ts"
 import { answerRequest } from "./journal/protocol.ts"
-import { withinLimit } from "./limits.ts"
+import type { OpenStore } from "./journal/service.ts"
 import { parseOptions } from "./options.ts"
 import type { CommandResult, Host, OfferedTools, ServerHalf } from "./ports.ts"
-import type { Engine } from "./pruning/engine.ts"
-import { pruneTool } from "./pruning/prune-tool.ts"
-import { recallTool } from "./pruning/recall-tool.ts"
 import { cropByContent, prepareRequest } from "./request.ts"
+import type { ServerDeps } from "./server-deps.ts"
+import { pruneTool } from "./tools/prune.ts"
+import { recallTool } from "./tools/recall.ts"
 import { VERSION } from "./version.ts"
 
 /** It names no tool that the agent lacks. */
@@ -46,8 +43,8 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
   const { options, problems } = parseOptions(setup.options)
   problems.push(...keybindProblems(options.keybinds))
   const store = openStore(options.storage, host.directory)
-  const keeper = new LocalKeeper(host, store, { options, problems, hasServerHalf: true, version: VERSION })
-  keeper.onEvent((event) => setup.emit(event))
+  const journals = new LocalJournalService(host, store, { options, problems, hasServerHalf: true, version: VERSION })
+  journals.onEvent((event) => setup.emit(event))
 
   const subagents = new QuickLRU<string, boolean>({ maxSize: 1000 })
   async function assists(session: string): Promise<boolean> {
@@ -59,27 +56,26 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
     return !subagents.get(session)
   }
 
-  const history = new History(host, keeper, store.archive)
-  const engine: Engine = {
+  const history = new History(host, journals, store.archive, options)
+  const deps: ServerDeps = {
     host,
     history,
     offered: new QuickLRU<string, OfferedTools>({ maxSize: 1000 }),
-    keeper,
+    journals,
     options,
-    isProtected: protection(options.protectedTools, options.protectedFilePatterns, host.directory),
     assists,
     log: (record) => options.debug && quietly(() => store.log(record)),
   }
 
   async function ctree(session: string, text: string): Promise<string> {
     const { runHeadless } = await import("./commands/headless.ts")
-    const answer = await runHeadless({ host, keeper }, session, text).catch(messageOf)
-    const notices = await keeper.takeNotices(session, "command")
+    const answer = await runHeadless({ host, journals }, session, text).catch(messageOf)
+    const notices = await journals.takeNotices(session, "command")
     return [answer, ...notices.map((notice) => cleanText(`⚠ ${notice}`))].join("\n")
   }
 
   return {
-    tools: options.enabled ? [pruneTool(engine), recallTool(engine)] : [],
+    tools: options.enabled ? [pruneTool(deps), recallTool(deps)] : [],
     commands: [
       { name: "ctree", description: "Context tree commands, with no model request. Try /ctree help" },
       { name: "prune", description: PRUNE_COMMAND },
@@ -87,39 +83,43 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
     ],
     assists,
     systemNote,
-    beforeCompaction: (session, window, model) => beforeCompaction(engine, session, window, model),
-    cropByContent: (session, entries) => cropByContent(engine, session, entries),
+    beforeCompaction: (session, window, model) => beforeCompaction(deps, session, window, model),
+    cropByContent: (session, entries) => cropByContent(deps, session, entries),
     sweepArchive: () => history.sweep(),
-    prepare: (request) => prepareRequest(engine, request),
-    sawPrompt: (session, read) => keeper.sawPrompt(session, read),
+    prepare: (request) => prepareRequest(deps, request),
+    sawPrompt: (session, read) => journals.sawPrompt(session, read),
     async command(name, session, text) {
       try {
         return name === "ctree"
           ? { kind: "answer", text: await ctree(session, text) }
-          : await askForPrune(engine, session, text)
+          : await askForPrune(deps, session, text)
       } catch (error) {
         return { kind: "answer", text: messageOf(error) }
       }
     },
-    sessionCreated: (session) => keeper.sessionCreated(session),
+    sessionCreated: (session) => journals.sessionCreated(session),
     sessionDeleted: (session) =>
-      keeper
+      journals
         .sessionDeleted(session)
         .then(() => history.sweep())
-        .catch((error) => keeper.fault(undefined, error)),
-    fault: (session, error) => keeper.fault(session, error),
-    answer: (request) => answerRequest(keeper, request),
+        .catch((error) => journals.fault(undefined, error)),
+    fault: (session, error) => journals.fault(session, error),
+    answer: (request) => answerRequest(journals, request),
   }
 }
 
-async function askForPrune({ host, keeper, assists }: Engine, session: string, text: string): Promise<CommandResult> {
+async function askForPrune(
+  { host, journals, assists }: ServerDeps,
+  session: string,
+  text: string,
+): Promise<CommandResult> {
   if (!(await assists(session))) {
     return { kind: "answer", text: "Pruning is off here. See the options enabled and allowSubAgents, or use /crop." }
   }
   const focus = withinLimit(text, "note", "focus").trim()
   const tip = tipOf(await host.transcript(session))
   if (tip === null) return { kind: "answer", text: "There is nothing to prune yet." }
-  await keeper.commit({ type: "prune.requested", data: { sessionID: session, tip, edits: [] } }, "cli")
+  await journals.commit({ type: "prune.requested", data: { sessionID: session, tip, edits: [] } }, "cli")
   const ask = "Make one pruning pass now: call the prune tool on the finished parts of this conversation, then stop."
   return { kind: "prompt", text: focus ? `${ask} Focus: ${focus}` : ask }
 }

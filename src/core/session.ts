@@ -1,42 +1,140 @@
-import type { Entry } from "./entry.ts"
-import type { ModelRef } from "./model.ts"
+import { type CacheMiss, cacheMissesOf } from "./analysis/cache-misses.ts"
+import { consumersOf, type Source } from "./analysis/consumers.ts"
+import { spendOf } from "./analysis/price.ts"
+import { type Savings, savingsOf } from "./analysis/savings.ts"
+import { type Budget, budgetFor, fixedTokens } from "./analysis/size.ts"
+import type { SessionEdit, SessionJournal } from "./journal/session-journal.ts"
+import { type Branch, sessionName, type Tree } from "./journal/tree.ts"
+import { memoized } from "./memo.ts"
+import { findModel, type Model, type ModelRef } from "./model.ts"
+import type { Options } from "./options.ts"
+import { type CallTest, protection } from "./policy/protection.ts"
+import { pastIn } from "./projection/carry-over.ts"
+import { Projection, type Reading } from "./projection/projection.ts"
+import { compactionOf, type Entry, entriesAfter, isStep, tipOf, windowOf } from "./transcript/entry.ts"
+import { type Key, orderOf } from "./transcript/key.ts"
+import { type PromptParts, type SessionInfo, withoutReverted } from "./transcript/session-info.ts"
 
-export interface SessionInfo {
+/** What a session is made from. Everything else about it is worked out from these. */
+export interface SessionSource {
   readonly id: string
-  readonly title: string
-  readonly created: number
-  /** The folder that it works in, on the server. */
-  readonly directory?: string
-  /** Set on a subagent's session, which is never a branch. */
-  readonly parentID?: string
-  /** The session that this one was forked from, where the host records it. */
-  readonly forkOf?: string
-  readonly model?: ModelRef
-  /** Its own spend, without copied history, where the host totals it. */
-  readonly cost?: number
-  /** The host's id of the first message hidden by OpenCode's own undo, while that is pending. */
-  readonly revertedFrom?: string
-  /** Whatever is under `ctree` in the session's metadata. */
-  readonly stamp?: unknown
+  /** Absent for a session that was deleted, and where only its messages matter. */
+  readonly info?: SessionInfo
+  readonly tree: Tree
+  /** The stored messages. They may start at the last compaction. */
+  readonly transcript: readonly Entry[]
+  readonly models: readonly Model[]
+  readonly options: Options
+  /** The folder that relative paths start from, unless `info` has the session's own. */
+  readonly directory: string
 }
 
-/** What goes with every request beside the messages. Held in memory only. */
-export interface PromptParts {
-  /** The host's system prompt without our note, in as many pieces as the host tells apart. */
-  readonly system: readonly { readonly name: string; readonly text: string }[]
-  readonly tools: readonly { readonly name: string; readonly description: string; readonly schema: unknown }[]
+/**
+ * One session at one moment: its place in its tree, its messages, its edits, and every figure that follows from them.
+ * Flows, rules, tools, reports and the screen all take this, so they cannot disagree with each other or with the request.
+ *
+ * It never changes. After an action or a new message, load another. Each figure is worked out when first asked for.
+ * Where there is only a list of messages and some edits, with no tree or model, use a `Projection`.
+ */
+export class Session extends Projection {
+  readonly id: string
+  readonly info: SessionInfo | undefined
+  readonly tree: Tree
+  /** Absent for the tree's root. */
+  readonly branch: Branch | undefined
+  readonly journal: SessionJournal
+  /** Without what OpenCode's own pending undo hides. */
+  readonly transcript: readonly Entry[]
+  /** The model that answered last. */
+  readonly lastModel: ModelRef | undefined
+  /** The model that it is on, if the host still offers it. */
+  readonly model: Model | undefined
+  readonly models: readonly Model[]
+  readonly options: Options
+  readonly directory: string
+
+  /** A request gives `reading`, and may narrow the `edits` to those that its agent gets. */
+  constructor(source: SessionSource, request: { reading?: Reading; edits?: readonly SessionEdit[] } = {}) {
+    const transcript = withoutReverted(source.transcript, source.info)
+    const journal = source.tree.journalOf(source.id)
+    const window = windowOf(transcript)
+    const { model: asked, past = pastIn(transcript, window, journal.lines), ...reading } = request.reading ?? {}
+    const find = (wanted: ModelRef | undefined) => findModel(source.models, wanted)
+    const lastModel = transcript.findLast(isStep)?.model
+    const model = asked ? find(asked) : (find(source.info?.model) ?? find(lastModel))
+    // After a switch to a smaller model, less can be put back behind a compaction's summary.
+    const fitted = past && { ...past, ceiling: Math.min(past.ceiling, model?.compactsAt ?? past.ceiling) }
+    super(window, request.edits ?? journal.edits, { ...reading, model: asked, past: fitted })
+    this.lastModel = lastModel
+    this.model = model
+    this.id = source.id
+    this.info = source.info
+    this.tree = source.tree
+    this.branch = source.tree.branches.get(source.id)
+    this.journal = journal
+    this.transcript = transcript
+    this.models = source.models
+    this.options = source.options
+    this.directory = source.info?.directory ?? source.directory
+  }
+
+  get name(): string {
+    return sessionName(this.tree, this.id, this.info)
+  }
+
+  get tip(): Key | null {
+    return tipOf(this.transcript)
+  }
+
+  /** The messages that it did not copy from its parent. */
+  get own(): readonly Entry[] {
+    return entriesAfter(this.transcript, this.branch?.anchor)
+  }
+
+  get budget(): Budget {
+    return budgetFor(this.options.maxContextLimit, this.model)
+  }
+
+  /** Whether the user's lists, or the kind of call, put a result out of reach of prunes and rules. */
+  get isProtected(): CallTest {
+    return protectionOf(this.options, this.directory)
+  }
+
+  /** Right after a compaction, only the history before it can tell. */
+  override get fixed(): number {
+    return super.fixed || fixedTokens(this.transcript)
+  }
+
+  /** Dollars since it was forked. The host's total lags behind a running turn, and may be missing. */
+  get spend(): number {
+    return Math.max(spendAfter(this.transcript, this.branch?.anchor), this.info?.cost ?? 0)
+  }
+
+  get savings(): Savings {
+    return savingsOf(this.own, this.edits, { model: this.model, assisted: this.options.enabled })
+  }
+
+  /** By step. */
+  get cacheMisses(): ReadonlyMap<Key, CacheMiss> {
+    return cacheMissesOf(this.transcript, this.edits)
+  }
+
+  /** The next request by source. `prompt` tells the system prompt and the tools apart. */
+  consumers(prompt: PromptParts | undefined): readonly Source[] {
+    return consumersOf(this, prompt)
+  }
+
+  /** Whether messages after `point` are out of sight, because the host gave the transcript only from a compaction on. */
+  isCutAfter(point: Key | null | undefined): boolean {
+    const compaction = compactionOf(this.transcript)
+    return compaction !== undefined && orderOf(compaction.key) > orderOf(point ?? null)
+  }
 }
 
-const BRANCH_MARK = "⎇ "
+const protectionOf = memoized(({ protectedTools, protectedFilePatterns }: Options, directory: string) =>
+  protection(protectedTools, protectedFilePatterns, directory),
+)
 
-export const branchTitle = (name: string): string => BRANCH_MARK + name
-
-/** What to call a session that has no branch name. A fork of a branch inherits the mark in its title. */
-export const plainTitle = ({ title }: SessionInfo): string =>
-  title.startsWith(BRANCH_MARK) ? title.slice(BRANCH_MARK.length) : title
-
-/** A transcript without what OpenCode's own pending undo hides. */
-export function withoutReverted(entries: readonly Entry[], session: SessionInfo | undefined): readonly Entry[] {
-  const reverted = session?.revertedFrom ? entries.findIndex((entry) => entry.id === session.revertedFrom) : -1
-  return reverted < 0 ? entries : entries.slice(0, reverted)
-}
+const spendAfter = memoized((entries: readonly Entry[], anchor: Key | null | undefined) =>
+  spendOf(entriesAfter(entries, anchor)),
+)

@@ -2,8 +2,8 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "n
 import { basename, join } from "node:path"
 import QuickLRU from "quick-lru"
 import { messageOf, Refusal } from "../app/errors.ts"
-import type { JournalStore } from "../app/journal/keeper.ts"
-import type { Line } from "../core/line.ts"
+import type { JournalStore } from "../app/journal/service.ts"
+import type { JournalLine } from "../core/index.ts"
 import { archiveFiles } from "./archive-files.ts"
 import { saveExport } from "./export-file.ts"
 import { globalFolder, isWritable, localFolder, orElse, prepareFolder } from "./folders.ts"
@@ -15,7 +15,7 @@ const SESSION_ID = /^[\w-]+$/
 interface Journal {
   readonly chosen: JournalFile
   readonly other: JournalFile
-  merged?: { readonly of: readonly JournalContents[]; readonly lines: readonly Line[] }
+  merged?: { readonly of: readonly JournalContents[]; readonly lines: readonly JournalLine[] }
 }
 
 /** Writes to the folder that `storage` names and reads both, so changing the option moves nothing and loses nothing. */
@@ -33,7 +33,7 @@ export function createDiskStore(storage: "global" | "local", directory: string):
     return journal
   }
 
-  function read(tree: string): readonly Line[] {
+  function read(tree: string): readonly JournalLine[] {
     const journal = open(tree)
     const parts = [readIfReachable(journal.other), readIfReachable(journal.chosen)]
     if (journal.merged?.of.every((part, place) => part === parts[place])) return journal.merged.lines
@@ -85,7 +85,7 @@ export function createDiskStore(storage: "global" | "local", directory: string):
       )
       const mentions = (path: string) =>
         path.endsWith(".jsonl") && orElse(() => readFileSync(path).includes(session), false)
-      const opens = (line: Line) => line.type === "branch.opened" && line.data.sessionID === session
+      const opens = (line: JournalLine) => line.type === "branch.opened" && line.data.sessionID === session
       return paths
         .filter(mentions)
         .map((path) => basename(path, ".jsonl"))

@@ -1,8 +1,8 @@
 import { appendFileSync, closeSync, openSync, readSync, statSync } from "node:fs"
-import { isUnknownLine, JOURNAL_FORMAT, type Line, parseLine } from "../core/line.ts"
+import { isUnknownLine, JOURNAL_FORMAT, type JournalLine, parseLine } from "../core/index.ts"
 
 export interface JournalContents {
-  readonly lines: readonly Line[]
+  readonly lines: readonly JournalLine[]
   readonly damaged: readonly number[]
   /** How many lines are of a kind that only a later release knows. */
   readonly unknown: number
@@ -52,7 +52,7 @@ export class JournalFile {
   }
 
   /** One write, with a newline on both sides, so that a torn line cannot take the next one with it. */
-  append(line: Line): void {
+  append(line: JournalLine): void {
     appendFileSync(this.path, `\n${JSON.stringify(line)}\n`, { mode: 0o600 })
   }
 

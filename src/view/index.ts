@@ -1,8 +1,5 @@
 /** The screen as pure functions: a scene and input go in, and lines and effects come out. */
-import type { CommandInfo } from "../core/command.ts"
-import type { Scene, ScreenPane } from "../core/scene.ts"
-import { listedAt } from "./draw/lists.ts"
-import { frameOf, MARGIN } from "./frame.ts"
+import type { CommandInfo, ScreenPane, TreeSnapshot } from "../core/index.ts"
 import { ACTS } from "./keys/acts.ts"
 import { CROP_MODE, withMarks, withoutStaleMarks } from "./keys/crop-mode.ts"
 import { FOLDS, toggleFold } from "./keys/folds.ts"
@@ -12,15 +9,22 @@ import { PANES, readerScrolled } from "./keys/panes.ts"
 import { SEARCH, type SearchKey, typed } from "./keys/search.ts"
 import { movedTo, settle } from "./settle.ts"
 import { type Handlers, type Outcome, TREE, type View } from "./state.ts"
+import { frameOf, MARGIN } from "./terminal/frame.ts"
+import { listedAt } from "./terminal/lists.ts"
 
-export { render } from "./draw/screen.ts"
 export type { SearchKey } from "./keys/search.ts"
 export type { Effect, View } from "./state.ts"
+export { render } from "./terminal/screen.ts"
 export { wantedSessions } from "./wanted.ts"
 
-export function openView(scene: Scene, commands: readonly CommandInfo[], width: number, height: number): View {
+export function openView(
+  snapshot: TreeSnapshot,
+  commands: readonly CommandInfo[],
+  width: number,
+  height: number,
+): View {
   return settle({
-    scene,
+    snapshot,
     commands,
     width,
     height,
@@ -39,8 +43,8 @@ export function openView(scene: Scene, commands: readonly CommandInfo[], width: 
 }
 
 /** Marks and a list's cursor may point at what the new scene no longer has. */
-export const withScene = (view: View, scene: Scene): View =>
-  settle(listMoved(withoutStaleMarks({ ...view, scene }), (index) => index))
+export const withSnapshot = (view: View, snapshot: TreeSnapshot): View =>
+  settle(listMoved(withoutStaleMarks({ ...view, snapshot }), (index) => index))
 
 export const resized = (view: View, width: number, height: number): View => settle({ ...view, width, height })
 

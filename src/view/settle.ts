@@ -1,9 +1,9 @@
-import { frameOf, stripWidth } from "./frame.ts"
-import { transcriptOf } from "./model/family.ts"
-import { type Outline, outlineOf } from "./model/outline.ts"
-import { foldedTurn, type Item, isHistory } from "./model/row.ts"
-import { type Extent, type Strip, stripOf, windowStart } from "./model/strip.ts"
+import { type Outline, outlineOf } from "./outline/outline.ts"
+import { foldedTurn, type Item, isHistory } from "./outline/row.ts"
+import { transcriptOf } from "./outline/sessions.ts"
+import { type Extent, type Strip, stripOf, windowStart } from "./outline/strip.ts"
 import { type Cursor, clamp, itemAt, type View } from "./state.ts"
+import { frameOf, stripWidth } from "./terminal/frame.ts"
 
 /** The columns of a row that an opened record's text cannot use. */
 const PROSE_CHROME = 5
@@ -14,7 +14,7 @@ export function settle(view: View): View {
   const frame = frameOf(view)
   const marking = view.mode.kind === "search" ? view.shape.marking : view.mode.kind !== "browse"
   const shape = marking === view.shape.marking ? view.shape : { ...view.shape, marking }
-  const outline = outlineOf(view.scene, shape, frame.rows.width - PROSE_CHROME)
+  const outline = outlineOf(view.snapshot, shape, frame.rows.width - PROSE_CHROME)
 
   const { cursor } = view
   const index = outline === view.outline ? cursor.index : relocate(cursor, outline)
@@ -38,10 +38,10 @@ const rewound = (reader: View["reader"]): View["reader"] => (reader.kind === "he
 /** The cursor's own row or, if that is hidden, the nearest one before it in its session. */
 function relocate({ on, following }: Cursor, { items, tip }: Outline): number {
   if (following || !on) return Math.min(tip, Math.max(0, items.length - 1))
-  const same = items.findIndex((item) => item.row.id === on.row.id && item.strand.session === on.strand.session)
+  const same = items.findIndex((item) => item.row.id === on.row.id && item.scope.session === on.scope.session)
   if (same >= 0) return same
-  const isBeside = ({ row, strand }: Item) => row.kind !== "branch" && strand.session === on.strand.session
-  const before = items.findLastIndex((item) => isBeside(item) && item.row.moment <= on.row.moment)
+  const isBeside = ({ row, scope }: Item) => row.kind !== "branch" && scope.session === on.scope.session
+  const before = items.findLastIndex((item) => isBeside(item) && item.row.order <= on.row.order)
   const after = before < 0 ? items.findIndex(isBeside) : before
   return after < 0 ? Math.max(0, items.length - 1) : after
 }
@@ -54,13 +54,13 @@ function scrolled(top: number, index: number, height: number, count: number): nu
 /** Rows kept between the cursor and an edge. */
 export const scrollOff = (height: number): number => Math.min(SCROLL_OFF, Math.floor((height - 1) / 2))
 
-export const stripIn = ({ scene, shape, lanes }: View): Strip | undefined =>
-  lanes.scale === "off" ? undefined : stripOf(transcriptOf(scene), shape.filter, lanes.scale)
+export const stripIn = ({ snapshot, shape, lanes }: View): Strip | undefined =>
+  lanes.scale === "off" ? undefined : stripOf(transcriptOf(snapshot), shape.filter, lanes.scale)
 
 /** The cells of the cursor's event, or of every event in its folded turn. */
 export function focusOn({ cells }: Strip, view: View): Extent | undefined {
   const item = itemAt(view)
-  if (item?.strand.side !== "path" || !isHistory(item.row)) return undefined
+  if (item?.scope.side !== "path" || !isHistory(item.row)) return undefined
   const first = cells.get(item.row.id)
   const lastRow = foldedTurn(item)?.rows.findLast((row) => row.entry.kind !== "copy")
   return first && { start: first.start, end: ((lastRow && cells.get(lastRow.id)) || first).end }

@@ -1,15 +1,12 @@
-import type { CommandInfo } from "../core/command.ts"
-import type { Intent } from "../core/intent.ts"
-import type { Key } from "../core/key.ts"
-import type { Scene } from "../core/scene.ts"
-import type { Outline, Shape } from "./model/outline.ts"
-import type { Item } from "./model/row.ts"
-import type { Scale } from "./model/strip.ts"
-import type { Role } from "./text/line.ts"
+import type { CommandInfo, Intent, Key, TreeSnapshot } from "../core/index.ts"
+import type { Outline, Shape } from "./outline/outline.ts"
+import type { Item } from "./outline/row.ts"
+import type { Scale } from "./outline/strip.ts"
+import type { Role } from "./terminal/line.ts"
 
 /** The whole state of the screen. It does not change: a key gives a new one. */
 export interface View {
-  readonly scene: Scene
+  readonly snapshot: TreeSnapshot
   readonly commands: readonly CommandInfo[]
   readonly width: number
   readonly height: number

@@ -1,15 +1,15 @@
 import { expect, test } from "bun:test"
-import { Context } from "../../src/core/context.ts"
-import { protection, stubbable } from "../../src/core/pruning/guards.ts"
-import { planTrim, type TrimPolicy } from "../../src/core/pruning/trim.ts"
-import { withTags } from "../../src/core/tags.ts"
+import { protection, stubbable } from "../../src/core/policy/protection.ts"
+import { planTrim, type TrimPolicy } from "../../src/core/policy/trim.ts"
+import { Projection } from "../../src/core/projection/projection.ts"
+import { withTags } from "../../src/core/projection/tags.ts"
 import { fat, type Story, session, text } from "../story.ts"
 
 const RATES = { read: 0.1, write: 1.25 }
 const small = (story: Story) => story.tool("bash", "ok")
 
 function plan({ entries }: Story, policy: Partial<TrimPolicy> = {}) {
-  const context = new Context(withTags(entries, 1), [])
+  const context = new Projection(withTags(entries, 1), [])
   const canStub = stubbable(context, protection([], ["secrets/**"], "/project"))
   return planTrim(context, { keepSteps: 10, rates: RATES, canStub, canWait: true, ...policy })
 }

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "bun:test"
 import { type DraftRequest, type LiveHost, NoServerHalf } from "../../src/app/ports.ts"
-import { copyText } from "../../src/core/copy.ts"
-import type { Entry } from "../../src/core/entry.ts"
+import { copyText } from "../../src/core/transcript/copy.ts"
+import type { Entry } from "../../src/core/transcript/entry.ts"
 import { HOSTS, until, useHost } from "../rig/index.ts"
 import { connectTuiHalf } from "./tui-half.ts"
 

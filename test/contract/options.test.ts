@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, test } from "bun:test"
 import { existsSync, mkdirSync } from "node:fs"
 import { join } from "node:path"
-import { FIXED_OVERHEAD, TAG_OVERHEAD } from "../../src/core/savings.ts"
+import { FIXED_OVERHEAD, TAG_OVERHEAD } from "../../src/core/analysis/savings.ts"
 import { DCP_OPTIONS } from "../fixtures/dcp-options.ts"
 import { HOSTS, tempFolder, useHost } from "../rig/index.ts"
 import { croppedSession, journalOf, nextStubs } from "./fat-session.ts"

@@ -3,10 +3,10 @@ import { dirname } from "node:path"
 import { createOpencodeClient } from "@opencode-ai/sdk/v2/client"
 import type { App } from "../../src/app/app.ts"
 import { runCommand, runIntent } from "../../src/app/commands/run.ts"
-import { tuiKeeper } from "../../src/app/journal/remote-keeper.ts"
+import { tuiJournalService } from "../../src/app/journal/remote-service.ts"
 import type { Ui } from "../../src/app/ports.ts"
-import { connectV1 } from "../../src/host/v1/connect.ts"
-import { connectV2 } from "../../src/host/v2/connect.ts"
+import { connectV1 } from "../../src/host/v1/tui/connect.ts"
+import { connectV2 } from "../../src/host/v2/tui/connect.ts"
 import type { Client, TuiContext } from "../../src/host/v2/types.ts"
 import type { Host } from "../rig/index.ts"
 
@@ -59,7 +59,7 @@ async function relay<Event>(stream: AsyncIterable<Event>) {
 /** A user at the TUI, who says yes to every question and takes the first choice. */
 export async function tuiUser(host: Host) {
   const connection = await connectTuiHalf(host)
-  const keeper = tuiKeeper(connection, () => {
+  const journals = tuiJournalService(connection, () => {
     throw new Error("The server half did not answer.")
   })
 
@@ -84,7 +84,7 @@ export async function tuiUser(host: Host) {
       },
       openScreen() {},
     }
-    await flow({ host: connection.host, keeper, ui })
+    await flow({ host: connection.host, journals, ui })
     return outcome
   }
 
@@ -118,7 +118,7 @@ export async function tuiUser(host: Host) {
     return side
   }
 
-  return { keeper, run, pin, branch, decide }
+  return { journals, run, pin, branch, decide }
 }
 
 export type TuiUser = Awaited<ReturnType<typeof tuiUser>>

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test"
-import { editRequest } from "../../src/host/v2/requests.ts"
-import { Tails } from "../../src/host/v2/tails.ts"
-import { Windows } from "../../src/host/v2/windows.ts"
+import { CheckpointEditor } from "../../src/host/v2/server/checkpoint-editor.ts"
+import { MirrorCache } from "../../src/host/v2/server/mirror-cache.ts"
+import { editRequest } from "../../src/host/v2/server/requests.ts"
 import { fat } from "../story.ts"
 import { call, messagesOf, step, user } from "../unit/v2-rows.ts"
 import { useWorlds } from "../unit/world/index.ts"
@@ -19,8 +19,12 @@ test("when V2 cannot say which message is which, crops still hold, and the user 
   ]
   const messages = messagesOf([...turn(1, "first", fat), ...turn(4, "FORGET", "ok"), user(7, "last")])
   const request = { sessionID: world.here, model: world.story.model, system: [], tools: {}, messages }
-  const windows = new Windows(() => Promise.reject(new Error("database is locked")))
-  await editRequest({ half: world.half, windows, tails: new Tails(undefined, () => {}) }, request, "turn")
+  const mirrors = new MirrorCache(() => Promise.reject(new Error("database is locked")))
+  await editRequest(
+    { half: world.half, mirrors, checkpoints: new CheckpointEditor(undefined, () => {}) },
+    request,
+    "turn",
+  )
 
   const sent = JSON.stringify(request.messages)
   expect(["output 1:", "FORGET", "[cropped", "done: first"].map((part) => sent.includes(part))).toEqual([

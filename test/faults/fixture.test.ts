@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test"
 import { readdirSync } from "node:fs"
 import { join } from "node:path"
-import { ActionSchema } from "../../src/core/line.ts"
-import { Tree } from "../../src/core/tree.ts"
+import { ActionSchema } from "../../src/core/journal/line.ts"
+import { Tree } from "../../src/core/journal/tree.ts"
 import { JournalFile } from "../../src/store/journal-file.ts"
 
 // Version 0.1 wrote this file, and users have others like it. If this test fails, change the code and not the file.
@@ -37,8 +37,8 @@ test("its branches and labels mean what they meant", () => {
 test("its edits stand as they stood, in the trunk and in a fork", () => {
   const active = (session: string) =>
     tree
-      .ledger(session)
-      .edits.filter((held) => held.active)
+      .journalOf(session)
+      .edits.filter((applied) => applied.active)
       .map(({ edit }) => (edit.kind === "pin" ? "pin" : `${edit.cause} ${edit.kind}`))
       .join(", ")
   expect(active("ses_4")).toBe("crop range, crop stub, pin, summary range, record note")

@@ -3,9 +3,9 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import fc from "fast-check"
 import { parseOptions } from "../../src/app/options.ts"
-import { describeAction } from "../../src/core/describe.ts"
-import { project } from "../../src/core/projection.ts"
-import { Tree } from "../../src/core/tree.ts"
+import { describeAction } from "../../src/core/journal/describe.ts"
+import { Tree } from "../../src/core/journal/tree.ts"
+import { project } from "../../src/core/projection/project.ts"
 import { JournalFile } from "../../src/store/journal-file.ts"
 import { runs } from "../property/moves.ts"
 import { fat, OPUS, session, text } from "../story.ts"
@@ -18,7 +18,7 @@ function expectToFold(path: string) {
   const tree = new Tree("ses_1", new JournalFile(path).read().lines)
   const { entries } = session().turn("any")
   for (const id of ["ses_1", ...tree.branches.keys()]) {
-    project(entries, tree.ledger(id).edits, { model: OPUS, answering: true })
+    project(entries, tree.journalOf(id).edits, { model: OPUS, answering: true })
     expect(new Set(tree.pathTo(id)).size).toBe(tree.pathTo(id).length)
   }
   for (const line of tree.lines) expect(describeAction(line, tree)).toBeString()

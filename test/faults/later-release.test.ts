@@ -42,7 +42,7 @@ test.each([
   const { world, line } = await cropped()
   writeFileSync(world.journalPath, "")
   append(world, { ...line, data: { ...line.data, edits: [edit, ...line.data.edits] } })
-  const ids = (await world.restart().tree()).ledger(world.trunk).edits.map(({ id }) => id)
+  const ids = (await world.restart().tree()).journalOf(world.trunk).edits.map(({ id }) => id)
   expect(ids).toEqual([`${line.id}#1`, `${line.id}#2`])
   await world.act({ kind: "restore", edits: [`${line.id}#1`] })
   const read = await world.reads()
@@ -73,6 +73,6 @@ test("a TUI that skips a line of a later server half goes on getting only the ne
   }
   expect(await world.tree()).toBe(first)
   await world.ctree("label mark")
-  expect((await world.tree()).journal.map(({ type }) => type)).toEqual(["crop.applied", "label.set"])
+  expect((await world.tree()).stored.map(({ type }) => type)).toEqual(["crop.applied", "label.set"])
   expect(sent).toEqual([0, 1])
 })

@@ -95,7 +95,7 @@ test("of two records that race into the file, only the first counts, and its und
   await world.run("merge", "Accept")
   const landed = (await world.tree()).lines.at(-1)
   if (landed) world.openStore("global", "").append({ ...landed, id: "e_rival" }, world.trunk)
-  expect([(await world.tree()).journal.at(-1)?.id, await records(world)]).toEqual(["e_rival", 1])
+  expect([(await world.tree()).stored.at(-1)?.id, await records(world)]).toEqual(["e_rival", 1])
   await world.ctree("undo")
   expect(await records(world)).toBe(0)
 })

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test"
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
-import { type OnShow, watchNotices } from "../../src/screen/notices.ts"
+import { type OnShow, watchNotices } from "../../src/tui/notices.ts"
 import { count, useWorlds, type World } from "../unit/world/index.ts"
 
 const newWorld = useWorlds()
@@ -9,7 +9,7 @@ const newWorld = useWorlds()
 function tuiOn(world: World, shown: OnShow | undefined) {
   const tui = { shown, said: [] as string[] }
   const { look } = watchNotices(
-    world.newTui().keeper,
+    world.newTui().journals,
     () => tui.shown,
     (text) => tui.said.push(text),
   )

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test"
-import type { JournalStore } from "../../src/app/journal/keeper.ts"
-import type { Edit } from "../../src/core/edit.ts"
-import { isStep } from "../../src/core/entry.ts"
-import type { Line } from "../../src/core/line.ts"
+import type { JournalStore } from "../../src/app/journal/service.ts"
+import type { Edit } from "../../src/core/journal/edit.ts"
+import type { JournalLine } from "../../src/core/journal/line.ts"
+import { isStep } from "../../src/core/transcript/entry.ts"
 import { fat, OPUS } from "../story.ts"
 import { count, useWorlds, type World, wire } from "../unit/world/index.ts"
 
@@ -38,9 +38,9 @@ function breakStore(world: World, change: (store: JournalStore) => Partial<Journ
 }
 
 function breakEdits(world: World, kind: Edit["kind"], change: (edit: Edit) => unknown) {
-  const broken = (line: Line) => {
+  const broken = (line: JournalLine) => {
     const edits = line.data.edits.map((edit) => (edit.kind === kind ? change({ ...edit }) : edit))
-    return { ...line, data: { ...line.data, edits } } as Line
+    return { ...line, data: { ...line.data, edits } } as JournalLine
   }
   breakStore(world, (store) => ({ read: (tree) => store.read(tree).map(broken) }))
 }

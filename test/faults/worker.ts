@@ -1,6 +1,6 @@
 // A process that writes a journal: worker.ts <job> <folder>. It prints each line's id once that line is confirmed.
 import { writeSync } from "node:fs"
-import { lineFor } from "../../src/app/journal/journals.ts"
+import { lineFor } from "../../src/app/journal/tree-cache.ts"
 import { storeIn, World } from "../unit/world/world.ts"
 import { fatTurns } from "./fat-turns.ts"
 

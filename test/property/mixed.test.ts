@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test"
 import fc from "fast-check"
-import { callsOf } from "../../src/core/call.ts"
-import { isReminder } from "../../src/core/edit.ts"
-import { type Entry, isStep, windowOf } from "../../src/core/entry.ts"
-import { entryKey } from "../../src/core/key.ts"
-import type { SessionEdit } from "../../src/core/ledger.ts"
+import { isReminder } from "../../src/core/journal/edit.ts"
+import type { SessionEdit } from "../../src/core/journal/session-journal.ts"
+import { callsOf } from "../../src/core/transcript/call.ts"
+import { type Entry, isStep, windowOf } from "../../src/core/transcript/entry.ts"
+import { entryKey } from "../../src/core/transcript/key.ts"
 import { OPUS } from "../story.ts"
 import { count, useWorlds, type World, wire } from "../unit/world/index.ts"
 import { moves, Player, runs, TIGHT } from "./moves.ts"
@@ -12,7 +12,7 @@ import { expectValid } from "./valid.ts"
 
 const newWorld = useWorlds()
 
-const ledgerOf = async (world: World) => (await world.app.keeper.tree(world.here)).ledger(world.here)
+const ledgerOf = async (world: World) => (await world.app.journals.tree(world.here)).journalOf(world.here)
 
 /** Watches every request, as a provider with a cache and bound thinking would. */
 class Witness {
@@ -33,8 +33,8 @@ class Witness {
     this.boundTo.set(entries.at(-1)?.key ?? "", wire(sent).join("\n"))
   }
 
-  private expectGrowth(window: readonly Entry[], held: readonly SessionEdit[], request: readonly Entry[]) {
-    const changes = held.filter(({ edit, switches }) => edit.kind !== "note" || switches.length > 1)
+  private expectGrowth(window: readonly Entry[], applied: readonly SessionEdit[], request: readonly Entry[]) {
+    const changes = applied.filter(({ edit, switches }) => edit.kind !== "note" || switches.length > 1)
     const edits = JSON.stringify([window[0]?.key, changes.map(({ switches }) => switches)])
     const sent = wire(request)
     const last = this.last.get(this.world.here)
@@ -72,7 +72,7 @@ test("under any mix of actions, requests are valid and only grow, and pins and r
       await new Player(world, (sent) => witness.see(sent)).play([...history, { kind: "turn", a: 1, b: 0 }])
       expect(world.notices.filter((notice) => !notice.includes("ignored 3 reminders"))).toEqual([])
       expect(world.ui.said.filter(({ tone }) => tone === "error")).toEqual([])
-      for (const { type } of (await world.app.keeper.tree(world.here)).lines) types.add(type)
+      for (const { type } of (await world.app.journals.tree(world.here)).lines) types.add(type)
     }),
     runs(120),
   )

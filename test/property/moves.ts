@@ -1,7 +1,7 @@
 // What a user and a model may do to a session, as data that fast-check can generate and shrink.
 import fc from "fast-check"
 import { runCommand, runIntent } from "../../src/app/commands/run.ts"
-import { type Entry, isStep, startsTurn, windowOf } from "../../src/core/entry.ts"
+import { type Entry, isStep, startsTurn, windowOf } from "../../src/core/transcript/entry.ts"
 import { type Story, text } from "../story.ts"
 import type { Question } from "../unit/world/scripted-ui.ts"
 import type { World } from "../unit/world/world.ts"
@@ -92,7 +92,7 @@ export class Player {
           target: keyIn(b % 2 ? calls : window.filter((entry) => entry.kind === "user")),
         })
       case "restore": {
-        const edits = (await app.keeper.tree(here)).ledger(here).edits.filter((held) => held.active)
+        const edits = (await app.journals.tree(here)).journalOf(here).edits.filter((applied) => applied.active)
         return runIntent(app, here, { kind, edits: [pick(edits, a)?.id ?? ""] })
       }
       case "jump": {

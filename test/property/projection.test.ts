@@ -1,11 +1,11 @@
 import { expect, test } from "bun:test"
 import { readFileSync, writeFileSync } from "node:fs"
 import fc from "fast-check"
-import { lineFor } from "../../src/app/journal/journals.ts"
-import type { Edit } from "../../src/core/edit.ts"
-import { type Entry, tipOf, windowOf } from "../../src/core/entry.ts"
-import { project } from "../../src/core/projection.ts"
-import { Tree } from "../../src/core/tree.ts"
+import { lineFor } from "../../src/app/journal/tree-cache.ts"
+import type { Edit } from "../../src/core/journal/edit.ts"
+import { Tree } from "../../src/core/journal/tree.ts"
+import { project } from "../../src/core/projection/project.ts"
+import { type Entry, tipOf, windowOf } from "../../src/core/transcript/entry.ts"
 import { OPUS, session } from "../story.ts"
 import { useWorlds, type World } from "../unit/world/index.ts"
 import { type Move, move, moves, Player, runs, TIGHT, USER_EDITS } from "./moves.ts"
@@ -42,7 +42,7 @@ const edited = fc
     })
     const data = { sessionID: "s", tip: tipOf(story.entries), edits, rewritten: 0 }
     const tree = new Tree("s", [lineFor({ type: "crop.applied", data }, "tui")])
-    return { window: windowOf(story.entries), edits: tree.ledger("s").edits }
+    return { window: windowOf(story.entries), edits: tree.journalOf("s").edits }
   })
 
 const answer = (window: readonly Entry[], edits: Parameters<typeof project>[1]) =>
@@ -106,10 +106,10 @@ test("a journal cut off at any byte folds to the lines that were whole", async (
       for (const cut of cuts.map((number) => bytes.subarray(0, number % bytes.length))) {
         writeFileSync(world.journalPath, cut)
         const lines = world.openStore("global", "").read(world.trunk)
-        expect(lines).toEqual(whole.journal.slice(0, lines.length))
+        expect(lines).toEqual(whole.stored.slice(0, lines.length))
         expect(lines.length).toBeGreaterThanOrEqual(cut.toString().split("}\n").length - 1)
         const tree = new Tree(world.trunk, lines)
-        for (const [id, { story }] of world.host.stored) project(windowOf(story.entries), tree.ledger(id).edits)
+        for (const [id, { story }] of world.host.stored) project(windowOf(story.entries), tree.journalOf(id).edits)
       }
     }),
     runs(20),

@@ -1,5 +1,5 @@
 import { expect } from "bun:test"
-import { type Entry, isStep, type StepEntry } from "../../src/core/entry.ts"
+import { type Entry, isStep, type StepEntry } from "../../src/core/transcript/entry.ts"
 
 const ownWords = ({ key, text, calls }: StepEntry) => JSON.stringify([key, text, calls.map(({ input }) => input)])
 

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test"
 import { join } from "node:path"
 import { entriesOf } from "../../src/app/archive.ts"
-import { compactionsBefore } from "../../src/core/compaction.ts"
-import { firstTag } from "../../src/core/tags.ts"
-import { entryText } from "../../src/core/transcript-text.ts"
+import { compactionsBefore } from "../../src/core/projection/carry-over.ts"
+import { firstTag } from "../../src/core/projection/tags.ts"
+import { entryText } from "../../src/core/transcript/text.ts"
 import { archiveFiles } from "../../src/store/archive-files.ts"
 import { JournalFile } from "../../src/store/journal-file.ts"
 import { session, text } from "../story.ts"
@@ -47,12 +47,12 @@ test("an item goes with the last session that holds its message, and not before"
   const shared = archived(world)
   const branch = await world.branch("side")
   await prunedTurn(world, "own")
-  const keeper = await world.nativeFork(world.trunk)
+  const journals = await world.nativeFork(world.trunk)
   await remove(world, branch)
   expect([shared > 0, archived(world)]).toEqual([true, shared])
   await remove(world, world.trunk)
   expect(archived(world)).toBe(shared)
-  await remove(world, keeper)
+  await remove(world, journals)
   expect(archived(world)).toBe(0)
 })
 

@@ -127,7 +127,7 @@ test.each(["v1", "v2"] as const)("on %s a native fork of an unprompted fork keep
   world.restart()
   expect(await world.reads(grandchild)).toContain("[cropped")
   expect(await world.reads()).not.toContain("[cropped")
-  expect((await world.app.keeper.tree(grandchild)).pathTo(grandchild)).toEqual([world.trunk, child, grandchild])
+  expect((await world.app.journals.tree(grandchild)).pathTo(grandchild)).toEqual([world.trunk, child, grandchild])
 })
 
 test("undo in a fork leaves its parent alone", async () => {

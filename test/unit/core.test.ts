@@ -1,15 +1,14 @@
 import { expect, test } from "bun:test"
-import { lineFor } from "../../src/app/journal/journals.ts"
-import { cleanLine, cleanText } from "../../src/core/clean.ts"
-import { Context } from "../../src/core/context.ts"
-import type { Entry } from "../../src/core/entry.ts"
-import { excerpt, formatTokens } from "../../src/core/format.ts"
-import { keyMaker, momentOf } from "../../src/core/key.ts"
-import type { Line } from "../../src/core/line.ts"
+import { lineFor } from "../../src/app/journal/tree-cache.ts"
+import { spendOf } from "../../src/core/analysis/price.ts"
+import { cleanLine, cleanText, excerpt, formatTokens } from "../../src/core/format.ts"
+import type { JournalLine } from "../../src/core/journal/line.ts"
+import { Tree } from "../../src/core/journal/tree.ts"
 import { bindsThinking } from "../../src/core/model.ts"
-import { entriesAfter, spendOf } from "../../src/core/price.ts"
-import { project } from "../../src/core/projection.ts"
-import { Tree } from "../../src/core/tree.ts"
+import { project } from "../../src/core/projection/project.ts"
+import { Projection } from "../../src/core/projection/projection.ts"
+import { type Entry, entriesAfter, windowOf } from "../../src/core/transcript/entry.ts"
+import { keyMaker, orderOf } from "../../src/core/transcript/key.ts"
 import { fat, OPUS, SONNET, session } from "../story.ts"
 import { useWorlds } from "./world/index.ts"
 
@@ -19,7 +18,7 @@ test("messages of one millisecond get keys of their own, in order", () => {
   const keyFor = keyMaker()
   const keys = [keyFor(5, "u"), keyFor(5, "u"), keyFor(5, "a"), keyFor(5, "a"), keyFor(6, "u")]
   expect(keys).toEqual(["5u0", "5u1", "5a0", "5a1", "6u0"])
-  expect(keys.toReversed().sort((a, b) => momentOf(a) - momentOf(b))).toEqual(keys)
+  expect(keys.toReversed().sort((a, b) => orderOf(a) - orderOf(b))).toEqual(keys)
 })
 
 test("sizes and excerpts round and cut cleanly", () => {
@@ -80,9 +79,9 @@ test("a pin spoils thinking only when it brings something back", async () => {
 
 test("the size is the provider's own figure until something is added", () => {
   const story = session({ fixed: 5000 }).user("four").reply("four")
-  expect(Context.of(story.entries, []).size).toEqual({ tokens: 5002, estimated: false })
+  expect(new Projection(windowOf(story.entries), []).size).toEqual({ tokens: 5002, estimated: false })
   story.user("four").reply("", { status: "aborted", usage: undefined })
-  expect(Context.of(story.entries, []).size).toEqual({ tokens: 5003, estimated: true })
+  expect(new Projection(windowOf(story.entries), []).size).toEqual({ tokens: 5003, estimated: true })
 })
 
 test("a branch's spend leaves out the history that it copied", () => {
@@ -98,7 +97,7 @@ function workFor(messages: number): number {
     new Proxy(value, { get: (target, field) => (++looks ? Reflect.get(target, field) : undefined) })
   const story = session({ model: OPUS, sent: () => [] })
   const { entries } = story.times(messages / 2, () => story.user("go").think("hm", { signed: true }).tool("bash"))
-  const lines: Line[] = []
+  const lines: JournalLine[] = []
   for (let block = 1; block <= messages * 0.3; block++) {
     const [from = "", to = "", tip = ""] = [0, block * 3 - 1, block * 3].map((index) => entries[index]?.key)
     const edits = [watched({ kind: "range", cause: "prune", from, to, keep: [], text: "s", block, freed: 1 } as const)]
@@ -107,7 +106,7 @@ function workFor(messages: number): number {
     lines.push(prune)
     if (block % 2 === 0) lines.push(lineFor({ type: "action.undone", data: { ...data, target: prune.id } }, "tui"))
   }
-  const { edits } = new Tree("s", lines.map(watched)).ledger("s")
+  const { edits } = new Tree("s", lines.map(watched)).journalOf("s")
   const sent = project(entries.map<Entry>(watched), edits, { model: OPUS, answering: true })
   expect(sent.length).toBeLessThan(messages / 5)
   return looks

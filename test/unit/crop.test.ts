@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test"
-import { Context } from "../../src/core/context.ts"
-import { croppableResults } from "../../src/core/crop.ts"
+import { croppableResults } from "../../src/core/policy/crop.ts"
+import { Projection } from "../../src/core/projection/projection.ts"
 import { fat, session, text } from "../story.ts"
 import { count, useWorlds } from "./world/index.ts"
 
@@ -17,7 +17,11 @@ function fatSession(options = {}) {
 test("every protection is named", () => {
   const story = session().user("a").tool("read", fat).tool("read", fat, "/p/keep.md").tool("read", "tiny")
   story.tool("grep", fat).reply().user("b").tool("read", fat).streaming("", { tool: "read" })
-  const results = croppableResults(new Context(story.entries, []), { minTokens: 10_000, olderThan: 2, keep: ["*.MD"] })
+  const results = croppableResults(new Projection(story.entries, []), {
+    minTokens: 10_000,
+    olderThan: 2,
+    keep: ["*.MD"],
+  })
   expect([...results.values()].map(({ protections }) => protections.join())).toEqual([
     "",
     "keep",

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test"
+import { budgetFor } from "../../src/core/analysis/size.ts"
 import { windowSize } from "../../src/core/model.ts"
-import { budgetFor } from "../../src/core/usage.ts"
 import { useWorlds, wire } from "./world/index.ts"
 
 const newWorld = useWorlds()

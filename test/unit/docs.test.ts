@@ -2,7 +2,7 @@ import { expect, test } from "bun:test"
 import { existsSync, readFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { generatedFiles } from "../../scripts/generate.ts"
-import { ActionSchema } from "../../src/core/line.ts"
+import { ActionSchema } from "../../src/core/journal/line.ts"
 
 const ROOT = join(import.meta.dir, "../..")
 const read = (path: string) => readFileSync(path, "utf8").replaceAll("\r\n", "\n")

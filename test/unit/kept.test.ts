@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test"
-import { totalTokens } from "../../src/core/tokens.ts"
+import { totalTokens } from "../../src/core/transcript/tokens.ts"
 import { fat, MINI, text } from "../story.ts"
 import { count, useWorlds, wire } from "./world/index.ts"
 
@@ -139,4 +139,13 @@ describe("what is put back after a compaction", () => {
     await world.compact()
     expect(wire(await world.request()).slice(1)).toEqual([expect.stringContaining("PINNED")])
   })
+})
+
+test("an undo under a prune says that the model still does not get the result", async () => {
+  const world = newWorld()
+  world.story.turn("first", fat).turn("second").user("third")
+  await world.crop(fat)
+  await world.prune("m1", "m4", "Short.")
+  expect(await world.ctree("undo")).toContain("a wider range still covers it")
+  expect(await world.ctree("status")).toMatch(/Hidden: ~12(\.\d)?k/)
 })

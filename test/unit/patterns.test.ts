@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test"
 import { parseOptions } from "../../src/app/options.ts"
-import { fileMatcher, keepMatcher, toolMatcher } from "../../src/core/patterns.ts"
+import { fileMatcher, keepMatcher, toolMatcher } from "../../src/core/policy/patterns.ts"
 import { fat } from "../story.ts"
 import { useWorlds } from "./world/index.ts"
 

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test"
-import { parsePruneInput } from "../../src/app/pruning/prune-input.ts"
-import { protection } from "../../src/core/pruning/guards.ts"
-import { parseTag } from "../../src/core/tags.ts"
+import { parsePruneInput } from "../../src/app/tools/prune-input.ts"
+import { protection } from "../../src/core/policy/protection.ts"
+import { parseTag } from "../../src/core/projection/tags.ts"
 import { session } from "../story.ts"
 
 const range = { start: "m1", end: "m2", summary: "x" }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test"
-import { totalTokens } from "../../src/core/tokens.ts"
+import { totalTokens } from "../../src/core/transcript/tokens.ts"
 import { fat, text } from "../story.ts"
 import { count, useWorlds, type World } from "./world/index.ts"
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test"
-import type { Entry } from "../../src/core/entry.ts"
-import { budgetFor } from "../../src/core/usage.ts"
+import { budgetFor } from "../../src/core/analysis/size.ts"
+import type { Entry } from "../../src/core/transcript/entry.ts"
 import { MINI, OPUS, SONNET, text } from "../story.ts"
 import { count, useWorlds, type World, wire } from "./world/index.ts"
 

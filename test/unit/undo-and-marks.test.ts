@@ -11,7 +11,7 @@ function threeTurns() {
   return world
 }
 
-const editIds = async (world: World) => (await world.tree()).ledger(world.here).edits.map(({ id }) => id)
+const editIds = async (world: World) => (await world.tree()).journalOf(world.here).edits.map(({ id }) => id)
 
 describe("undo and redo", () => {
   test("undo goes back one action at a time, and redo forward", async () => {

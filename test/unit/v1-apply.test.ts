@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test"
-import type { Call, Entry } from "../../src/core/entry.ts"
-import { applyEntries, locate } from "../../src/host/v1/apply.ts"
+import type { Call, Entry } from "../../src/core/transcript/entry.ts"
 import { toEntries } from "../../src/host/v1/entries.ts"
 import type { Message } from "../../src/host/v1/message.ts"
-import { splitSystem } from "../../src/host/v1/system-prompt.ts"
+import { applyEntries, locate } from "../../src/host/v1/server/apply.ts"
+import { splitSystem } from "../../src/host/v1/server/system-prompt.ts"
 import { compaction, PROMPT, reply, text, tool, user } from "./v1-messages.ts"
 
 function applied(messages: Message[], edit: (entries: Entry[]) => Entry[]): Message[] {

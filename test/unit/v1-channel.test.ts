@@ -2,8 +2,8 @@ import { expect, test } from "bun:test"
 import { EventEmitter } from "node:events"
 import { NoServerHalf } from "../../src/app/ports.ts"
 import { Api } from "../../src/host/v1/api.ts"
-import { openChannel } from "../../src/host/v1/channel.ts"
-import { serveChannel } from "../../src/host/v1/channel-server.ts"
+import { serveChannel } from "../../src/host/v1/server/channel.ts"
+import { openChannel } from "../../src/host/v1/tui/channel.ts"
 
 const QUICK = { hello: 5, repeat: 10, trust: 50, silence: 300 }
 

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "bun:test"
-import type { Entry, NoteEntry } from "../../src/core/entry.ts"
-import { withTags } from "../../src/core/tags.ts"
-import { applyProjection } from "../../src/host/v2/apply.ts"
+import { withTags } from "../../src/core/projection/tags.ts"
+import type { Entry, NoteEntry } from "../../src/core/transcript/entry.ts"
+import { applyProjection } from "../../src/host/v2/server/apply.ts"
+import { TranscriptMirror } from "../../src/host/v2/server/transcript-mirror.ts"
 import type { Message, Row } from "../../src/host/v2/types.ts"
-import { Window } from "../../src/host/v2/window.ts"
 import { call, failedCall, messagesOf, step, synthetic, user } from "./v2-rows.ts"
 
 const note = (text: string): NoteEntry => ({ kind: "note", key: text, id: text, created: 0, text })
@@ -12,7 +12,7 @@ const system: Row = { type: "system", id: "msg_sys", time: { created: 0 }, text:
 function send(rows: Row[], edit: (entries: readonly Entry[]) => readonly Entry[]): Message[] {
   const messages = messagesOf(rows)
   const untouched = JSON.stringify(messages)
-  const window = new Window(rows)
+  const window = new TranscriptMirror(rows)
   const sent = applyProjection(
     messages,
     { entries: window.entries, owners: window.settle(messages) },

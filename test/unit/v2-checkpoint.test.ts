@@ -1,9 +1,9 @@
 import { describe, expect, test } from "bun:test"
-import { copyText } from "../../src/core/copy.ts"
-import type { Entry, NoteEntry } from "../../src/core/entry.ts"
-import { tailOf, withoutCopies } from "../../src/host/v2/checkpoint.ts"
+import { copyText } from "../../src/core/transcript/copy.ts"
+import type { Entry, NoteEntry } from "../../src/core/transcript/entry.ts"
 import { toEntries } from "../../src/host/v2/entries.ts"
-import { Tails } from "../../src/host/v2/tails.ts"
+import { tailOf, withoutCopies } from "../../src/host/v2/server/checkpoint.ts"
+import { CheckpointEditor } from "../../src/host/v2/server/checkpoint-editor.ts"
 import type { Message, ServerContext, StoredSession } from "../../src/host/v2/types.ts"
 import { call, step, synthetic, user } from "./v2-rows.ts"
 
@@ -70,20 +70,20 @@ function disk({ full = false } = {}) {
       entries: [...saved].filter(([key]) => key.startsWith(prefix)).map(([key, value]) => ({ key, value })),
     }),
   }
-  return { saved, start: (report = () => {}) => new Tails(storage as ServerContext["storage"], report) }
+  return { saved, start: (report = () => {}) => new CheckpointEditor(storage as ServerContext["storage"], report) }
 }
 
-const begin = (tails: Tails, projected = PROJECTED) =>
-  tails.begin("ses", COMPACTED, async () => ({ entries: ENTRIES, projected }))
+const begin = (checkpoints: CheckpointEditor, projected = PROJECTED) =>
+  checkpoints.begin("ses", COMPACTED, async () => ({ entries: ENTRIES, projected }))
 
-async function compacted(tails: Tails, tail = TAIL): Promise<Tails> {
-  await begin(tails)
-  await tails.finish("ses", async () => checkpoint("msg_c", tail))
-  return tails
+async function compacted(checkpoints: CheckpointEditor, tail = TAIL): Promise<CheckpointEditor> {
+  await begin(checkpoints)
+  await checkpoints.finish("ses", async () => checkpoint("msg_c", tail))
+  return checkpoints
 }
 
-const sentTail = async (tails: Tails, session = "ses", tail = TAIL) =>
-  tailOf(await tails.edit(session, checkpoint(`msg_${session}`, tail), COMPACTED))
+const sentTail = async (checkpoints: CheckpointEditor, session = "ses", tail = TAIL) =>
+  tailOf(await checkpoints.edit(session, checkpoint(`msg_${session}`, tail), COMPACTED))
 
 describe("the tail of a V2 checkpoint", () => {
   test("is what the projection showed, without our copies", async () => {
@@ -99,9 +99,9 @@ describe("the tail of a V2 checkpoint", () => {
   })
 
   test("is right when the next request comes before the compaction's last event", async () => {
-    const tails = disk().start()
-    await begin(tails)
-    expect(await sentTail(tails)).toBe(EDITED)
+    const checkpoints = disk().start()
+    await begin(checkpoints)
+    expect(await sentTail(checkpoints)).toBe(EDITED)
   })
 
   test("hides the same when a host flattens differently", async () => {
@@ -123,20 +123,20 @@ describe("the tail of a V2 checkpoint", () => {
   test("stores nothing when nothing is hidden, or when the compaction fails", async () => {
     const { saved, start } = disk()
     await begin(start(), [...ENTRIES, note("a nudge", false)])
-    const tails = start()
+    const checkpoints = start()
     expect(saved.size).toBe(0)
-    await begin(tails)
-    await tails.finish("ses", async () => undefined)
+    await begin(checkpoints)
+    await checkpoints.finish("ses", async () => undefined)
     expect(saved.size).toBe(0)
   })
 
   test("has its recipe removed with the last session that may hold it", async () => {
     const { saved, start } = disk()
-    const tails = await compacted(start())
+    const checkpoints = await compacted(start())
     const fork = { id: "fork", fork: { sessionID: "ses" }, time: { created: COMPACTED + 1 } } as StoredSession
-    await tails.sweep(async () => [fork])
+    await checkpoints.sweep(async () => [fork])
     expect(saved.size).toBe(1)
-    await tails.sweep(async () => [{ id: "other", time: { created: COMPACTED + 1 } } as StoredSession])
+    await checkpoints.sweep(async () => [{ id: "other", time: { created: COMPACTED + 1 } } as StoredSession])
     expect(saved.size).toBe(0)
   })
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test"
-import { copyText } from "../../src/core/copy.ts"
+import { copyText } from "../../src/core/transcript/copy.ts"
 import { toEntries } from "../../src/host/v2/entries.ts"
 import { toModel } from "../../src/host/v2/models.ts"
-import { awaitsReply } from "../../src/host/v2/quiet.ts"
+import { awaitsReply } from "../../src/host/v2/server/quiet.ts"
 import type { Row, StoredModel } from "../../src/host/v2/types.ts"
 import { call, compaction, failedCall, idle, step, synthetic, user } from "./v2-rows.ts"
 

@@ -1,12 +1,12 @@
 import { describe, expect, test } from "bun:test"
 import { toEntries } from "../../src/host/v2/entries.ts"
+import { MirrorCache } from "../../src/host/v2/server/mirror-cache.ts"
 import type { Row } from "../../src/host/v2/types.ts"
-import { Windows } from "../../src/host/v2/windows.ts"
 import { call, compaction, event, MODEL, messagesOf, step, TOKENS, user } from "./v2-rows.ts"
 
 function story(...start: Row[]) {
   const state = { rows: start, fetches: 0 }
-  const windows = new Windows(async () => {
+  const windows = new MirrorCache(async () => {
     state.fetches++
     return state.rows
   })

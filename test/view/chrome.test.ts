@@ -2,13 +2,13 @@ import { describe, expect, test } from "bun:test"
 import fc from "fast-check"
 import stringWidth from "string-width"
 import { commandTable, keybindProblems } from "../../src/app/commands/table.ts"
-import type { Entry } from "../../src/core/entry.ts"
-import { layQuestion } from "../../src/view/draw/question.ts"
-import { promptGauge, sidebarCard } from "../../src/view/draw/widgets.ts"
+import type { Entry } from "../../src/core/transcript/entry.ts"
 import { resized, typeKey } from "../../src/view/index.ts"
-import { plainText } from "../../src/view/text/line.ts"
+import { plainText } from "../../src/view/terminal/line.ts"
+import { layQuestion } from "../../src/view/terminal/question.ts"
+import { promptGauge, sidebarCard } from "../../src/view/terminal/widgets.ts"
 import { fat, session } from "../story.ts"
-import { plainScene, Screen } from "./screen.ts"
+import { plainSnapshot, Screen } from "./screen.ts"
 
 const NASTY = [
   "\x1b[31m",
@@ -38,10 +38,10 @@ test("no line is wider than the terminal or holds a control character, whatever 
   const size = fc.record({ width: fc.integer({ min: 1, max: 200 }), height: fc.integer({ min: 1, max: 50 }) })
   const holds = fc.property(anyText, anyText, size, keys, (one, other, { width, height }, ids) => {
     const story = session().user(one).think(other).tool(other, one, other).fail("bash", other).reply(one).turn(other)
-    const scene = plainScene(story.entries, other)
-    const screen = new Screen(scene, { width, height })
+    const snapshot = plainSnapshot(story.entries, other)
+    const screen = new Screen(snapshot, { width, height })
     const question = { title: one, text: other, choices: [{ title: other, detail: one }], index: 0, offset: 0 }
-    const lines = [...promptGauge(scene, width), ...sidebarCard(scene, width)].map(plainText)
+    const lines = [...promptGauge(snapshot, width), ...sidebarCard(snapshot, width)].map(plainText)
     if (width > 8) lines.push(...layQuestion(question, width, height).lines.map(plainText))
     for (const id of ["up", ...ids]) {
       screen.view = typeKey(screen.press(id).view, { text: one })
@@ -58,7 +58,7 @@ test("no line is wider than the terminal or holds a control character, whatever 
 
 test("the token column lines up after escapes, CJK and emoji", () => {
   const story = session().times(NASTY.length, (story, number) => story.turn(`a${NASTY[number - 1]?.repeat(90)}z`))
-  const rows = new Screen(plainScene(story.entries), { width: 90 }).lines.filter((line) => line.includes("●"))
+  const rows = new Screen(plainSnapshot(story.entries), { width: 90 }).lines.filter((line) => line.includes("●"))
   expect(rows.map((line) => [stringWidth(line), /\d$/.test(line)])).toEqual(NASTY.map(() => [89, true]))
 })
 
@@ -76,7 +76,7 @@ test("a move does the same work at 100 rows as at 100,000", () => {
     const entries = Array.from({ length: rows }, (_, at) =>
       counted({ ...(at % 2 ? step : user), key: `${1e12 + at}${at % 2 ? "a" : "u"}0`, created: 1e12 + at }),
     )
-    const screen = new Screen(plainScene(counted(entries))).press("open_all inspector bottom up")
+    const screen = new Screen(plainSnapshot(counted(entries))).press("open_all inspector bottom up")
     expect(screen.view.outline.items).toHaveLength(rows)
     const { outline } = screen.view
     Object.assign(outline, { items: counted(outline.items) })
@@ -92,10 +92,10 @@ test("a move does the same work at 100 rows as at 100,000", () => {
 })
 
 describe("chrome", () => {
-  const scene = plainScene(session().user("read it").tool("read", fat, "big.ts").reply("seen").entries)
+  const snapshot = plainSnapshot(session().user("read it").tool("read", fat, "big.ts").reply("seen").entries)
 
   test("is dropped as the terminal narrows, and help and the token column stay", () => {
-    const screen = new Screen(scene).press("up")
+    const screen = new Screen(snapshot).press("up")
     expect(screen.text).toMatch(/Tools[\s\S]*space crop[\s\S]*gs consumers/)
     screen.view = resized(screen.view, 44, 24)
     expect(screen.text).not.toMatch(/Tools|space crop|consumers/)
@@ -106,7 +106,7 @@ describe("chrome", () => {
   })
 
   test("the inspector has six facets, pages, and takes the whole screen under 110 columns", () => {
-    const screen = new Screen(scene).press("up inspector")
+    const screen = new Screen(snapshot).press("up inspector")
     expect(screen.text).toMatch(/│ Summary[\s\S]*│ Timing[\s\S]*│ Crop[\s\S]*│ Payload[\s\S]*│ Result/)
     expect(screen.text).toMatch(/ 1–32 of \d+/)
     expect(screen.press("scroll_down").text).toMatch(/ 32–63 of \d+/)
@@ -118,8 +118,8 @@ describe("chrome", () => {
 
   test("the inspector starts at the top of each row that it follows a reply to", () => {
     const story = session().user("read it").tool("read", fat)
-    const screen = new Screen(plainScene(story.entries)).press("inspector scroll_down")
-    expect(screen.show(plainScene(story.tool("read", fat).entries)).text).toContain("│ Summary")
+    const screen = new Screen(plainSnapshot(story.entries)).press("inspector scroll_down")
+    expect(screen.show(plainSnapshot(story.tool("read", fat).entries)).text).toContain("│ Summary")
   })
 
   test("a dialog's details line up after wide titles", () => {
@@ -151,7 +151,7 @@ describe("chrome", () => {
   })
 
   test("help, hints and the footer follow keybinds", () => {
-    const screen = new Screen(scene, { height: 80, keybinds: { mark: "x", merge: "gM", pin: false } }).press("up")
+    const screen = new Screen(snapshot, { height: 80, keybinds: { mark: "x", merge: "gM", pin: false } }).press("up")
     expect(screen.cursor).toContain("x crop")
     expect(screen.lines.at(-1)).toContain("gM merge")
     expect(screen.press("help").text).toMatch(/\n +x +Mark /)

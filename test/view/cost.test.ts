@@ -1,21 +1,21 @@
 import { describe, expect, test } from "bun:test"
-import { Context } from "../../src/core/context.ts"
-import { gaugeLine } from "../../src/view/draw/gauge.ts"
+import { cacheMissesOf } from "../../src/core/analysis/cache-misses.ts"
+import { consumersOf, sumOf } from "../../src/core/analysis/consumers.ts"
 import { render } from "../../src/view/index.ts"
-import { cacheMissesOf } from "../../src/view/model/cache-misses.ts"
-import { consumersOf, sumOf } from "../../src/view/model/consumers.ts"
-import { contextOf, gaugeIn } from "../../src/view/model/family.ts"
-import { gaugeOf, type Warned, warningFor } from "../../src/view/model/gauge.ts"
-import { plainText } from "../../src/view/text/line.ts"
+import { type Warned, warningFor } from "../../src/view/outline/gauge.ts"
+import { gaugeIn, sessionIn } from "../../src/view/outline/sessions.ts"
+import { gaugeLine } from "../../src/view/terminal/gauge.ts"
+import { plainText } from "../../src/view/terminal/line.ts"
 import { fat, MINI, OPUS, SONNET, session, text } from "../story.ts"
 import { useWorlds } from "../unit/world/index.ts"
-import { plainScene, Screen, sceneOf } from "./screen.ts"
+import { plainSnapshot, Screen, snapshotOf } from "./screen.ts"
 
 const newWorld = useWorlds()
 
 function gaugeAt(tokens: number, model: typeof SONNET | undefined) {
   const usage = { input: tokens - 1, output: 1, reasoning: 0, cacheRead: 0, cacheWrite: 0 }
-  return gaugeOf(Context.of(session().user("hi").reply("ok", { usage }).entries, []), model)
+  const { entries } = session({ model }).user("hi").reply("ok", { usage })
+  return gaugeIn({ ...plainSnapshot(entries), models: model ? [model] : [] })
 }
 
 describe("the gauge", () => {
@@ -29,7 +29,7 @@ describe("the gauge", () => {
 
   test("names a sharp rise and its source, and colours only its bar and arrow", () => {
     const story = session().turn("hello").user("read it").tool("read", text(24_000)).reply("seen")
-    const line = gaugeLine(gaugeIn(plainScene(story.entries)), 80)
+    const line = gaugeLine(gaugeIn(plainSnapshot(story.entries)), 80)
     expect(plainText(line)).toMatch(/^ctx ▓░░░░ 27k\/200k · low · 11% cached ▲ \+12% \(read\)$/)
     const coloured = line.filter(({ role }) => role !== "text" && role !== "muted")
     expect(plainText(coloured)).toMatch(/^[▓░ ▲]+$/)
@@ -37,13 +37,13 @@ describe("the gauge", () => {
 
   test("counts the system prompt right after a compaction, and forgets the old cache", () => {
     const story = session({ fixed: 9000 }).turn("read", fat).turn("more").compact(text(1000), { keepTurns: 1 })
-    const gauge = gaugeIn(plainScene(story.entries))
+    const gauge = gaugeIn(plainSnapshot(story.entries))
     expect(gauge).toMatchObject({ estimated: true, cached: undefined, trend: undefined })
     expect(gauge.tokens).toBeWithin(10_000, 10_100)
   })
 
   test("knows the model after a compaction that kept no step", () => {
-    expect(Context.of(session().turn("read").compact(text(100)).entries, []).model).toBeDefined()
+    expect(sessionIn(plainSnapshot(session().turn("read").compact(text(100)).entries)).model).toBeDefined()
   })
 
   test("warns once on entering red and once before compaction, and again only after a real fall", () => {
@@ -63,8 +63,8 @@ test("a cache miss is marked with its cause", async () => {
   await world.crop("a.ts")
   world.story.user("after the crop")
   await world.step((story) => story.reply("cold"))
-  const scene = await sceneOf(world)
-  expect(new Screen(scene).cursor).toContain("↯ cache miss: edit")
+  const snapshot = await snapshotOf(world)
+  expect(new Screen(snapshot).cursor).toContain("↯ cache miss: edit")
 
   const story = session().turn("a").idle(9).turn("b").switchTo(OPUS).turn("c").turn("d").compact().turn("e")
   const causes = [...cacheMissesOf(story.entries, []).values()].map(({ cause }) => cause)
@@ -83,21 +83,21 @@ describe("consumers", () => {
     .tool("read", text(400))
     .reply()
     .turn("x")
-  const scene = { ...plainScene(story.entries), prompt }
+  const snapshot = { ...plainSnapshot(story.entries), prompt }
 
   test("add up to the gauge, with the prompt known or not", () => {
     for (const known of [prompt, undefined])
-      expect(sumOf(consumersOf(contextOf(scene), known))).toBe(gaugeIn(scene).tokens)
+      expect(sumOf(consumersOf(sessionIn(snapshot), known))).toBe(gaugeIn(snapshot).tokens)
   })
 
   test("page with PgDn, and give way to an inspector that they had covered", () => {
-    const screen = new Screen(scene).press("inspector consumers")
+    const screen = new Screen(snapshot).press("inspector consumers")
     expect(screen.press("scroll_down").view.pane).not.toMatchObject({ index: 0 })
     expect(screen.press("inspector").text).toContain("│ Summary")
   })
 
   test("copy a part of the prompt, and start a crop of a tool", () => {
-    const screen = new Screen(scene).press("consumers down expand down")
+    const screen = new Screen(snapshot).press("consumers down expand down")
     expect(screen.cursor).toContain("AGENTS.md")
     expect(screen.press("copy").effect).toEqual({ kind: "copy", text: text(900, "rule") })
     expect(screen.press("top crop go").effect).toMatchObject({ intent: { marks: [story.key("a.ts")] } })
@@ -109,7 +109,7 @@ describe("lanes", () => {
   const lanes = ({ lines }: Screen) => lines.slice(2, 5).map((line) => line.slice(7, -14).trimEnd())
 
   test("put every event on one axis, with a thick rule at a model switch and a mark for idle time", () => {
-    expect(lanes(new Screen(plainScene(story.entries)))).toEqual([
+    expect(lanes(new Screen(plainSnapshot(story.entries)))).toEqual([
       "▆       │      ▆",
       "  ▆   ▆ ┃ ┄2h┄   ▆   █",
       "    ▆   │          ▆",
@@ -117,7 +117,7 @@ describe("lanes", () => {
   })
 
   test("are as wide as events were long on the duration scale, and follow the filter", () => {
-    const screen = new Screen(plainScene(story.entries))
+    const screen = new Screen(plainSnapshot(story.entries))
     expect(lanes(screen.press("lanes_duration"))[2]).toMatch(/^ +▆{10} +│ +▆$/)
     expect(lanes(screen.press("filter"))[2]).not.toContain("▆")
   })
@@ -128,7 +128,7 @@ describe("lanes", () => {
       .fail("bash")
       .reply()
       .times(80, (story, number) => story.turn(`t${number}`))
-    const screen = new Screen(plainScene(long.entries))
+    const screen = new Screen(plainSnapshot(long.entries))
     expect(screen.lines[5]).toMatch(/^ ◂\d+ +╹─+━+─/)
     expect(screen.press("top").lines[5]).toMatch(/^ ─+ ╹━+─/)
     expect(render(screen.view)[2]?.filter((span) => span.selected)).toHaveLength(7)

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "bun:test"
-import { promptGauge, pruneStatus, sidebarCard, summaryCard } from "../../src/view/draw/widgets.ts"
 import { typeKey } from "../../src/view/index.ts"
-import { plainText } from "../../src/view/text/line.ts"
+import { plainText } from "../../src/view/terminal/line.ts"
+import { promptGauge, pruneStatus, sidebarCard, summaryCard } from "../../src/view/terminal/widgets.ts"
 import { fat, text } from "../story.ts"
 import { useWorlds, type World } from "../unit/world/index.ts"
-import { Screen, sceneOf } from "./screen.ts"
+import { Screen, snapshotOf } from "./screen.ts"
 
 const newWorld = useWorlds()
 
@@ -19,13 +19,13 @@ function working(): World {
 async function carryOut(world: World, screen: Screen, ...answers: boolean[]) {
   if (screen.effect?.kind !== "intent") throw new Error(`Nothing was asked for:\n${screen.text}`)
   await world.act(screen.effect.intent, ...answers)
-  screen.show(await sceneOf(world))
+  screen.show(await snapshotOf(world))
 }
 
 describe("crop mode", () => {
   test("marks by rule, totals what that frees and when it pays back, and ends once it is applied", async () => {
     const world = working()
-    const screen = new Screen(await sceneOf(world)).press("crop mark_auto")
+    const screen = new Screen(await snapshotOf(world)).press("crop mark_auto")
     expect(screen.cursor).toMatch(/\[✂\].*big.ts/)
     expect(screen.text).toMatch(/1 marked · ~12k reclaimed · pays back after 1 request/)
     await carryOut(world, screen.press("go"), true)
@@ -37,7 +37,7 @@ describe("crop mode", () => {
   })
 
   test("takes a tool's latest result only at the second press, and never the current turn", async () => {
-    const screen = new Screen(await sceneOf(working())).press("crop").to("small.ts")
+    const screen = new Screen(await snapshotOf(working())).press("crop").to("small.ts")
     expect(screen.press("mark").text).toContain("it is the latest result of its tool")
     expect(screen.press("mark").cursor).toContain("[✂]")
     expect(screen.press("mark").cursor).toContain("[ ]")
@@ -46,14 +46,14 @@ describe("crop mode", () => {
 
   test("drops a whole turn from any of its rows", async () => {
     const world = working()
-    const screen = new Screen(await sceneOf(world)).press("mark_unit").to("npm test").press("mark go")
+    const screen = new Screen(await snapshotOf(world)).press("mark_unit").to("npm test").press("mark go")
     await carryOut(world, screen, true)
     expect(await world.reads()).not.toContain("test it")
   })
 
   test("drops a turn around its pinned prompt, once", async () => {
     const world = working()
-    const screen = new Screen(await sceneOf(world)).to("test it")
+    const screen = new Screen(await snapshotOf(world)).to("test it")
     await carryOut(world, screen.press("pin"))
     await carryOut(world, screen.press("mark go"), true)
     expect(await world.reads()).toContain("test it")
@@ -62,7 +62,7 @@ describe("crop mode", () => {
   })
 
   test("shows its marks whatever the filter, and keeps them from a stray key", async () => {
-    const screen = new Screen(await sceneOf(working())).press("filter mark_auto")
+    const screen = new Screen(await snapshotOf(working())).press("filter mark_auto")
     expect(screen.cursor).toMatch(/\[✂\].*big.ts/)
     expect(screen.press("range").text).toContain("1 marked")
     screen.view = typeKey(screen.press("search search").view, "cancel")
@@ -71,7 +71,7 @@ describe("crop mode", () => {
 
   test("refuses a pinned result", async () => {
     const world = working()
-    const screen = new Screen(await sceneOf(world)).press("open_all").to("big.ts")
+    const screen = new Screen(await snapshotOf(world)).press("open_all").to("big.ts")
     await carryOut(world, screen.press("pin"))
     expect(screen.cursor).toContain("⊙")
     expect(screen.press("mark").text).toContain("It cannot be cropped: it is pinned.")
@@ -81,7 +81,7 @@ describe("crop mode", () => {
 test("a pruned block is one row that opens to its summary and what it covers, and one key restores it", async () => {
   const world = working()
   await world.prune("m1", "m3", "Both files are fine.\nNothing else matters.")
-  const screen = new Screen(await sceneOf(world)).press("open_all").to("b1 pruned: old work")
+  const screen = new Screen(await snapshotOf(world)).press("open_all").to("b1 pruned: old work")
   expect(screen.cursor).toMatch(/u restore +−12\.\dk/)
   expect(screen.text).not.toContain("big.ts")
   expect(screen.press("fold_open").text).toMatch(/┊ Nothing else matters\.[\s\S]*big\.ts.*✂/)
@@ -95,20 +95,20 @@ test("a block that begins in a dropped turn keeps its row", async () => {
   await world.prune("m2", "m5")
   await world.crop("read it")
   expect(await world.reads()).toContain("The short of it.")
-  expect(new Screen(await sceneOf(world)).text).toContain("b1 pruned")
+  expect(new Screen(await snapshotOf(world)).text).toContain("b1 pruned")
 })
 
 test("n opens the block that holds a match", async () => {
   const world = working()
   await world.prune("m1", "m3")
-  const screen = new Screen(await sceneOf(world)).search("big.ts").press("back collapse bottom")
+  const screen = new Screen(await snapshotOf(world)).search("big.ts").press("back collapse bottom")
   expect(screen.text).not.toContain("big.ts")
   expect(screen.press("next_match").cursor).toContain("big.ts")
 })
 
 test("a range runs from the first row to the end of a folded last turn", async () => {
   const world = working()
-  const screen = new Screen(await sceneOf(world)).press("top range next_turn down down go")
+  const screen = new Screen(await snapshotOf(world)).press("top range next_turn down down go")
   const [from, to] = [world.story.key("read it"), world.story.key("green")]
   expect(screen.effect).toEqual({ kind: "intent", intent: { kind: "summarize", from, to } })
 })
@@ -119,12 +119,12 @@ test("the decisions view lists a record, and Enter goes to its row", async () =>
   world.story.turn("try redis")
   await world.run("merge --no-llm", "## Outcome\nKeep it in memory.")
   world.story.turn("after").turn("and after")
-  const screen = new Screen(await sceneOf(world)).press("decisions")
+  const screen = new Screen(await snapshotOf(world)).press("decisions")
   expect(screen.text).toMatch(/Confirmed records\n.*◆ cache .*✓ confirmed[\s\S]*Keep it in memory/)
   expect(screen.press("go").cursor).toContain("Decision: cache")
   expect(screen.line("⎇ ▸ cache")).toContain("squashed")
   await world.run("label later")
-  expect(screen.show(await sceneOf(world)).press("undo").effect).toEqual({ kind: "command", id: "undo" })
+  expect(screen.show(await snapshotOf(world)).press("undo").effect).toEqual({ kind: "command", id: "undo" })
 })
 
 test("a record that a fork at its anchor did not take is not drawn as the fork's", async () => {
@@ -136,12 +136,12 @@ test("a record that a fork at its anchor did not take is not drawn as the fork's
   world.story.turn("after")
   world.here = await world.nativeFork(world.trunk, length)
   expect(await world.reads()).not.toContain("Keep it in memory")
-  expect(new Screen(await sceneOf(world)).text).toMatch(/← here[\s\S]*Decision: cache/)
+  expect(new Screen(await snapshotOf(world)).text).toMatch(/← here[\s\S]*Decision: cache/)
 })
 
 describe("the widgets", () => {
   const drawn = async (world: World, draw: typeof pruneStatus) =>
-    draw(await sceneOf(world), 80)
+    draw(await snapshotOf(world), 80)
       .map(plainText)
       .join("\n")
 
@@ -158,7 +158,7 @@ describe("the widgets", () => {
     const world = working()
     await world.branch("side")
     const [, gauge = "missing"] = (await drawn(world, promptGauge)).split("⎇ side · ")
-    expect(new Screen(await sceneOf(world), { width: 160 }).lines[0]).toEndWith(gauge)
+    expect(new Screen(await snapshotOf(world), { width: 160 }).lines[0]).toEndWith(gauge)
     expect(await drawn(world, sidebarCard)).toContain(gauge)
   })
 })

@@ -1,12 +1,12 @@
 import { describe, expect, test } from "bun:test"
-import { lineFor } from "../../src/app/journal/journals.ts"
-import { tipOf } from "../../src/core/entry.ts"
-import type { Scene } from "../../src/core/scene.ts"
-import { Tree } from "../../src/core/tree.ts"
+import { lineFor } from "../../src/app/journal/tree-cache.ts"
+import { Tree } from "../../src/core/journal/tree.ts"
+import type { TreeSnapshot } from "../../src/core/screen.ts"
+import { tipOf } from "../../src/core/transcript/entry.ts"
 import { click, wantedSessions, wheel } from "../../src/view/index.ts"
 import { fat, session } from "../story.ts"
 import { useWorlds } from "../unit/world/index.ts"
-import { plainScene, Screen, sceneOf } from "./screen.ts"
+import { plainSnapshot, Screen, snapshotOf } from "./screen.ts"
 
 const newWorld = useWorlds()
 
@@ -21,7 +21,7 @@ const story = () =>
     .tool("bash", "pushed", "git push")
     .reply("shipped")
 
-const open = () => new Screen(plainScene(story().entries))
+const open = () => new Screen(plainSnapshot(story().entries))
 
 /** The outline's own lines, without their figures. */
 const rows = ({ lines, view }: Screen) =>
@@ -54,7 +54,7 @@ describe("folds", () => {
 
 test("vim's motions go by row, turn and screen", () => {
   const long = session().times(60, (story, number) => story.turn(`question ${number}`))
-  const screen = new Screen(plainScene(long.entries), { height: 28 }).press("open_all top")
+  const screen = new Screen(plainSnapshot(long.entries), { height: 28 }).press("open_all top")
   expect(screen.press("next_turn next_turn").cursor).toContain("T3 ")
   expect(screen.press("down previous_turn").cursor).toContain("T3 ")
   expect(screen.press("top half_down").view.cursor.index).toBe(10)
@@ -97,11 +97,11 @@ test("n goes round the matches of a search without listing them again", () => {
 
 test("the cursor follows a streaming reply until the user moves", () => {
   const live = story().user("one more")
-  const screen = new Screen(plainScene(live.entries))
+  const screen = new Screen(plainSnapshot(live.entries))
   expect(screen.text).toContain("not sent yet")
-  expect(screen.show(plainScene(live.tool("grep", "hit", "needle").entries)).cursor).toContain("needle")
+  expect(screen.show(plainSnapshot(live.tool("grep", "hit", "needle").entries)).cursor).toContain("needle")
   screen.press("up")
-  expect(screen.show(plainScene(live.streaming("well").entries)).cursor).toContain("one more")
+  expect(screen.show(plainSnapshot(live.streaming("well").entries)).cursor).toContain("one more")
 })
 
 test("a click selects, a second click folds, and the wheel scrolls", () => {
@@ -115,7 +115,7 @@ test("a click selects, a second click folds, and the wheel scrolls", () => {
 })
 
 test("a compaction has a row that no fold hides", () => {
-  const screen = new Screen(plainScene(story().compact("All is well.").turn("next").turn("last").entries))
+  const screen = new Screen(plainSnapshot(story().compact("All is well.").turn("next").turn("last").entries))
   expect(screen.press("fold_all").text).toContain("≡ compaction · All is well.")
 })
 
@@ -124,7 +124,7 @@ test("a subagent nests under its call with its own cost, and is not a place to j
   const child = world.newSession({ parentID: world.trunk })
   world.host.get(child).story.user("look around").reply("nothing here", { cost: 0.25 })
   world.story.user("explore").subagent(child).reply("ok")
-  const screen = new Screen(await sceneOf(world, [child])).to("explore the code")
+  const screen = new Screen(await snapshotOf(world, [child])).to("explore the code")
   expect(screen.cursor).toContain("$0.25")
   expect(screen.press("expand down").cursor).toMatch(/┆ ● T1 look around/)
   expect(screen.press("go").effect).toBeUndefined()
@@ -132,9 +132,9 @@ test("a subagent nests under its call with its own cost, and is not a place to j
 
 test("subagents that call each other open only once", () => {
   const calling = (child: string, start: number) => session({ start }).user("go").subagent(child).entries
-  const scene = plainScene(calling("a", 1000))
-  const transcripts = new Map([...scene.transcripts, ["a", calling("b", 100_000)], ["b", calling("a", 200_000)]])
-  const screen = new Screen({ ...scene, transcripts }).press("expand bottom expand bottom expand")
+  const snapshot = plainSnapshot(calling("a", 1000))
+  const transcripts = new Map([...snapshot.transcripts, ["a", calling("b", 100_000)], ["b", calling("a", 200_000)]])
+  const screen = new Screen({ ...snapshot, transcripts }).press("expand bottom expand bottom expand")
   expect(screen.view.outline.items).toHaveLength(6)
 })
 
@@ -155,7 +155,7 @@ describe("branches", () => {
 
   test("stand at their anchors, with the active path open and the others folded", async () => {
     const { world } = await family()
-    expect(rows(new Screen(await sceneOf(world)).press("filter filter filter"))).toEqual([
+    expect(rows(new Screen(await snapshotOf(world)).press("filter filter filter"))).toEqual([
       expect.stringMatching(/^⎇ /),
       "● T1 start",
       "├─⎇ ▸ left",
@@ -169,7 +169,7 @@ describe("branches", () => {
 
   test("a jump names the session that first held the row, or a branch's tip", async () => {
     const { world, left } = await family()
-    const screen = new Screen(await sceneOf(world))
+    const screen = new Screen(await snapshotOf(world))
     const key = world.story.key("start")
     expect(screen.to("T1 start").press("go").effect).toMatchObject({ intent: { session: world.trunk, key } })
     expect(screen.press("next_branch go").effect).toEqual({ kind: "intent", intent: { kind: "jump", session: left } })
@@ -179,8 +179,8 @@ describe("branches", () => {
 
   test("only what a branch added is asked for", async () => {
     const { world, left } = await family()
-    const scene = await sceneOf(world)
-    const alone = { ...scene, transcripts: new Map([[world.here, world.story.entries]]) }
+    const snapshot = await snapshotOf(world)
+    const alone = { ...snapshot, transcripts: new Map([[world.here, world.story.entries]]) }
     const screen = new Screen(alone)
     expect(screen.text).toContain("right work")
     expect(wantedSessions(screen.view).get(left)).toBe(world.story.key("done: start"))
@@ -188,16 +188,16 @@ describe("branches", () => {
 
   test("a deleted one stays as a row, and its child takes over its messages", async () => {
     const { world, right } = await family()
-    const scene = await sceneOf(world)
-    const sessions = new Map([...scene.sessions].filter(([id]) => id !== right))
-    const screen = new Screen({ ...scene, sessions })
+    const snapshot = await snapshotOf(world)
+    const sessions = new Map([...snapshot.sessions].filter(([id]) => id !== right))
+    const screen = new Screen({ ...snapshot, sessions })
     expect(screen.line("⎇ right")).toContain("deleted")
     expect(screen.text).toMatch(/\n ├─⎇ ▾ deep.*\n │ ● ▸2 +T2 right work/)
   })
 
   test("n finds a match in a folded one after the search is cleared", async () => {
     const { world } = await family()
-    const screen = new Screen(await sceneOf(world)).search("left work").press("back collapse bottom")
+    const screen = new Screen(await snapshotOf(world)).search("left work").press("back collapse bottom")
     expect(screen.text).not.toContain("left work")
     expect(screen.press("next_match").cursor).toContain("left work")
   })
@@ -208,7 +208,7 @@ describe("branches", () => {
     await world.branch("side")
     world.story.entries = world.story.entries.slice(0, 3)
     world.story.turn("instead")
-    expect(new Screen(await sceneOf(world)).text).toMatch(
+    expect(new Screen(await snapshotOf(world)).text).toMatch(
       /T1 first.*\n.*⎇ ▾ side.*\n.*T2 instead[\s\S]*\n ● .*T2 second/,
     )
   })
@@ -218,10 +218,10 @@ describe("branches", () => {
     const trunk = world.story.turn("first").turn("second")
     const side = await world.branch("side")
     trunk.entries = trunk.entries.slice(0, 3)
-    const scene = await sceneOf(world)
-    expect(new Screen({ ...scene, current: world.trunk }).press("bottom expand").text).toMatch(/│ ● .*T2 second/)
+    const snapshot = await snapshotOf(world)
+    expect(new Screen({ ...snapshot, current: world.trunk }).press("bottom expand").text).toMatch(/│ ● .*T2 second/)
 
-    const { effect } = new Screen(scene).to("T2 second").press("go")
+    const { effect } = new Screen(snapshot).to("T2 second").press("go")
     if (effect?.kind === "intent") await world.act(effect.intent, "No summary")
     expect(world.ui.prefill).toBe("second")
     expect(world.here).not.toBe(side)
@@ -229,12 +229,12 @@ describe("branches", () => {
 
   test("every one is read for the tree's spend, unless the host gives totals", async () => {
     const { world, left } = await family()
-    const scene = await sceneOf(world)
-    const wanted = (shown: Scene) => wantedSessions(new Screen(shown, { height: 6 }).view)
-    expect(wanted(scene).get(world.trunk)).toBeNull()
-    expect(wanted(scene).has(left)).toBe(true)
-    const sessions = new Map([...scene.sessions].map(([id, info]) => [id, { ...info, cost: 1 }]))
-    expect(wanted({ ...scene, sessions }).has(left)).toBe(false)
+    const snapshot = await snapshotOf(world)
+    const wanted = (shown: TreeSnapshot) => wantedSessions(new Screen(shown, { height: 6 }).view)
+    expect(wanted(snapshot).get(world.trunk)).toBeNull()
+    expect(wanted(snapshot).has(left)).toBe(true)
+    const sessions = new Map([...snapshot.sessions].map(([id, info]) => [id, { ...info, cost: 1 }]))
+    expect(wanted({ ...snapshot, sessions }).has(left)).toBe(false)
   })
 
   test("200 in a chain, or side by side, all have a row", () => {
@@ -247,7 +247,7 @@ describe("branches", () => {
         .map((sessionID, at) => ({ ...fork, sessionID, parentSessionID: parentOf(at) }))
         .map((data) => lineFor({ type: "branch.opened", data }, "tui"))
       const screen = new Screen({
-        ...plainScene(entries),
+        ...plainSnapshot(entries),
         tree: new Tree("ses", journal),
         current: "ses199",
         sessions: new Map(ids.map((id) => [id, { id, title: id, created: 0 }])),
@@ -262,7 +262,7 @@ describe("branches", () => {
     const { world } = await family()
     world.here = world.trunk
     await world.branch("left")
-    expect(new Screen(await sceneOf(world)).text).toMatch(/left #1[\s\S]*left #2/)
+    expect(new Screen(await snapshotOf(world)).text).toMatch(/left #1[\s\S]*left #2/)
   })
 
   test("a $1 trunk and three $0.10 branches total $1.30", async () => {
@@ -273,7 +273,7 @@ describe("branches", () => {
       await world.branch(name)
       world.story.user("go").reply("done", { cost: 0.1 })
     }
-    const screen = new Screen(await sceneOf(world))
+    const screen = new Screen(await snapshotOf(world))
     expect(screen.text).toContain("$0.10 here · $1.30 tree")
     expect(screen.line("⎇ ▸ a")).toContain("1 turn · $0.10")
   })

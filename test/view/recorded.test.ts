@@ -1,12 +1,12 @@
 import { expect, test } from "bun:test"
-import { Context } from "../../src/core/context.ts"
-import { type Entry, startsTurn } from "../../src/core/entry.ts"
-import { hasUsage, promptTokens } from "../../src/core/tokens.ts"
+import { Projection } from "../../src/core/projection/projection.ts"
+import { type Entry, startsTurn, windowOf } from "../../src/core/transcript/entry.ts"
+import { hasUsage, promptTokens } from "../../src/core/transcript/tokens.ts"
 import { toEntries as fromV1 } from "../../src/host/v1/entries.ts"
 import { toEntries as fromV2 } from "../../src/host/v2/entries.ts"
-import { gaugeIn } from "../../src/view/model/family.ts"
+import { gaugeIn } from "../../src/view/outline/sessions.ts"
 import { recordedSession, recordedSessionNames, toV2Export } from "../rig/index.ts"
-import { plainScene, Screen } from "./screen.ts"
+import { plainSnapshot, Screen } from "./screen.ts"
 
 const NAMES = recordedSessionNames()
 
@@ -15,7 +15,7 @@ test.skipIf(NAMES.length === 0).each(NAMES)(
   async (name) => {
     const recorded = await recordedSession(name)
     for (const entries of [fromV1(recorded.messages), fromV2(toV2Export(recorded).messages)]) {
-      const screen = new Screen(plainScene(entries))
+      const screen = new Screen(plainSnapshot(entries))
       for (const keys of ["open_all", "inspector up", "lanes_duration top", "crop", "consumers"])
         screen.press(keys).lines
       const turns = screen.view.outline.items.filter(({ row, turn }) => row === turn?.head)
@@ -27,7 +27,7 @@ test.skipIf(NAMES.length === 0).each(NAMES)(
       const { total, input, output, reasoning, cache } = recorded.messages.find(({ info }) => info.id === answer.id)
         .info.tokens
       const tokens = total ?? input + output + reasoning + cache.read + cache.write
-      expect(gaugeIn(plainScene(entries.slice(0, entries.indexOf(answer) + 1)))).toMatchObject({
+      expect(gaugeIn(plainSnapshot(entries.slice(0, entries.indexOf(answer) + 1)))).toMatchObject({
         tokens,
         estimated: false,
       })
@@ -45,7 +45,7 @@ function growthErrors(entries: readonly Entry[]): number[] {
     const before = entries[index - 1]
     if (!before || !hasUsage(before) || !hasUsage(step)) return []
     const growth = promptTokens(step.usage) - promptTokens(before.usage)
-    const estimate = Context.of(entries.slice(0, index), []).size.tokens - promptTokens(before.usage)
+    const estimate = new Projection(windowOf(entries.slice(0, index)), []).size.tokens - promptTokens(before.usage)
     return growth > 0 ? Math.abs(estimate - growth) / growth : []
   })
 }

@@ -1,17 +1,18 @@
 // The view over the real flows and journal, driven by command ids and read as text.
 import { commandTable } from "../../src/app/commands/table.ts"
-import type { Entry } from "../../src/core/entry.ts"
-import type { Scene } from "../../src/core/scene.ts"
-import { Tree } from "../../src/core/tree.ts"
-import { type Effect, openView, press, render, typeKey, type View, withScene } from "../../src/view/index.ts"
-import { plainText } from "../../src/view/text/line.ts"
+import { parseOptions } from "../../src/app/options.ts"
+import { Tree } from "../../src/core/journal/tree.ts"
+import type { TreeSnapshot } from "../../src/core/screen.ts"
+import type { Entry } from "../../src/core/transcript/entry.ts"
+import { type Effect, openView, press, render, typeKey, type View, withSnapshot } from "../../src/view/index.ts"
+import { plainText } from "../../src/view/terminal/line.ts"
 import { MODELS } from "../story.ts"
 import type { World } from "../unit/world/index.ts"
 
-const SETTINGS = { models: MODELS, cropRules: { minTokens: 10_000, olderThan: 2, keep: [] }, directory: "/project" }
+const SETTINGS = { models: MODELS, options: parseOptions({}).options, directory: "/project" }
 
 /** One session with no journal. */
-export const plainScene = (entries: readonly Entry[], title = "Fix the build"): Scene => ({
+export const plainSnapshot = (entries: readonly Entry[], title = "Fix the build"): TreeSnapshot => ({
   ...SETTINGS,
   tree: new Tree("ses", []),
   current: "ses",
@@ -20,7 +21,7 @@ export const plainScene = (entries: readonly Entry[], title = "Fix the build"): 
 })
 
 /** Everything in the world, as seen from the session that the user is in. */
-export async function sceneOf(world: World, alsoLoad: readonly string[] = []): Promise<Scene> {
+export async function snapshotOf(world: World, alsoLoad: readonly string[] = []): Promise<TreeSnapshot> {
   const infos = await world.host.sessions()
   const ids = [...infos.map(({ id }) => id), ...alsoLoad]
   return {
@@ -36,8 +37,8 @@ export class Screen {
   view: View
   effect: Effect | undefined
 
-  constructor(scene: Scene, { width = 120, height = 40, keybinds = {} } = {}) {
-    this.view = openView(scene, commandTable(keybinds), width, height)
+  constructor(snapshot: TreeSnapshot, { width = 120, height = 40, keybinds = {} } = {}) {
+    this.view = openView(snapshot, commandTable(keybinds), width, height)
   }
 
   /** Command ids, with spaces between. */
@@ -62,8 +63,8 @@ export class Screen {
     return this
   }
 
-  show(scene: Scene): this {
-    this.view = withScene(this.view, scene)
+  show(snapshot: TreeSnapshot): this {
+    this.view = withSnapshot(this.view, snapshot)
     return this
   }
 

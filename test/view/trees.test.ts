@@ -1,26 +1,26 @@
 import { expect, test } from "bun:test"
 import fc from "fast-check"
 import { commandTable } from "../../src/app/commands/table.ts"
-import type { Scene } from "../../src/core/scene.ts"
+import type { TreeSnapshot } from "../../src/core/screen.ts"
 import { click, typeKey, wheel } from "../../src/view/index.ts"
-import { editRowsOf } from "../../src/view/model/edit-rows.ts"
-import { outlineOf } from "../../src/view/model/outline.ts"
-import type { Item, Row } from "../../src/view/model/row.ts"
+import { editRowsOf } from "../../src/view/outline/inserts.ts"
+import { outlineOf } from "../../src/view/outline/outline.ts"
+import type { Item, Row } from "../../src/view/outline/row.ts"
 import { moves, Player, runs, TIGHT } from "../property/moves.ts"
 import { useWorlds } from "../unit/world/index.ts"
-import { Screen, sceneOf } from "./screen.ts"
+import { Screen, snapshotOf } from "./screen.ts"
 
 const newWorld = useWorlds()
 
-function everyItem(scene: Scene, folds = new Map<string, boolean>()): readonly Item[] {
-  const { items } = outlineOf(scene, { filter: "all", query: "", posture: "open", folds, marking: false }, 80)
+function everyItem(snapshot: TreeSnapshot, folds = new Map<string, boolean>()): readonly Item[] {
+  const { items } = outlineOf(snapshot, { filter: "all", query: "", posture: "open", folds, marking: false }, 80)
   const closed = items.filter((item) => item.open === false)
   for (const { row } of closed) folds.set(row.id, true)
-  return closed.length > 0 ? everyItem(scene, folds) : items
+  return closed.length > 0 ? everyItem(snapshot, folds) : items
 }
 
-const spokenIn = (scene: Scene, session: string) =>
-  (scene.transcripts.get(session) ?? []).flatMap((entry) => (entry.kind === "copy" ? [] : entry.key))
+const spokenIn = (snapshot: TreeSnapshot, session: string) =>
+  (snapshot.transcripts.get(session) ?? []).flatMap((entry) => (entry.kind === "copy" ? [] : entry.key))
 
 const messagesAmong = (items: readonly Item[]) =>
   items.flatMap(({ row }) => (row.kind === "message" && row.entry.kind !== "copy" ? row.id : []))
@@ -29,29 +29,29 @@ const idsOf = (items: readonly Item[], kind: Row["kind"]) =>
   items.flatMap(({ row }) => (row.kind === kind ? row.id : []))
 
 /** `rewritten`: OpenCode's own undo has run, and only the current session's transcript tells what it took. */
-function expectWholeOutline(scene: Scene, rewritten: boolean) {
-  const { tree, current, sessions } = scene
-  const items = everyItem(scene)
-  const path = items.filter(({ strand }) => strand.side === "path")
-  expect(messagesAmong(path)).toEqual(spokenIn(scene, current))
-  const edits = editRowsOf(tree.ledger(current).edits).map(({ id }) => id)
+function expectWholeOutline(snapshot: TreeSnapshot, rewritten: boolean) {
+  const { tree, current, sessions } = snapshot
+  const items = everyItem(snapshot)
+  const path = items.filter(({ scope }) => scope.side === "path")
+  expect(messagesAmong(path)).toEqual(spokenIn(snapshot, current))
+  const edits = editRowsOf(tree.journalOf(current).edits).map(({ id }) => id)
   expect(idsOf(path, "edit").sort()).toEqual(edits.sort())
   const members = [tree.id, ...tree.branches.keys()]
   expect(idsOf(items, "branch").sort()).toEqual(members.length > 1 ? members.sort() : [])
   if (rewritten) return
 
-  const spoken = new Set([...sessions.keys()].flatMap((id) => spokenIn(scene, id)))
+  const spoken = new Set([...sessions.keys()].flatMap((id) => spokenIn(snapshot, id)))
   expect(new Set(messagesAmong(items))).toEqual(spoken)
   // What a deleted session held is listed in each branch that copied it.
   if (sessions.size < members.length) return
   expect(messagesAmong(items)).toHaveLength(spoken.size)
-  const notes = items.filter(({ row }) => row.kind === "edit" && row.held.edit.kind === "note")
+  const notes = items.filter(({ row }) => row.kind === "edit" && row.applied.edit.kind === "note")
   expect(new Set(idsOf(notes, "edit")).size).toBe(notes.length)
 }
 
-function without(scene: Scene, deleted: readonly string[]): Scene {
+function without(snapshot: TreeSnapshot, deleted: readonly string[]): TreeSnapshot {
   const living = <Value>(all: ReadonlyMap<string, Value>) => new Map([...all].filter(([id]) => !deleted.includes(id)))
-  return { ...scene, sessions: living(scene.sessions), transcripts: living(scene.transcripts) }
+  return { ...snapshot, sessions: living(snapshot.sessions), transcripts: living(snapshot.transcripts) }
 }
 
 const inputs = fc.array(
@@ -70,7 +70,7 @@ test("any tree lists each message, edit and branch once, from any session, and n
     async (played, picks, pressed) => {
       const world = newWorld({ options: TIGHT })
       await new Player(world).play(played)
-      const whole = await sceneOf(world)
+      const whole = await snapshotOf(world)
       const ids = [...whole.sessions.keys()].filter((id) => id === whole.tree.id || whole.tree.branches.has(id))
       const strangers = [...whole.sessions.keys()].filter((id) => !ids.includes(id))
       const rewritten = played.some(({ kind }) => kind === "revert")

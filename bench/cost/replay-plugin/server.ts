@@ -10,7 +10,7 @@ const STAND_IN = "replay"
 export default {
   id: "replay-plugin",
 
-  async setup(ctx: Plugin.Context) {
+  async setup(ctx: Plugin.Projection) {
     const { folder, names } = ctx.options as { folder: string; names: string[] }
     const foreign = new Set<string>()
     await ctx.tool.transform((tools) => {

@@ -1,4 +1,4 @@
-import { serveV1 } from "../../../src/host/v1/server.ts"
+import { serveV1 } from "../../../src/host/v1/server/start.ts"
 import { MODELS } from "../../../test/rig/provider/models.ts"
 import type { V1Export } from "../../../test/rig/sessions/formats.ts"
 import { reloaded, type StartStub } from "./stub.ts"

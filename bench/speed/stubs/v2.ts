@@ -1,5 +1,5 @@
 import { EventEmitter, on } from "node:events"
-import { serveV2 } from "../../../src/host/v2/server.ts"
+import { serveV2 } from "../../../src/host/v2/server/start.ts"
 import type { Row } from "../../../src/host/v2/types.ts"
 import { MODELS } from "../../../test/rig/provider/models.ts"
 import { toV2Export } from "../../../test/rig/sessions/convert.ts"

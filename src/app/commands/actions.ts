@@ -1,4 +1,5 @@
-import type { Command } from "./command.ts"
+import type { CommandInfo } from "../../core/index.ts"
+import type { App } from "../app.ts"
 
 type Run = NonNullable<Command["run"]>
 
@@ -133,3 +134,8 @@ export const ACTION_COMMANDS: readonly Command[] = [
     run: lazy(() => import("../reports/doctor.ts"), "showDoctor"),
   },
 ]
+
+/** A row of the command table. One without `run` is carried out by the view. */
+export interface Command extends CommandInfo {
+  run?(app: App, session: string, args: string): Promise<void>
+}

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util"
 import { parseArgsStringToArgv } from "string-argv"
-import { excerpt } from "../../core/format.ts"
+import { excerpt } from "../../core/index.ts"
 import { nearest } from "../spelling.ts"
 
 /** A bad argument. Whoever runs the command adds its usage line. */

@@ -1,9 +1,9 @@
-import { cleanText } from "../../core/clean.ts"
-import { excerpt } from "../../core/format.ts"
+import { cleanText, excerpt } from "../../core/index.ts"
 import type { App } from "../app.ts"
-import type { Ui } from "../ports.ts"
+import type { Ui, Unasked } from "../ports.ts"
 import { nearest } from "../spelling.ts"
 import { ACTION_COMMANDS } from "./actions.ts"
+import { BadArguments } from "./arguments.ts"
 import { runCommand, usageOf } from "./run.ts"
 
 const COMMANDS = ACTION_COMMANDS.filter((command) => command.ctree)
@@ -35,20 +35,27 @@ export async function runHeadless(app: Omit<App, "ui">, session: string, text: s
   return cleanText(said.join("\n")) || "Nothing was changed."
 }
 
-/** Collects what a flow says. The command itself was the consent, and there is nobody to ask for more. */
+/** Collects what a flow says. There is nobody to ask, so the answer is no unless the flow has given another. */
 function headlessUi(said: string[]): Ui {
-  const nobody = async () => undefined
+  async function reply<Answer>({ answer, say }: Unasked<Answer> = {}) {
+    if (say) said.push(say)
+    return answer
+  }
   return {
-    canAsk: false,
+    actor: "cli",
+    mayStopReply: false,
+    requireUser(reason) {
+      throw new BadArguments(reason)
+    },
     say: (text) => void said.push(text),
     show: async (title, text) => void said.push(title, text),
-    confirm: async () => true,
-    choose: nobody,
-    ask: nobody,
-    edit: nobody,
+    confirm: async (_title, _text, unasked) => (await reply(unasked)) ?? false,
+    choose: (_title, _choices, _text, unasked) => reply(unasked),
+    ask: (_title, _options, unasked) => reply(unasked),
+    edit: async () => undefined,
     rescue: () => "",
     during: (_stage, task) => task({ signal: new AbortController().signal, detail() {} }),
-    goTo: nobody,
-    openScreen() {},
+    goTo: async () => false,
+    openScreen: () => false,
   }
 }

@@ -1,11 +1,9 @@
-import type { Intent } from "../../core/intent.ts"
+import type { Intent } from "../../core/index.ts"
 import type { App } from "../app.ts"
-import { Cancelled, messageOf, Refusal } from "../errors.ts"
-import { withinLimit } from "../limits.ts"
-import type { Host } from "../ports.ts"
-import { ACTION_COMMANDS } from "./actions.ts"
+import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
+import type { Ui } from "../ports.ts"
+import { ACTION_COMMANDS, type Command } from "./actions.ts"
 import { BadArguments } from "./arguments.ts"
-import type { Command } from "./command.ts"
 
 export function usageOf(command: Command, headless: boolean): string {
   const name = headless || !command.slash ? `/ctree ${command.ctree}` : `/${command.slash[0]}`
@@ -17,14 +15,13 @@ export async function runCommand(app: App, id: string, session: string, args = "
   const command = ACTION_COMMANDS.find((candidate) => candidate.id === id)
   if (!command) return
   // A typed command has left the prompt by now, so it must not vanish without a word.
-  if (app.ui.canAsk && busy.has(app.host))
-    return app.ui.say("The last action is still running. Try again when it ends.")
+  if (busy.has(app.ui)) return app.ui.say("The last action is still running. Try again when it ends.")
   await guarded(app, async (app) => {
     try {
       await command.run?.(app, session, withinLimit(args, "arguments", "command"))
     } catch (error) {
       if (!(error instanceof BadArguments)) throw error
-      throw new Refusal(`${error.message} Usage: ${usageOf(command, !app.ui.canAsk)}`)
+      throw new Refusal(`${error.message} Usage: ${usageOf(command, app.ui.actor === "cli")}`)
     }
   })
 }
@@ -49,12 +46,12 @@ export function runIntent(app: App, session: string, intent: Intent): Promise<vo
 }
 
 /** A TUI runs one flow at a time, so that five presses of Enter during a slow fork make one branch. */
-const busy = new WeakSet<Host>()
+const busy = new WeakSet<Ui>()
 
 async function guarded(app: App, flow: (app: App) => Promise<void>): Promise<void> {
-  const { host, ui } = app
-  if (ui.canAsk && busy.has(host)) return
-  if (ui.canAsk) busy.add(host)
+  const { ui } = app
+  if (busy.has(ui)) return
+  busy.add(ui)
   let stopped = ""
   const onReplyStopped = () => {
     stopped = " The running reply was stopped."
@@ -66,6 +63,6 @@ async function guarded(app: App, flow: (app: App) => Promise<void>): Promise<voi
     else if (error instanceof Refusal) ui.say(error.message + stopped, "warning")
     else ui.say(`That failed: ${messageOf(error)}. Try again, or run /ctree doctor.${stopped}`, "error")
   } finally {
-    if (ui.canAsk) busy.delete(host)
+    busy.delete(ui)
   }
 }

@@ -1,4 +1,4 @@
-import type { CommandInfo } from "../../core/command.ts"
+import type { CommandInfo } from "../../core/index.ts"
 
 type Entry = readonly [id: string, keys: string, title: string, help: string]
 

@@ -1,20 +1,27 @@
-import { changedFiles } from "../../core/call.ts"
-import type { Entry } from "../../core/entry.ts"
-import { listSome } from "../../core/format.ts"
-import { type Key, momentOf } from "../../core/key.ts"
-import { entriesAfter } from "../../core/price.ts"
-import type { Branch } from "../../core/tree.ts"
-import { type App, type Here, isCutAfter, look, nameOf } from "../app.ts"
-import { Refusal } from "../errors.ts"
+import {
+  type Branch,
+  changedFiles,
+  cleanLine,
+  type Entry,
+  entriesAfter,
+  type Key,
+  listSome,
+  orderOf,
+  type Session,
+} from "../../core/index.ts"
+import { type App, commit, cutNote, lineBase, loadSession } from "../app.ts"
+import { Refusal, withinLimit } from "../errors.ts"
 import { editedAfter } from "./draft.ts"
+import { filesLeft, offerFilesNote } from "./files.ts"
+import { atTip, syncTranscript } from "./transcript.ts"
 
 /** A branch that is about to be merged or discarded. */
 export interface Closing {
-  readonly here: Here
+  readonly here: Session
   readonly branch: Branch
   readonly name: string
   /** The parent or, if that was deleted, the nearest ancestor that is left. */
-  readonly trunk: Here
+  readonly trunk: Session
   /** What no record covers yet, as its model reads it. */
   readonly entries: readonly Entry[]
   /** Changed since the anchor or the last merge. */
@@ -27,20 +34,20 @@ export interface Closing {
   readonly children: string
 }
 
-export async function closingOf(app: App, here: Here): Promise<Closing> {
+export async function closingOf(app: App, here: Session): Promise<Closing> {
   const { branch, tree, tip } = here
   if (!branch) throw new Refusal("No open branch here. Start one with /branch.")
-  const name = nameOf(here)
+  const name = here.name
   // A child's record is news too, although it adds no message.
   const closedAt = branch.closedAt ?? null
-  if (branch.closedBy && !isCutAfter(here, closedAt) && editedAfter(here, closedAt, branch.closedBy).length === 0) {
+  if (branch.closedBy && !here.isCutAfter(closedAt) && editedAfter(here, closedAt, branch.closedBy).length === 0) {
     throw new Refusal(
       `${name} is already ${branch.status}. Carry on in it and merge again, or reopen it with /ctree undo.`,
     )
   }
   const trunk = await livingAncestor(app, here)
   const start = branch.mergedThrough ?? lastKnownTo(trunk, here)
-  const own = entriesAfter(here.entries, start)
+  const own = entriesAfter(here.transcript, start)
   const open = tree
     .childrenOf(branch.session)
     .filter((child) => child.status === "open" && !tree.forgotten.has(child.session))
@@ -51,7 +58,7 @@ export async function closingOf(app: App, here: Here): Promise<Closing> {
     trunk,
     entries: editedAfter(here, start, branch.status === "squashed" ? branch.closedBy : undefined),
     files: changedFiles(own, here.directory),
-    isCut: isCutAfter(here, start),
+    isCut: here.isCutAfter(start),
     data: { branchID: branch.session, through: tip, follows: branch.closedBy?.id ?? null },
     children:
       open.length > 0
@@ -64,17 +71,35 @@ export async function closingOf(app: App, here: Here): Promise<Closing> {
 }
 
 /** The branch's anchor or, past deleted parents, the point where their turns began: the trunk never saw those either. */
-function lastKnownTo(trunk: Here, { tree, session }: Here): Key | null {
-  const path = tree.pathTo(session.id)
-  const between = path.slice(path.indexOf(trunk.session.id) + 1).flatMap((id) => tree.branches.get(id) ?? [])
-  return between.map((link) => link.mergedThrough ?? link.anchor).sort((a, b) => momentOf(a) - momentOf(b))[0] ?? null
+function lastKnownTo(trunk: Session, { tree, id }: Session): Key | null {
+  const path = tree.pathTo(id)
+  const between = path.slice(path.indexOf(trunk.id) + 1).flatMap((id) => tree.branches.get(id) ?? [])
+  return between.map((link) => link.mergedThrough ?? link.anchor).sort((a, b) => orderOf(a) - orderOf(b))[0] ?? null
 }
 
-async function livingAncestor(app: App, { tree, session }: Here): Promise<Here> {
-  for (const ancestor of tree.pathTo(session.id).slice(0, -1).reverse()) {
-    if (await app.host.session(ancestor)) return look(app, ancestor)
+async function livingAncestor(app: App, { tree, id }: Session): Promise<Session> {
+  for (const ancestor of tree.pathTo(id).slice(0, -1).reverse()) {
+    if (await app.host.session(ancestor)) return loadSession(app, ancestor)
   }
   throw new Refusal(
     "The sessions that this branch came from were deleted, so it has nowhere to return to. Carry on here.",
   )
+}
+
+export async function discard(
+  app: App,
+  { name, trunk, files, isCut, data, children }: Closing,
+  typedNote: string,
+): Promise<void> {
+  const { ui } = app
+  const note = typedNote || (await ui.ask(`Discard ${name}? Add a note, or leave it blank`, {}, { answer: "" }))
+  if (note === undefined) return
+  const closed = { ...data, note: cleanLine(withinLimit(note, "note")) }
+  const edits = await offerFilesNote(app, files, trunk.tip)
+  const where = edits.length > 0 ? await atTip(app, trunk.id, edits) : lineBase(trunk)
+  await commit(app, { type: "branch.closed", data: { ...where, ...closed } })
+  if (edits.length > 0) await syncTranscript(app, trunk.id)
+  await ui.goTo(trunk.id)
+  const cut = isCut && cutNote("Other files may have changed too, as the search for them covers")
+  ui.say([`Discarded ${name}.`, filesLeft(files), cut, children].filter(Boolean).join(" "), "success")
 }

@@ -1,21 +1,23 @@
-import { callTitle } from "../../core/call.ts"
 import {
   autoMarks,
   type CroppableResult,
   type CropRules,
+  callTitle,
+  cropCount,
   cropEdits,
   croppableResults,
+  excerpt,
+  formatTokens,
+  type Key,
   PROTECTION_TEXT,
+  parseAmount,
+  patternProblem,
+  plural,
   topResult,
-} from "../../core/crop.ts"
-import { cropCount } from "../../core/describe.ts"
-import { excerpt, formatTokens, plural } from "../../core/format.ts"
-import type { Key } from "../../core/key.ts"
-import { patternProblem } from "../../core/patterns.ts"
-import { type App, look } from "../app.ts"
+} from "../../core/index.ts"
+import { type App, loadSession } from "../app.ts"
 import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
-import { withinLimit } from "../limits.ts"
-import { parseAmount } from "../options.ts"
+import { withinLimit } from "../errors.ts"
 import type { Host } from "../ports.ts"
 import { applyCrop, cropPreview, requireServerHalf } from "./crop.ts"
 
@@ -47,36 +49,33 @@ export async function crop(app: App, session: string, args: string): Promise<voi
     throw new BadArguments(`--${flags.apply ? "apply" : "purge"} needs --top or --auto.`)
   if (flags.yes && !flags.purge) throw new BadArguments("--yes only confirms --purge.")
   await requireServerHalf(app, session)
-  if (ui.canAsk && Object.keys(flags).length === 0) return ui.openScreen(session, { kind: "crop", marked: [] })
+  if (Object.keys(flags).length === 0 && ui.openScreen(session, { kind: "crop", marked: [] })) return
 
-  const here = await look(app, session)
+  const here = await loadSession(app, session)
   const rules: CropRules = {
     minTokens: countFlag("--min-tokens", flags["min-tokens"]) ?? here.options.crop.minTokens,
     olderThan: countFlag("--older-than", flags["older-than"]) ?? here.options.crop.olderThan,
     keep: keepGlobs(here.options.crop.keep, flags.keep),
   }
-  const results = croppableResults(here.context, rules, here.directory)
+  const results = croppableResults(here, rules, here.directory)
   const marks = flags.top ? [topResult(results)?.call.key ?? []].flat() : autoMarks(results)
-  if (ui.canAsk && !flags.top && !flags.apply && !flags["dry-run"] && !flags.purge)
-    return ui.openScreen(session, { kind: "crop", marked: marks })
+  const isToReview = !flags.top && !flags.apply && !flags["dry-run"] && !flags.purge
+  if (isToReview && ui.openScreen(session, { kind: "crop", marked: marks })) return
 
-  const edits = cropEdits(here.context, results, marks).filter((edit) => edit.freed > 0)
+  const edits = cropEdits(here, results, marks).filter((edit) => edit.freed > 0)
   if (edits.length === 0) return ui.say(nothingToCrop(results, flags.top ?? false, rules))
   const preview = cropPreview(here, edits)
-  if (flags["dry-run"] || (!ui.canAsk && !flags.apply)) {
-    const how = flags["dry-run"] ? "" : `\nAdd ${flags.top || flags.auto ? "" : "--auto "}--apply to crop.`
-    return ui.show(
-      `Would crop ${cropCount(edits)}. Nothing was changed.`,
-      preview + how + (flags.purge ? `\n${purgeWarning(host)}` : ""),
-    )
-  }
-  if (!flags.apply && !(await ui.confirm(`Crop ${cropCount(edits)}?`, preview))) return
+  const would = `Would crop ${cropCount(edits)}. Nothing was changed.`
+  const warning = flags.purge ? `\n${purgeWarning(host)}` : ""
+  if (flags["dry-run"]) return ui.show(would, preview + warning)
+  const say = `${would}\n${preview}\nAdd ${flags.top || flags.auto ? "" : "--auto "}--apply to crop.${warning}`
+  if (!flags.apply && !(await ui.confirm(`Crop ${cropCount(edits)}?`, preview, { say }))) return
   if (flags.purge && !flags.yes) {
-    if (!ui.canAsk) return ui.show(purgeWarning(host), `${preview}\nNothing was changed. Add --yes to confirm.`)
-    if ((await ui.ask('This cannot be undone. Type "purge" to erase the originals'))?.trim().toLowerCase() !== "purge")
-      return ui.say("Nothing was changed.")
+    const unasked = { say: `${purgeWarning(host)}\n${preview}\nAdd --yes to confirm.` }
+    const typed = await ui.ask('This cannot be undone. Type "purge" to erase the originals', {}, unasked)
+    if (typed?.trim().toLowerCase() !== "purge") return ui.say("Nothing was changed.")
   }
-  if (!ui.canAsk) ui.say(preview)
+  if (flags.apply) ui.say(preview)
   await applyCrop(app, here, edits, flags.purge)
 }
 

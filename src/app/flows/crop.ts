@@ -1,21 +1,28 @@
-import { callTitle } from "../../core/call.ts"
-import { cropEdits, croppableResults } from "../../core/crop.ts"
-import { cropCount } from "../../core/describe.ts"
-import type { Edit } from "../../core/edit.ts"
-import { isStep } from "../../core/entry.ts"
-import { excerpt, formatTokens, plural } from "../../core/format.ts"
-import { entryKey, type Key } from "../../core/key.ts"
-import { priceOf } from "../../core/price.ts"
-import { resultTokens } from "../../core/tokens.ts"
-import { type App, at, commit, type Here, look } from "../app.ts"
+import {
+  callTitle,
+  cropCount,
+  cropEdits,
+  croppableResults,
+  type Edit,
+  entryKey,
+  excerpt,
+  formatTokens,
+  isStep,
+  type Key,
+  plural,
+  priceOf,
+  resultTokens,
+  type Session,
+} from "../../core/index.ts"
+import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { Refusal } from "../errors.ts"
 import { PACKAGE } from "../version.ts"
 import { syncTranscript } from "./transcript.ts"
 
 const MOST_LISTED = 15
 
-export async function requireServerHalf({ keeper, host }: App, session: string): Promise<void> {
-  if ((await keeper.about(session)).hasServerHalf) return
+export async function requireServerHalf({ journals, host }: App, session: string): Promise<void> {
+  if ((await journals.about(session)).hasServerHalf) return
   const field = host.generation === "v1" ? "plugin" : "plugins"
   throw new Refusal(
     `This needs the server half. Add "${field}": ["${PACKAGE}"] to the server's opencode.json and restart it.`,
@@ -25,21 +32,21 @@ export async function requireServerHalf({ keeper, host }: App, session: string):
 /** From crop mode on the screen. */
 export async function cropMarks(app: App, session: string, marks: readonly Key[]): Promise<void> {
   await requireServerHalf(app, session)
-  const here = await look(app, session)
-  const edits = cropEdits(here.context, croppableResults(here.context, here.options.crop, here.directory), marks)
+  const here = await loadSession(app, session)
+  const edits = cropEdits(here, croppableResults(here, here.options.crop, here.directory), marks)
   if (edits.length === 0) throw new Refusal("Nothing that is marked can be cropped now. Mark a result with space.")
   if (await app.ui.confirm(`Crop ${cropCount(edits)}?`, cropPreview(here, edits))) await applyCrop(app, here, edits)
 }
 
-function locate({ context }: Here, key: Key) {
-  const entry = context.window[context.places.indexOf(entryKey(key)) ?? -1]
+function locate({ window, windowIndex }: Session, key: Key) {
+  const entry = window[windowIndex.indexOf(entryKey(key)) ?? -1]
   const calls = entry && isStep(entry) ? entry.calls : []
   const place = calls.findIndex((call) => call.key === key)
   return { entry, place, call: calls[place] }
 }
 
 /** What would go, what that frees, and when it pays back. */
-export function cropPreview(here: Here, edits: readonly Edit[]): string {
+export function cropPreview(here: Session, edits: readonly Edit[]): string {
   const rows = edits.slice(0, MOST_LISTED).map((edit) => {
     const { entry, call } = locate(here, edit.kind === "range" ? edit.from : edit.kind === "stub" ? edit.key : "")
     if (call) return `✂ ${callTitle(call)} · ~${formatTokens(resultTokens(call))}`
@@ -47,7 +54,7 @@ export function cropPreview(here: Here, edits: readonly Edit[]): string {
     return `✂ turn "${excerpt(entry?.kind === "user" ? entry.text : "", 50)}" · ~${formatTokens(edit.freed)}${pins}`
   })
   if (edits.length > MOST_LISTED) rows.push(`and ${edits.length - MOST_LISTED} more`)
-  const { freed, rewritten, paysBackAfter } = priceOf(here.context.sent, edits, here.model)
+  const { freed, rewritten, paysBackAfter } = priceOf(here.sent, edits, here.model)
   const price =
     freed > 0
       ? `Frees ~${formatTokens(freed)} tokens, and pays back after ${plural(paysBackAfter, "request")} (~${formatTokens(rewritten)} to cache again).`
@@ -55,22 +62,22 @@ export function cropPreview(here: Here, edits: readonly Edit[]): string {
   return [...rows, price].join("\n")
 }
 
-export async function applyCrop(app: App, here: Here, edits: readonly Edit[], purge = false): Promise<void> {
+export async function applyCrop(app: App, here: Session, edits: readonly Edit[], purge = false): Promise<void> {
   const { host, ui } = app
-  const { freed, rewritten } = priceOf(here.context.sent, edits, here.model)
+  const { freed, rewritten } = priceOf(here.sent, edits, here.model)
   const hard = purge ? "purged" : here.options.hardCrop && host.setCleared ? "cleared" : undefined
   // The user may have read the confirmation for a while, and steps made meanwhile were made without the crop.
-  const now = ui.canAsk ? await look(app, here.session.id) : here
-  await commit(app, { type: "crop.applied", data: { ...at(now), edits: [...edits], rewritten, hard } })
-  if (hard === "cleared") await syncTranscript(app, here.session.id)
+  const now = await loadSession(app, here.id)
+  await commit(app, { type: "crop.applied", data: { ...lineBase(now), edits: [...edits], rewritten, hard } })
+  if (hard === "cleared") await syncTranscript(app, here.id)
   for (const edit of purge ? edits : []) {
     const found = edit.kind === "stub" ? { ...locate(here, edit.key), text: edit.text } : undefined
-    if (found?.entry) await host.eraseResult?.(here.session.id, found.entry.id, found.place, found.text)
+    if (found?.entry) await host.eraseResult?.(here.id, found.entry.id, found.place, found.text)
   }
   const erased = host.eraseResult
     ? "The originals are erased from this session."
     : "Our copy is erased. OpenCode keeps its own until the session is deleted."
-  const after = purge ? erased : `${ui.canAsk ? "u in /tree" : "/ctree undo"} restores it.`
+  const after = purge ? erased : `${ui.actor === "tui" ? "u in /tree" : "/ctree undo"} restores it.`
   const noApi = here.options.hardCrop && !host.setCleared ? " hardCrop was skipped: OpenCode V2 has no such API." : ""
   ui.say(`✂ Cropped ${cropCount(edits)}, ~${formatTokens(Math.max(0, freed))} tokens. ${after}${noApi}`, "success")
 }

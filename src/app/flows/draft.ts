@@ -1,14 +1,21 @@
-import { Context } from "../../core/context.ts"
-import { isReminder } from "../../core/edit.ts"
-import { type Entry, startsTurn } from "../../core/entry.ts"
-import { formatTokens, plural } from "../../core/format.ts"
-import { type Key, momentOf } from "../../core/key.ts"
-import type { Line } from "../../core/line.ts"
-import { windowSize } from "../../core/model.ts"
-import { Places } from "../../core/places.ts"
-import { textTokens, totalTokens } from "../../core/tokens.ts"
-import { fittedText } from "../../core/transcript-text.ts"
-import type { App, Here } from "../app.ts"
+import {
+  type Entry,
+  fittedText,
+  formatTokens,
+  isReminder,
+  type JournalLine,
+  type Key,
+  orderOf,
+  Projection,
+  plural,
+  type Session,
+  startsTurn,
+  textTokens,
+  totalTokens,
+  WindowIndex,
+  windowSize,
+} from "../../core/index.ts"
+import type { App } from "../app.ts"
 import { Cancelled, messageOf, Refusal } from "../errors.ts"
 import { DRAFTER } from "./prompts.ts"
 
@@ -28,8 +35,8 @@ export interface DraftJob {
 }
 
 /** The one way that records, epitaphs and summaries are drafted. Throws `Cancelled` on Esc. */
-export async function draft({ host, ui }: App, here: Here, job: DraftJob): Promise<string> {
-  const model = here.model ?? here.session.model ?? here.context.model
+export async function draft({ host, ui }: App, here: Session, job: DraftJob): Promise<string> {
+  const model = here.model ?? here.info?.model ?? here.lastModel
   if (!model || !host.draft)
     throw new Refusal("There is no model to draft with. Pick one in this session and try again.")
   const task = job.focus ? `${job.task}\n\nThe user adds: ${job.focus}` : job.task
@@ -52,7 +59,7 @@ export async function draft({ host, ui }: App, here: Here, job: DraftJob): Promi
         )
       // Esc has to work even if the host hangs.
       const stopped = new Promise<string>((resolve) => signal.addEventListener("abort", () => resolve("")))
-      const reply = run({ session: here.session.id, model, system: DRAFTER, prompt, signal, onText })
+      const reply = run({ session: here.id, model, system: DRAFTER, prompt, signal, onText })
       const outcome = await Promise.race([reply, stopped]).catch((error: unknown) => ({ error }))
       if (signal.aborted) throw new Cancelled()
       if (typeof outcome !== "string")
@@ -74,20 +81,24 @@ export function sizeOf(entries: readonly Entry[]): string {
  * A session after a point, as edited. It runs through compactions, since the messages are still there to read.
  * `seenBy` is a closing at that point, which has dealt with the notes that were there by then.
  */
-export function editedAfter({ entries, ledger, session }: Here, point: Key | null, seenBy?: Line): Entry[] {
-  const moment = momentOf(point)
+export function editedAfter(
+  { transcript: entries, journal, id: session }: Session,
+  point: Key | null,
+  seenBy?: JournalLine,
+): Entry[] {
+  const order = orderOf(point)
   // By place where that is known, since the clock may have been set back.
-  const places = new Places(entries)
-  const pointAt = places.indexOf(point)
+  const windowIndex = new WindowIndex(entries)
+  const pointAt = windowIndex.indexOf(point)
   const isLater = (key: Key | null) => {
-    const index = places.indexOf(key)
-    return index === undefined || pointAt === undefined ? momentOf(key) > moment : index > pointAt
+    const index = windowIndex.indexOf(key)
+    return index === undefined || pointAt === undefined ? orderOf(key) > order : index > pointAt
   }
   const notes = new Set(
-    ledger.edits.flatMap(({ id, edit, line }) => {
+    journal.edits.flatMap(({ id, edit, line }) => {
       if (edit.kind === "range") return isLater(edit.to) ? id : []
       // A note that sits on the point itself was there before a fork, unless this session added it.
-      const isOwn = line.data.sessionID === session.id && edit.kind === "note" && edit.after === point
+      const isOwn = line.data.sessionID === session && edit.kind === "note" && edit.after === point
       return edit.kind === "note" &&
         !isReminder(edit) &&
         ((isOwn && line.ts > (seenBy?.ts ?? 0)) || isLater(edit.after))
@@ -95,7 +106,7 @@ export function editedAfter({ entries, ledger, session }: Here, point: Key | nul
         : []
     }),
   )
-  const { sent } = new Context(entries, ledger.edits)
+  const { sent } = new Projection(entries, journal.edits)
   return sent.filter((entry) =>
     entry.kind === "note" ? notes.has(entry.key) : entry.kind !== "compaction" && isLater(entry.key),
   )

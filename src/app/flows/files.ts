@@ -1,6 +1,4 @@
-import { type NoteEdit, noteEdit } from "../../core/edit.ts"
-import { listSome, plural } from "../../core/format.ts"
-import type { Key } from "../../core/key.ts"
+import { type Key, listSome, type NoteEdit, noteEdit, plural } from "../../core/index.ts"
 import type { App } from "../app.ts"
 import { Cancelled } from "../errors.ts"
 
@@ -18,12 +16,12 @@ export const fileList = (heading: string, files: readonly string[]): string =>
 
 /** Branches hold conversation, not files, so the model at the destination may be wrong about what is on disk. */
 export async function offerFilesNote({ ui }: App, files: readonly string[], after: Key | null): Promise<NoteEdit[]> {
-  if (files.length === 0 || !ui.canAsk) return []
+  if (files.length === 0) return []
   const choices = [
     { value: true, title: "Tell the model", detail: "adds a short note with the paths" },
     { value: false, title: "Say nothing" },
   ]
-  const tell = await ui.choose("Tell the model about the changed files?", choices, filesLeft(files))
+  const tell = await ui.choose("Tell the model about the changed files?", choices, filesLeft(files), { answer: false })
   if (tell === undefined) throw new Cancelled()
   const text = `◇ These files were changed on another branch of this conversation, and are still changed on disk. Read them again before relying on them: ${listSome(files, MOST_TOLD)}`
   return tell ? [noteEdit("files", after, text)] : []

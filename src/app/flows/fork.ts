@@ -1,10 +1,16 @@
-import { Context } from "../../core/context.ts"
-import { type Edit, reachOf } from "../../core/edit.ts"
-import { forkMoment, forkPoint } from "../../core/fork.ts"
-import { formatTokens, plural } from "../../core/format.ts"
-import type { Model, ModelRef } from "../../core/model.ts"
-import { branchTitle } from "../../core/session.ts"
-import { type App, commit, type Here } from "../app.ts"
+import {
+  branchTitle,
+  type Edit,
+  forkMoment,
+  forkPoint,
+  formatTokens,
+  type Model,
+  type ModelRef,
+  plural,
+  reachOf,
+  Session,
+} from "../../core/index.ts"
+import { type App, commit } from "../app.ts"
 import { messageOf, Refusal } from "../errors.ts"
 
 export interface ForkPlan {
@@ -22,23 +28,23 @@ export const FORK_IN_CLIENT =
   "OpenCode V2 does not let a server command fork. Use /branch in the TUI, or fork in your client and run /ctree branch <name> in the fork."
 
 /** Forks in the host, then writes the line. If the process dies between the two, the fork is adopted as a native one. */
-export async function forkFrom(app: App, source: Here, plan: ForkPlan): Promise<string> {
+export async function forkFrom(app: App, source: Session, plan: ForkPlan): Promise<string> {
   const { host, ui } = app
   const { length, kind, from, name, model, edits = [] } = plan
-  const before = source.entries.slice(length).find((entry) => entry.kind !== "note")?.id ?? source.session.revertedFrom
+  const before = source.transcript.slice(length).find((entry) => entry.kind !== "note")?.id ?? source.info?.revertedFrom
   return ui.during(`copying ${plural(length, "message")}`, async () => {
     if (!host.fork) throw new Refusal(FORK_IN_CLIENT)
-    const fork = await host.fork(source.session.id, before)
-    const point = forkPoint(source.entries, source.entries.slice(0, length), source.ledger)
-    const forkedAt = forkMoment(fork.created, source.tree.journal)
-    const link = { parentSessionID: source.session.id, fromSessionID: from, forkedAt, kind, name, model }
+    const fork = await host.fork(source.id, before)
+    const point = forkPoint(source.transcript, source.transcript.slice(0, length), source.journal)
+    const forkedAt = forkMoment(fork.created, source.tree.stored)
+    const link = { parentSessionID: source.id, fromSessionID: from, forkedAt, kind, name, model }
     await commit(app, {
       type: "branch.opened",
       data: { sessionID: fork.id, edits: [...edits], ...point, ...link },
     }).catch((error) => {
       throw new Refusal(`OpenCode made the fork "${fork.title}", but it is not a named branch. ${messageOf(error)}`)
     })
-    await dress(app, fork.id, name, model).catch((error) =>
+    await setTitleAndModel(app, fork.id, name, model).catch((error) =>
       ui.say(`The branch is made, but OpenCode did not take its title or model (${messageOf(error)}).`, "warning"),
     )
     return fork.id
@@ -46,7 +52,7 @@ export async function forkFrom(app: App, source: Here, plan: ForkPlan): Promise<
 }
 
 /** Shows a branch's name and model in the host. */
-export async function dress(
+export async function setTitleAndModel(
   { host }: App,
   session: string,
   name: string | undefined,
@@ -57,12 +63,16 @@ export async function dress(
 }
 
 /** What a fork of the first `length` messages will send, and a warning if the model cannot take it. */
-export function forkSize(source: Here, length: number, model: Model | undefined): { size: string; warning?: string } {
-  const copied = source.entries.slice(0, length)
-  const left = new Set(source.entries.slice(length).map((entry) => entry.key))
-  const edits = source.ledger.edits.filter(({ edit }) => !left.has(reachOf(edit) ?? ""))
-  const context = Context.of(copied, edits, source.ledger.lines)
-  const tokens = context.size.tokens + (context.fixed ? 0 : source.context.fixed)
+export function forkSize(
+  source: Session,
+  length: number,
+  model: Model | undefined,
+): { size: string; warning?: string } {
+  const copied = source.transcript.slice(0, length)
+  const left = new Set(source.transcript.slice(length).map((entry) => entry.key))
+  const edits = source.journal.edits.filter(({ edit }) => !left.has(reachOf(edit) ?? ""))
+  const fork = new Session({ ...source, transcript: copied, info: undefined }, { edits })
+  const tokens = fork.size.tokens + (fork.fixed ? 0 : source.fixed)
   const size = `It will send ~${formatTokens(tokens)} tokens.`
   if (!model?.window || tokens < (model.compactsAt ?? model.window)) return { size }
   const outcome = tokens < model.window ? "OpenCode will compact it at once" : "That does not fit"

@@ -1,19 +1,28 @@
-import { callsOf, changedFiles, projectPath } from "../../core/call.ts"
-import { type NoteEdit, noteEdit } from "../../core/edit.ts"
-import { type Entry, sharedLength, startsTurn, tipOf } from "../../core/entry.ts"
-import { entryKey, type Key } from "../../core/key.ts"
-import { type App, commit, type Here, look, nameOf } from "../app.ts"
-import { Cancelled, messageOf, Refusal } from "../errors.ts"
-import { withinLimit } from "../limits.ts"
+import {
+  callsOf,
+  changedFiles,
+  type Entry,
+  entryKey,
+  type Key,
+  type NoteEdit,
+  noteEdit,
+  projectPath,
+  type Session,
+  sharedLength,
+  startsTurn,
+  tipOf,
+} from "../../core/index.ts"
+import { type App, commit, loadSession } from "../app.ts"
+import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
 import { draft, editedAfter, sizeOf } from "./draft.ts"
 import { fileList, filesLeft, offerFilesNote } from "./files.ts"
 import { forkFrom, forkSize } from "./fork.ts"
 import { SUMMARY_TASK } from "./prompts.ts"
-import { atTip, settled, syncTranscript } from "./transcript.ts"
+import { atTip, stopAndReload, syncTranscript } from "./transcript.ts"
 
 interface Move {
   readonly kind: "switch" | "redo" | "jump"
-  readonly target: Here
+  readonly target: Session
   /** How many of the target's messages the model will have there. */
   readonly length: number
   readonly prefill?: string
@@ -22,15 +31,15 @@ interface Move {
 /** Stop, draft, move, inject: nothing has moved until the draft is done, so Esc can still call off the move. */
 export async function jump(app: App, session: string, to: { session: string; key?: Key }): Promise<void> {
   const { ui } = app
-  const before = await look(app, session)
+  const before = await loadSession(app, session)
   const move = await planMove(app, before, to)
   const { target } = move
-  if (move.kind === "switch" && target.session.id === session) return ui.goTo(session)
+  if (move.kind === "switch" && target.id === session) return void (await ui.goTo(session))
 
   const answer = await askHow(app, before, move, await app.host.isBusy(session))
   if (!answer) return
-  const kept = target.entries.slice(0, move.length)
-  const here = await (move.kind === "switch" && !answer.summarize ? look : settled)(app, session)
+  const kept = target.transcript.slice(0, move.length)
+  const here = await (move.kind === "switch" && !answer.summarize ? loadSession : stopAndReload)(app, session)
   const { left, edited } = leftBehind(here, kept)
   const files = changedFiles(left, here.directory)
 
@@ -45,7 +54,7 @@ export async function jump(app: App, session: string, to: { session: string; key
   }
   const edits = summary ? [summary] : await offerFilesNote(app, files, tipOf(kept))
 
-  let destination = target.session.id
+  let destination = target.id
   if (move.kind !== "switch")
     destination = await forkFrom(app, target, { ...move, kind: move.kind, from: session, edits })
   else if (edits.length > 0) {
@@ -57,10 +66,10 @@ export async function jump(app: App, session: string, to: { session: string; key
   if (trouble) ui.say(trouble, "warning")
 }
 
-async function planMove(app: App, here: Here, to: { session: string; key?: Key }): Promise<Move> {
+async function planMove(app: App, here: Session, to: { session: string; key?: Key }): Promise<Move> {
   const key = to.key === undefined ? undefined : entryKey(to.key)
   const target = await holderOf(app, here, to.session, key)
-  const { entries } = target
+  const entries = target.transcript
   const index = key === undefined ? entries.length - 1 : entries.findIndex((entry) => entry.key === key)
   const entry = entries[index]
   if (key !== undefined && !entry) {
@@ -75,17 +84,17 @@ async function planMove(app: App, here: Here, to: { session: string; key?: Key }
 }
 
 /** What a session has lost, by being deleted or to OpenCode's own undo, lives on in the forks that copied it. */
-async function holderOf(app: App, here: Here, session: string, key: Key | undefined): Promise<Here> {
-  if (session === here.session.id || (key !== undefined && !(await app.host.session(session)))) return here
-  const there = await look(app, session)
-  const holds = ({ entries }: Here) => entries.some((entry) => entry.key === key)
+async function holderOf(app: App, here: Session, session: string, key: Key | undefined): Promise<Session> {
+  if (session === here.id || (key !== undefined && !(await app.host.session(session)))) return here
+  const there = await loadSession(app, session)
+  const holds = ({ transcript }: Session) => transcript.some((entry) => entry.key === key)
   return !holds(there) && holds(here) ? here : there
 }
 
 /** The part of the current session that the destination does not share: as stored, and as its model reads it. */
-function leftBehind(here: Here, kept: readonly Entry[]) {
+function leftBehind(here: Session, kept: readonly Entry[]) {
   const spoken = (entries: readonly Entry[]) => entries.filter((entry) => entry.kind !== "copy")
-  const own = spoken(here.entries)
+  const own = spoken(here.transcript)
   const shared = sharedLength(own, spoken(kept))
   const left = own.slice(shared)
   return { left, edited: left.length > 0 ? editedAfter(here, tipOf(own.slice(0, shared))) : [] }
@@ -94,20 +103,20 @@ function leftBehind(here: Here, kept: readonly Entry[]) {
 /** One question, which is also the confirmation. */
 async function askHow(
   { ui }: App,
-  here: Here,
+  here: Session,
   move: Move,
   isBusy: boolean,
 ): Promise<{ summarize: boolean; focus?: string } | undefined> {
   const { kind, target, length } = move
   const title = {
-    switch: `Switch to ${nameOf(target)}?`,
+    switch: `Switch to ${target.name}?`,
     redo: "Fork & prefill this turn?",
     jump: "Fork & continue from here?",
   }[kind]
-  const { left, edited } = leftBehind(here, target.entries.slice(0, length))
+  const { left, edited } = leftBehind(here, target.transcript.slice(0, length))
   const { size, warning } = forkSize(target, length, target.model)
   const pending =
-    target.session.revertedFrom &&
+    target.info?.revertedFrom &&
     "That session has a pending OpenCode undo. Run /redo there first if you want those messages."
   const offersSummary = here.options.jumpSummary !== "never" && edited.length > 0
   const ifSummarized = offersSummary ? ", unless you ask for a summary" : ""
@@ -141,7 +150,7 @@ async function askHow(
 
 async function summarize(
   app: App,
-  here: Here,
+  here: Session,
   entries: readonly Entry[],
   changed: readonly string[],
   focus: string | undefined,
@@ -149,7 +158,7 @@ async function summarize(
   const body = await draft(app, here, { stage: "summarizing", task: SUMMARY_TASK, focus, entries, toolChars: 500 })
   const reads = callsOf(entries).filter((call) => call.effect === "read" && call.status === "ok")
   const read = [...new Set(reads.flatMap((call) => call.paths).map((path) => projectPath(path, here.directory)))]
-  const lead = `◇ Summary of another branch of this conversation (${nameOf(here)}), which the user explored before coming here. They have not reviewed it.`
+  const lead = `◇ Summary of another branch of this conversation (${here.name}), which the user explored before coming here. They have not reviewed it.`
   const lists = [
     fileList(
       "Files read",

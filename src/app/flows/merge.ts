@@ -1,21 +1,14 @@
-import { changedFiles } from "../../core/call.ts"
-import { cleanLine } from "../../core/clean.ts"
-import { noteEdit } from "../../core/edit.ts"
-import { excerpt, formatTokens } from "../../core/format.ts"
-import { modelName } from "../../core/model.ts"
-import { entriesAfter } from "../../core/price.ts"
-import { type App, at, commit, type Here, look, nameOf } from "../app.ts"
+import { changedFiles, cleanLine, excerpt, formatTokens, modelName, noteEdit, type Session } from "../../core/index.ts"
+import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, flagsThenText } from "../commands/arguments.ts"
-import { Cancelled, messageOf, Refusal } from "../errors.ts"
-import { withinLimit } from "../limits.ts"
+import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
 import type { Choice } from "../ports.ts"
-import { type Closing, closingOf } from "./closing.ts"
-import { discard } from "./discard.ts"
+import { type Closing, closingOf, discard } from "./closing.ts"
 import { draft, editedAfter, sizeOf } from "./draft.ts"
 import { fileList } from "./files.ts"
 import { EPITAPH_TASK, RECORD_TASK, RECORD_TEMPLATE } from "./prompts.ts"
 import { review } from "./review.ts"
-import { settled, syncTranscript } from "./transcript.ts"
+import { stopAndReload, syncTranscript } from "./transcript.ts"
 
 const flag = { type: "boolean" } as const
 const FLAGS = { pick: flag, squash: flag, "no-llm": flag, discard: flag, tournament: flag }
@@ -36,19 +29,19 @@ export async function merge(app: App, session: string, args: string): Promise<vo
   if (given.discard && Object.keys(given).length > 1) throw new BadArguments("--discard goes with no other mode.")
   if (/(^|\s)--(discard|no-llm|tournament|pick)\b/i.test(text) && !given.discard)
     throw new BadArguments("Put the flag before the other words.")
-  if (!ui.canAsk && !given.discard)
-    throw new BadArguments("A record needs your confirmation, so run /merge in the TUI. Here only --discard works.")
+  if (!given.discard)
+    ui.requireUser("A record needs your confirmation, so run /merge in the TUI. Here only --discard works.")
   withinLimit(text, "note")
 
-  const offered = await closingOf(app, await look(app, session))
+  const offered = await closingOf(app, await loadSession(app, session))
   const mode = pick && Object.keys(given).length === 0 ? await ui.choose(`Close ${offered.name}`, MODES) : given
   if (!mode) return
-  const closing = ui.canAsk ? await closingOf(app, await settled(app, session)) : offered
+  const closing = await closingOf(app, await stopAndReload(app, session))
   await (mode.discard ? discard(app, closing, text) : squash(app, closing, mode, text))
 }
 
 interface Loser {
-  readonly here: Here
+  readonly here: Session
   readonly reason: string
 }
 
@@ -73,7 +66,7 @@ async function squash(app: App, closing: Closing, mode: Mode, focus: string): Pr
 
   const by = !byHand && here.model ? `, drafted by ${here.model.id}` : ""
   await review(app, {
-    title: `Merge ${name} into ${nameOf(trunk)}?`,
+    title: `Merge ${name} into ${trunk.name}?`,
     heading: `Closes ${sizeOf(entries)}${by}. ${closing.children}`.trim(),
     text: recordText(closing, body, losers),
     limit: "record",
@@ -82,13 +75,13 @@ async function squash(app: App, closing: Closing, mode: Mode, focus: string): Pr
   })
 }
 
-async function siblingsOf(app: App, { branch }: Closing): Promise<Here[]> {
-  const tree = await app.keeper.wholeTree(branch.session)
+async function siblingsOf(app: App, { branch }: Closing): Promise<Session[]> {
+  const tree = await app.journals.wholeTree(branch.session)
   const rivals = tree
     .childrenOf(branch.parent)
     .filter((other) => other.session !== branch.session && other.anchor === branch.anchor && other.status === "open")
-  const siblings: Here[] = []
-  for (const { session } of rivals) if (await app.host.session(session)) siblings.push(await look(app, session))
+  const siblings: Session[] = []
+  for (const { session } of rivals) if (await app.host.session(session)) siblings.push(await loadSession(app, session))
   if (siblings.length === 0)
     throw new Refusal(
       "A tournament needs another open branch from the same point. Use /merge, or make one from the tree.",
@@ -96,10 +89,10 @@ async function siblingsOf(app: App, { branch }: Closing): Promise<Here[]> {
   return siblings
 }
 
-async function epitaph(app: App, loser: Here, byHand: boolean): Promise<string> {
+async function epitaph(app: App, loser: Session, byHand: boolean): Promise<string> {
   const entries = editedAfter(loser, loser.branch?.anchor ?? null)
   const job = {
-    stage: `drafting the epitaph of ${nameOf(loser)}`,
+    stage: `drafting the epitaph of ${loser.name}`,
     task: EPITAPH_TASK,
     entries,
     toolChars: 800,
@@ -112,18 +105,18 @@ async function epitaph(app: App, loser: Here, byHand: boolean): Promise<string> 
           if (error instanceof Cancelled) throw error
           return undefined
         })
-  const reason = drafted ?? (await app.ui.ask(`Why did ${nameOf(loser)} lose? One line`))
+  const reason = drafted ?? (await app.ui.ask(`Why did ${loser.name} lose? One line`))
   if (reason === undefined) throw new Cancelled()
   return cleanLine(excerpt(reason.trim().split("\n")[0] ?? "", 160)) || "Set aside for the winner."
 }
 
 function recordText({ here, name, files }: Closing, body: string, losers: readonly Loser[]): string {
-  const model = here.model ?? here.context.model
+  const model = here.model ?? here.lastModel
   const today = new Date().toLocaleDateString("sv")
-  const rejected = losers.map((loser) => `- ${nameOf(loser.here)}: ${loser.reason}`)
-  const leftovers = losers.flatMap((loser) => entriesAfter(loser.here.entries, loser.here.branch?.anchor))
+  const rejected = losers.map((loser) => `- ${loser.here.name}: ${loser.reason}`)
+  const leftovers = losers.flatMap((loser) => loser.here.own)
   return [
-    `◆ Decision: ${name}\n${[today, model && modelName(model), here.session.id].filter(Boolean).join(" · ")}`,
+    `◆ Decision: ${name}\n${[today, model && modelName(model), here.id].filter(Boolean).join(" · ")}`,
     body,
     fileList("Files changed", files),
     rejected.length > 0 && `## Rejected alternatives\n${rejected.join("\n")}`,
@@ -141,21 +134,21 @@ async function land(
   losers: readonly Loser[],
 ): Promise<void> {
   const { host, ui } = app
-  const trunk = await look(app, closing.trunk.session.id)
+  const trunk = await loadSession(app, closing.trunk.id)
   const record = noteEdit("record", trunk.tip, text)
   const closed = losers.map((loser) => ({
-    branchID: loser.here.session.id,
+    branchID: loser.here.id,
     through: loser.here.tip,
     reason: loser.reason,
   }))
-  const decision = { ...at(trunk), ...data, edits: [record], name, model: here.context.model, losers: closed }
+  const decision = { ...lineBase(trunk), ...data, edits: [record], name, model: here.lastModel, losers: closed }
   await commit(app, { type: "decision.recorded", data: decision })
   try {
-    await ui.during("writing the ◆ record into the trunk", () => syncTranscript(app, trunk.session.id))
-    if (here.options.archiveOnMerge) await host.update(here.session.id, { archived: true })
-    await ui.goTo(trunk.session.id)
+    await ui.during("writing the ◆ record into the trunk", () => syncTranscript(app, trunk.id))
+    if (here.options.archiveOnMerge) await host.update(here.id, { archived: true })
+    await ui.goTo(trunk.id)
     ui.say(
-      `◆ Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${nameOf(trunk)}. ${children}`.trim(),
+      `◆ Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}. ${children}`.trim(),
       "success",
     )
   } catch (error) {

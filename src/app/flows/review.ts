@@ -1,8 +1,6 @@
-import { formatTokens } from "../../core/format.ts"
-import { textTokens } from "../../core/tokens.ts"
+import { formatTokens, textTokens } from "../../core/index.ts"
 import type { App } from "../app.ts"
-import { Cancelled, messageOf, Refusal } from "../errors.ts"
-import { withinLimit } from "../limits.ts"
+import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
 import type { Choice, Ui } from "../ports.ts"
 import { BLANK } from "./prompts.ts"
 

@@ -1,18 +1,22 @@
-import { changedFiles } from "../../core/call.ts"
-import { rangeEdit, sentWithin } from "../../core/crop.ts"
-import type { Entry } from "../../core/entry.ts"
-import { formatTokens } from "../../core/format.ts"
-import type { Key } from "../../core/key.ts"
-import { widened } from "../../core/pruning/blocks.ts"
-import { textTokens } from "../../core/tokens.ts"
-import { type App, at, commit, type Here, look } from "../app.ts"
+import {
+  changedFiles,
+  type Entry,
+  formatTokens,
+  type Key,
+  rangeEdit,
+  type Session,
+  sentWithin,
+  textTokens,
+  widened,
+} from "../../core/index.ts"
+import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { Refusal } from "../errors.ts"
 import { requireServerHalf } from "./crop.ts"
 import { draft, sizeOf } from "./draft.ts"
 import { fileList } from "./files.ts"
 import { SUMMARY_TASK } from "./prompts.ts"
 import { review } from "./review.ts"
-import { settled } from "./transcript.ts"
+import { stopAndReload } from "./transcript.ts"
 
 interface Ends {
   readonly from: Key
@@ -22,8 +26,8 @@ interface Ends {
 /** Puts a summary that the user has confirmed in place of a run of messages. */
 export async function summarizeRange(app: App, session: string, ends: Ends): Promise<void> {
   await requireServerHalf(app, session)
-  const here = await settled(app, session)
-  const entries = sentWithin(here.context, spanOf(here, ends))
+  const here = await stopAndReload(app, session)
+  const entries = sentWithin(here, spanOf(here, ends))
   const files = fileList("Files changed", changedFiles(entries, here.directory))
   const redraft = async () => {
     const body = await draft(app, here, { stage: "summarizing", task: SUMMARY_TASK, entries, toolChars: 2000 })
@@ -36,22 +40,22 @@ export async function summarizeRange(app: App, session: string, ends: Ends): Pro
     limit: "summary",
     redraft,
     async land(text) {
-      const now = await look(app, session)
+      const now = await loadSession(app, session)
       const edit = rangeEdit(
-        now.context,
+        now,
         spanOf(now, ends),
         "summary",
         () => `◇ Summary of earlier messages, confirmed by the user\n${text}`,
       )
-      await commit(app, { type: "summary.recorded", data: { ...at(now), edits: [edit] } })
+      await commit(app, { type: "summary.recorded", data: { ...lineBase(now), edits: [edit] } })
       app.ui.say(`◆ Summarized ${sizeOf(entries)} into ~${formatTokens(textTokens(text))}.`, "success")
     },
   })
 }
 
-function spanOf({ context }: Here, { from, to }: Ends) {
-  const [a, b] = [from, to].map((key) => context.places.indexOf(key))
-  if (a === undefined || b === undefined || context.window[Math.min(a, b)]?.kind === "compaction") {
+function spanOf(here: Session, { from, to }: Ends) {
+  const [a, b] = [from, to].map((key) => here.windowIndex.indexOf(key))
+  if (a === undefined || b === undefined || here.window[Math.min(a, b)]?.kind === "compaction") {
     throw new Refusal(
       "The model no longer reads part of that range. Mark rows of this session, after its last compaction.",
     )
@@ -59,7 +63,7 @@ function spanOf({ context }: Here, { from, to }: Ends) {
   // A range cannot end on one of our copies: V2 gives them a new time, and a fork's anchor does not count them.
   const isMarked = (entry: Entry, index: number) =>
     index >= Math.min(a, b) && index <= Math.max(a, b) && (entry.kind === "user" || entry.kind === "step")
-  const first = context.window.findIndex(isMarked)
+  const first = here.window.findIndex(isMarked)
   if (first < 0) throw new Refusal("There is no message to summarize in that range. Records stay as they are.")
-  return widened(context, { first, last: context.window.findLastIndex(isMarked) })
+  return widened(here, { first, last: here.window.findLastIndex(isMarked) })
 }

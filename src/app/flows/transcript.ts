@@ -1,9 +1,14 @@
-import { callsOf } from "../../core/call.ts"
-import { copyText } from "../../core/copy.ts"
-import { isReminder, type NoteEdit } from "../../core/edit.ts"
-import { ofKind, type SessionEdit } from "../../core/ledger.ts"
-import type { Line } from "../../core/line.ts"
-import { type App, at, type Here, look } from "../app.ts"
+import {
+  callsOf,
+  copyText,
+  isReminder,
+  type JournalLine,
+  type NoteEdit,
+  ofKind,
+  type Session,
+  type SessionEdit,
+} from "../../core/index.ts"
+import { type App, lineBase, loadSession } from "../app.ts"
 import { messageOf } from "../errors.ts"
 
 /**
@@ -12,7 +17,7 @@ import { messageOf } from "../errors.ts"
  */
 export async function syncTranscript(app: App, session: string): Promise<void> {
   try {
-    const here = await look(app, session)
+    const here = await loadSession(app, session)
     await syncCleared(app, here)
     await postCopies(app, here)
   } catch (error) {
@@ -25,55 +30,53 @@ export async function syncTranscript(app: App, session: string): Promise<void> {
 
 /** Finishes what a crash or a busy session left undone. Most sessions have nothing that their transcript must show. */
 export async function catchUp(app: App, session: string): Promise<void> {
-  const tree = await app.keeper.tree(session).catch(() => undefined)
+  const tree = await app.journals.tree(session).catch(() => undefined)
   const shows = ({ edit, line }: SessionEdit) => isHardCrop(line) || (edit.kind === "note" && !isReminder(edit))
-  if (tree?.ledger(session).edits.some(shows)) await syncTranscript(app, session)
+  if (tree?.journalOf(session).edits.some(shows)) await syncTranscript(app, session)
 }
 
-const isHardCrop = (line: Line) => line.type === "crop.applied" && line.data.hard === "cleared"
+const isHardCrop = (line: JournalLine) => line.type === "crop.applied" && line.data.hard === "cleared"
 
-async function postCopies({ host }: App, { session, ledger, entries, context }: Here): Promise<void> {
-  const shown = new Set(entries.map((entry) => entry.kind === "copy" && entry.action))
-  const missing = ledger.lines.flatMap((line) => {
-    if (line.data.sessionID !== session.id || shown.has(line.id)) return []
-    const notes = ledger.editsOf(line.id).filter(ofKind("note"))
-    const due = notes.filter(
-      ({ active, edit }) => active && !isReminder(edit) && !context.places.isCompacted(edit.after),
-    )
+async function postCopies({ host }: App, { id, info, journal, transcript, windowIndex }: Session): Promise<void> {
+  const shown = new Set(transcript.map((entry) => entry.kind === "copy" && entry.action))
+  const missing = journal.lines.flatMap((line) => {
+    if (line.data.sessionID !== id || shown.has(line.id)) return []
+    const notes = journal.editsOf(line.id).filter(ofKind("note"))
+    const due = notes.filter(({ active, edit }) => active && !isReminder(edit) && !windowIndex.isCompacted(edit.after))
     return due.length > 0 ? [copyText(due.map(({ edit }) => edit.text).join("\n\n"), line.id)] : []
   })
   // A post would make OpenCode's pending undo final, and a busy session would answer it.
-  if (missing.length === 0 || session.revertedFrom || (await host.isBusy(session.id))) return
-  for (const text of missing) await host.post(session.id, text)
+  if (missing.length === 0 || info?.revertedFrom || (await host.isBusy(id))) return
+  for (const text of missing) await host.post(id, text)
 }
 
-async function syncCleared({ host }: App, { session, ledger, entries, context }: Here): Promise<void> {
-  const hard = ledger.edits.filter(ofKind("stub")).filter(({ line }) => isHardCrop(line))
+async function syncCleared({ host }: App, { id, journal, transcript, resolved }: Session): Promise<void> {
+  const hard = journal.edits.filter(ofKind("stub")).filter(({ line }) => isHardCrop(line))
   if (hard.length === 0 || !host.setCleared) return
   const keys = new Set(hard.map(({ edit }) => edit.key))
   const hidden = new Set(
-    hard.filter(({ active, edit }) => active && !context.layout.pins.has(edit.key)).map(({ edit }) => edit.key),
+    hard.filter(({ active, edit }) => active && !resolved.pins.has(edit.key)).map(({ edit }) => edit.key),
   )
-  for (const entry of entries) {
+  for (const entry of transcript) {
     for (const [place, call] of callsOf([entry]).entries()) {
       const wanted = hidden.has(call.key)
       if (keys.has(call.key) && call.status === "ok" && wanted !== (call.cleared ?? false))
-        await host.setCleared(session.id, entry.id, place, wanted)
+        await host.setCleared(id, entry.id, place, wanted)
     }
   }
 }
 
 /** The session as it is now, after stopping a reply that is streaming, so that what follows sees it as it ended. */
-export async function settled(app: App, session: string): Promise<Here> {
-  if (await app.host.isBusy(session)) {
+export async function stopAndReload(app: App, session: string): Promise<Session> {
+  if (app.ui.mayStopReply && (await app.host.isBusy(session))) {
     await app.ui.during("stopping the reply", () => app.host.stop(session))
     app.onReplyStopped?.()
   }
-  return look(app, session)
+  return loadSession(app, session)
 }
 
 /** The start of a line's data for notes that go last in a session, which may have moved on during a dialog. */
 export async function atTip(app: App, session: string, notes: readonly NoteEdit[]) {
-  const now = await look(app, session)
-  return { ...at(now), edits: notes.map((note) => ({ ...note, after: now.tip })) }
+  const now = await loadSession(app, session)
+  return { ...lineBase(now), edits: notes.map((note) => ({ ...note, after: now.tip })) }
 }

@@ -1,14 +1,24 @@
-import { describeAction } from "../../core/describe.ts"
-import { type EditId, reachOf, totalFreed } from "../../core/edit.ts"
-import { excerpt, formatTokens, plural } from "../../core/format.ts"
-import { nextRedo, nextUndo, type Reversible } from "../../core/history.ts"
-import { momentOf } from "../../core/key.ts"
-import type { SessionEdit } from "../../core/ledger.ts"
-import { isClosing, type Line } from "../../core/line.ts"
-import { blockStub } from "../../core/pruning/blocks.ts"
-import { parseTag } from "../../core/tags.ts"
-import type { Tree } from "../../core/tree.ts"
-import { type App, at, commit, type Here, look } from "../app.ts"
+import {
+  blockStub,
+  describeAction,
+  type EditId,
+  excerpt,
+  formatTokens,
+  isClosing,
+  type JournalLine,
+  nextRedo,
+  nextUndo,
+  orderOf,
+  parseTag,
+  plural,
+  type Reversible,
+  reachOf,
+  type Session,
+  type SessionEdit,
+  type Tree,
+  totalFreed,
+} from "../../core/index.ts"
+import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
 import { forkFrom, forkSize } from "./fork.ts"
@@ -21,20 +31,21 @@ export async function undo(app: App, session: string, args: string): Promise<voi
   const ref = block === undefined ? undefined : parseTag(block)
   if (block !== undefined && ref?.kind !== "block")
     throw new BadArguments(`"${excerpt(block, 40)}" is not a block such as b2.`)
-  const here = await look(app, session)
+  const here = await loadSession(app, session)
   if (ref) return restoreEdits(app, here, blockEdits(here, ref.number))
 
-  const { ledger, context } = here
-  const stillActs = (line: Line) => ledger.editsOf(line.id).some((held) => held.active && context.places.reaches(held))
+  const { journal, windowIndex } = here
+  const stillActs = (line: JournalLine) =>
+    journal.editsOf(line.id).some((applied) => applied.active && windowIndex.reaches(applied))
   const next = nextUndo(here.tree, session, stillActs)
   if (next) return undoLine(app, here, next)
-  const purged = ledger.lines.some((line) => line.type === "crop.applied" && line.data.hard === "purged")
+  const purged = journal.lines.some((line) => line.type === "crop.applied" && line.data.hard === "purged")
   throw new Refusal(`Nothing to undo in this session.${purged ? " A purge cannot be undone." : ""}`)
 }
 
 export async function redo(app: App, session: string, args: string): Promise<void> {
   noArguments(parseFlags(args, {}).positionals)
-  const here = await look(app, session)
+  const here = await loadSession(app, session)
   const next = nextRedo(here.tree, session)
   if (!next) {
     // A row is restored with the undo key, so this is where its user will try to hide it again.
@@ -51,65 +62,73 @@ export async function redo(app: App, session: string, args: string): Promise<voi
 
 /** From a row of the screen. */
 export async function restore(app: App, session: string, ids: readonly EditId[]): Promise<void> {
-  await restoreEdits(app, await look(app, session), ids)
+  await restoreEdits(app, await loadSession(app, session), ids)
 }
 
-function blockEdits({ ledger }: Here, number: number): EditId[] {
-  const block = ledger.edits.find(({ edit, active }) => active && edit.kind === "range" && edit.block === number)
+function blockEdits({ journal }: Session, number: number): EditId[] {
+  const block = journal.edits.find(({ edit, active }) => active && edit.kind === "range" && edit.block === number)
   if (!block) throw new Refusal(`There is no block b${number} to restore. /ctree report lists them.`)
   return [block.id]
 }
 
-async function restoreEdits(app: App, here: Here, ids: readonly EditId[]): Promise<void> {
-  const { ledger, session, context } = here
-  const asked = ledger.edits.filter((held) => held.active && ids.includes(held.id))
+async function restoreEdits(app: App, here: Session, ids: readonly EditId[]): Promise<void> {
+  const { journal, resolved, windowIndex } = here
+  const asked = journal.edits.filter((applied) => applied.active && ids.includes(applied.id))
   const [first] = asked
   if (!first) throw new Refusal("That is already restored.")
   if (asked.some(({ line }) => line.type === "crop.applied" && line.data.hard === "purged"))
     throw new Refusal("A purge cannot be undone.")
-  if (isClosing(first.line)) return undoLine(app, here, { line: first.line, owner: session.id })
+  if (isClosing(first.line)) return undoLine(app, here, { line: first.line, owner: here.id })
 
   // What the user wants of a block that a later block dropped is its summary, and only a pin brings that back.
-  const isAbsorbed = context.layout.ranges.some((range) => range.absorbed && range.held.id === first.id)
-  if (isAbsorbed && asked.length === 1 && first.line.type === "prune.applied" && !context.layout.pins.has(first.id)) {
+  const isAbsorbed = resolved.ranges.some((range) => range.absorbed && range.applied.id === first.id)
+  if (isAbsorbed && asked.length === 1 && first.line.type === "prune.applied" && !resolved.pins.has(first.id)) {
     await pin(app, here, first.id)
     return app.ui.say("↶ A later block covers its messages, so its summary is back, pinned.", "success")
   }
 
   const stubTexts = new Set(asked.map(({ edit }) => edit.kind === "range" && edit.block && blockStub(edit.block)))
   const targets = [
-    ...new Set([...asked, ...ledger.edits.filter(({ edit, active }) => active && stubTexts.has(edit.text ?? ""))]),
+    ...new Set([...asked, ...journal.edits.filter(({ edit, active }) => active && stubTexts.has(edit.text ?? ""))]),
   ]
-  await commit(app, { type: "edit.restored", data: { ...at(here), targets: targets.map((held) => held.id) } })
-  await syncTranscript(app, session.id)
-  if (!targets.some((held) => context.places.reaches(held))) return offerWayBack(app, here, targets, "It is restored")
-  const back = totalFreed(targets.map(({ edit }) => edit))
-  const isInRange = first.edit.kind === "stub" && context.layout.isHidden(context.places.indexOf(first.edit.key) ?? -1)
-  if (isAbsorbed || isInRange) app.ui.say("↶ Restored, but a wider range still covers it. Restore that one too.")
-  else
-    app.ui.say(
-      back > 0 ? `↶ Restored ~${formatTokens(back)} tokens.` : `↶ Took back ${plural(targets.length, "edit")}.`,
-      "success",
-    )
+  await commit(app, {
+    type: "edit.restored",
+    data: { ...lineBase(here), targets: targets.map((applied) => applied.id) },
+  })
+  await syncTranscript(app, here.id)
+  if (!targets.some((applied) => windowIndex.reaches(applied)))
+    return offerWayBack(app, here, targets, "It is restored")
+  const back = await tokensBack(app, here)
+  if (back <= 0 && totalFreed(targets.map(({ edit }) => edit)) > 0) return app.ui.say(`↶ Restored. ${STILL_COVERED}`)
+  app.ui.say(
+    back > 0 ? `↶ Restored ~${formatTokens(back)} tokens.` : `↶ Took back ${plural(targets.length, "edit")}.`,
+    "success",
+  )
 }
 
-async function undoLine(app: App, here: Here, target: Reversible): Promise<void> {
+const STILL_COVERED = "The model does not get it yet, since a wider range still covers it. Restore that one too."
+
+/** What the model gets now that it did not get in `before`. */
+const tokensBack = async (app: App, before: Session): Promise<number> =>
+  before.hidden - (await loadSession(app, before.id)).hidden
+
+async function undoLine(app: App, here: Session, target: Reversible): Promise<void> {
   const { ui, host } = app
   const { line, owner } = target
   const what = describeAction(line, here.tree)
   const back = line.data.sessionID === owner ? wayBack(line, here.tree) : undefined
-  if (!(await ui.confirm(`Undo ${what}?`, back?.outcome ?? "Redo brings it back."))) return
+  if (!(await ui.confirm(`Undo ${what}?`, back?.outcome ?? "Redo brings it back.", { answer: true }))) return
   await reverse(app, here, target, line, false)
 
-  const edits = owner === here.session.id ? here.ledger.editsOf(line.id) : []
-  const isMoot = !back && edits.length > 0 && !edits.some((held) => here.context.places.reaches(held))
-  if (isMoot && here.context.window[0]?.kind === "compaction") return offerWayBack(app, here, edits, `Undid ${what}`)
-  if (back?.session && back.session !== here.session.id && (await host.session(back.session)))
-    await ui.goTo(back.session)
-  ui.say(`↶ Undid ${what}.${back ? ` ${back.outcome}` : ""}`, "success")
+  const edits = owner === here.id ? here.journal.editsOf(line.id) : []
+  const isMoot = !back && edits.length > 0 && !edits.some((applied) => here.windowIndex.reaches(applied))
+  if (isMoot && here.window[0]?.kind === "compaction") return offerWayBack(app, here, edits, `Undid ${what}`)
+  if (back?.session && back.session !== here.id && (await host.session(back.session))) await ui.goTo(back.session)
+  const isCovered = totalFreed(edits.map(({ edit }) => edit)) > 0 && (await tokensBack(app, here)) <= 0
+  ui.say([`↶ Undid ${what}.`, back?.outcome, isCovered && STILL_COVERED].filter(Boolean).join(" "), "success")
 }
 
-function wayBack(line: Line, tree: Tree): { session: string | undefined; outcome: string } | undefined {
+function wayBack(line: JournalLine, tree: Tree): { session: string | undefined; outcome: string } | undefined {
   // A later closing keeps the branch closed.
   if (isClosing(line) && tree.branches.get(line.data.branchID)?.closedBy?.id !== line.id) return undefined
   if (line.type === "branch.opened")
@@ -124,31 +143,35 @@ function wayBack(line: Line, tree: Tree): { session: string | undefined; outcome
 /** Writes the line that takes `target` back, and lets the host's storage follow. */
 async function reverse(
   app: App,
-  here: Here,
+  here: Session,
   { line, owner }: Reversible,
-  action: Line,
+  action: JournalLine,
   isRedo: boolean,
 ): Promise<void> {
-  const there = owner === here.session.id && !app.ui.canAsk ? here : await look(app, owner)
-  await commit(app, { type: "action.undone", data: { ...at(there), target: line.id } })
+  const there = await loadSession(app, owner)
+  await commit(app, { type: "action.undone", data: { ...lineBase(there), target: line.id } })
   if (action.type === "decision.recorded" && action.data.sessionID === owner && here.options.archiveOnMerge) {
     await app.host.update(action.data.branchID, { archived: isRedo }).catch(() => undefined)
   }
-  const isHard = there.ledger.lines.some((other) => other.type === "crop.applied" && other.data.hard)
+  const isHard = there.journal.lines.some((other) => other.type === "crop.applied" && other.data.hard)
   if (isHard) await syncTranscript(app, owner)
 }
 
 /** A compaction has replaced the messages, so only a branch from before it can have them back. */
-async function offerWayBack(app: App, here: Here, edits: readonly SessionEdit[], done: string): Promise<void> {
+async function offerWayBack(app: App, here: Session, edits: readonly SessionEdit[], done: string): Promise<void> {
   const { ui } = app
   const moot = `${done}, but OpenCode has compacted those messages since, so the model's view stays the same.`
-  const reach = edits.reduce((latest, { edit }) => Math.max(latest, momentOf(reachOf(edit))), 0)
-  const length = here.entries.findIndex((entry) => entry.kind === "compaction" && entry.done && entry.created > reach)
-  if (!ui.canAsk || length <= 0)
-    return ui.say(`${moot} To get them back, branch from before the compaction in /tree.`, "warning")
-  const now = await look(app, here.session.id)
+  const reach = edits.reduce((latest, { edit }) => Math.max(latest, orderOf(reachOf(edit))), 0)
+  const length = here.transcript.findIndex(
+    (entry) => entry.kind === "compaction" && entry.done && entry.created > reach,
+  )
+  const say = `${moot} To get them back, branch from before the compaction in /tree.`
+  if (length <= 0) return ui.say(say, "warning")
+  const now = await loadSession(app, here.id)
   const { size, warning } = forkSize(now, length, now.model)
-  if (!(await ui.confirm("Branch from before the compaction?", [moot, size, warning].filter(Boolean).join("\n"))))
+  if (
+    !(await ui.confirm("Branch from before the compaction?", [moot, size, warning].filter(Boolean).join("\n"), { say }))
+  )
     return
-  await ui.goTo(await forkFrom(app, now, { length, kind: "jump", from: here.session.id }))
+  await ui.goTo(await forkFrom(app, now, { length, kind: "jump", from: here.id }))
 }

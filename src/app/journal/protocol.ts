@@ -1,8 +1,7 @@
 import * as z from "zod/mini"
-import { ActionSchema } from "../../core/line.ts"
-import type { Tree } from "../../core/tree.ts"
+import { ActionSchema, type Tree } from "../../core/index.ts"
 import { messageOf } from "../errors.ts"
-import type { Keeper } from "./keeper.ts"
+import type { JournalService } from "./service.ts"
 
 const session = z.string()
 /** How much of a journal the TUI holds, so that only the rest is sent. */
@@ -17,9 +16,9 @@ const RequestSchema = z.discriminatedUnion("ask", [
   z.object({ ask: z.literal("saveExport"), session, path: z.string(), text: z.string() }),
 ])
 
-export type KeeperRequest = z.infer<typeof RequestSchema>
+export type JournalRequest = z.infer<typeof RequestSchema>
 
-export type KeeperReply = { readonly value?: unknown; readonly error?: string }
+export type JournalReply = { readonly value?: unknown; readonly error?: string }
 
 export interface JournalUpdate {
   readonly tree: string
@@ -29,39 +28,39 @@ export interface JournalUpdate {
 }
 
 /** The server's end of the channel. */
-export async function answerRequest(keeper: Keeper, raw: unknown): Promise<KeeperReply> {
+export async function answerRequest(journals: JournalService, raw: unknown): Promise<JournalReply> {
   const request = RequestSchema.safeParse(raw).data
   if (!request) return { error: "The server half did not understand the TUI half. Install the same version of both." }
   try {
-    return { value: await carryOut(keeper, request) }
+    return { value: await carryOut(journals, request) }
   } catch (error) {
     return { error: messageOf(error) }
   }
 }
 
-async function carryOut(keeper: Keeper, request: KeeperRequest): Promise<unknown> {
+async function carryOut(journals: JournalService, request: JournalRequest): Promise<unknown> {
   switch (request.ask) {
     case "about":
-      return keeper.about(request.session, request.version)
+      return journals.about(request.session, request.version)
     case "tree":
     case "wholeTree":
-      return updateFor(await keeper[request.ask](request.session), request.have)
+      return updateFor(await journals[request.ask](request.session), request.have)
     case "commit": {
-      const { line, tree } = await keeper.commit(request.action, request.actor)
+      const { line, tree } = await journals.commit(request.action, request.actor)
       return { line, update: updateFor(tree, request.have) }
     }
     case "health":
     case "faults":
     case "prompt":
-      return keeper[request.ask](request.session)
+      return journals[request.ask](request.session)
     case "takeNotices":
-      return keeper.takeNotices(request.session, request.reader)
+      return journals.takeNotices(request.session, request.reader)
     case "saveExport":
-      return keeper.saveExport(request.session, request.path, request.text)
+      return journals.saveExport(request.session, request.path, request.text)
   }
 }
 
-function updateFor(tree: Tree, held: z.infer<typeof have>): JournalUpdate {
-  const from = held?.tree === tree.id && tree.journal[held.count - 1]?.id === held.last ? held.count : 0
-  return { tree: tree.id, from, lines: tree.journal.slice(from) }
+function updateFor(tree: Tree, known: z.infer<typeof have>): JournalUpdate {
+  const from = known?.tree === tree.id && tree.stored[known.count - 1]?.id === known.last ? known.count : 0
+  return { tree: tree.id, from, lines: tree.stored.slice(from) }
 }

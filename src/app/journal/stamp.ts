@@ -1,7 +1,15 @@
 import * as z from "zod/mini"
-import { KeySchema } from "../../core/edit.ts"
-import type { SessionInfo } from "../../core/session.ts"
-import type { Tree } from "../../core/tree.ts"
+import {
+  copyText,
+  type Entry,
+  type JournalLine,
+  KeySchema,
+  noteEdit,
+  type SessionInfo,
+  type Tree,
+  tipOf,
+} from "../../core/index.ts"
+import { lineFor } from "./tree-cache.ts"
 
 const id = z.string().check(z.regex(/^[\w-]+$/))
 
@@ -29,9 +37,30 @@ export type Stamp = z.infer<typeof StampSchema>
 export const stampOn = (session: SessionInfo): Stamp | undefined => StampSchema.safeParse(session.stamp).data
 
 export function stampFor(tree: Tree, session: string): Stamp {
-  const base = { treeId: tree.id, sessionID: session, journalled: tree.journal.length > 0 }
+  const base = { treeId: tree.id, sessionID: session, journalled: tree.stored.length > 0 }
   const branch = tree.branches.get(session)
   if (!branch) return base
   const { parent, anchor, name, status, closedBy, closedAt } = branch
   return { ...base, parentSessionID: parent, anchor, name, status, closedBy: closedBy?.id, closedAt }
+}
+
+/** The lines that give a branch its status back after its journal was lost. A record is read from its copy. */
+export function rebuildStatus(stamp: Stamp, opened: JournalLine, parent: readonly Entry[]): JournalLine[] {
+  const { sessionID, parentSessionID, status, closedBy } = stamp
+  const base = { sessionID, tip: opened.data.tip, edits: [] }
+  if (status === "abandoned")
+    return [lineFor({ type: "action.undone", data: { ...base, target: opened.id } }, "server")]
+  if (!closedBy || !parentSessionID) return []
+
+  const closing = { branchID: sessionID, through: stamp.closedAt ?? null, follows: null }
+  if (status !== "squashed")
+    return [lineFor({ type: "branch.closed", data: { ...base, ...closing, note: "" } }, "server")]
+
+  const at = parent.findIndex((entry) => entry.kind === "copy" && entry.action === closedBy)
+  const copy = parent[at]
+  const tip = tipOf(copy ? parent.slice(0, at) : parent)
+  const edits = copy?.kind === "copy" ? [noteEdit("record", tip, copy.text.replace(copyText("", closedBy), ""))] : []
+  const data = { ...closing, sessionID: parentSessionID, tip, edits, name: stamp.name ?? sessionID, losers: [] }
+  const line = lineFor({ type: "decision.recorded", data }, "server")
+  return [copy ? { ...line, id: closedBy, ts: copy.created } : line]
 }

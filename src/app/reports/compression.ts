@@ -1,9 +1,5 @@
-import { describeAction } from "../../core/describe.ts"
-import { formatMoney, formatTokens, plural } from "../../core/format.ts"
-import type { Line } from "../../core/line.ts"
-import { entriesAfter } from "../../core/price.ts"
-import { savingsOf } from "../../core/savings.ts"
-import { type App, cutNote, type Here, isCutAfter, look } from "../app.ts"
+import { describeAction, formatMoney, formatTokens, type JournalLine, plural, type Session } from "../../core/index.ts"
+import { type App, cutNote, loadSession } from "../app.ts"
 import { noArguments, parseFlags } from "../commands/arguments.ts"
 import { hiddenSummary } from "./status.ts"
 
@@ -11,18 +7,15 @@ const MOST_EVENTS = 12
 
 export async function showReport(app: App, session: string, args: string): Promise<void> {
   noArguments(parseFlags(args, {}).positionals)
-  const here = await look(app, session)
-  const { ledger, model, options, branch } = here
-  const savings = savingsOf(entriesAfter(here.entries, branch?.anchor), ledger.edits, {
-    model,
-    assisted: options.enabled,
-  })
-  const events = ledger.lines.filter((line) => "rewritten" in line.data)
-  const count = (type: Line["type"]) => events.filter((line) => line.type === type && ledger.isActive(line.id)).length
+  const here = await loadSession(app, session)
+  const { journal, model, branch, savings } = here
+  const events = journal.lines.filter((line) => "rewritten" in line.data)
+  const count = (type: JournalLine["type"]) =>
+    events.filter((line) => line.type === type && journal.isActive(line.id)).length
   const net = Math.abs(savings.net)
   const money = model?.prices?.input ? ` (${formatMoney((net * model.prices.input) / 1e6)})` : ""
   const rows = [
-    ...(isCutAfter(here, branch?.anchor) ? [cutNote("The requests, tokens and net figure cover")] : []),
+    ...(here.isCutAfter(branch?.anchor) ? [cutNote("The requests, tokens and net figure cover")] : []),
     `${plural(savings.requests, "request")} · ${plural(count("prune.applied"), "prune")} · ${plural(count("trim.applied"), "trim")} · ${plural(count("crop.applied"), "crop")}`,
     `Hidden from the next request: ${hiddenSummary(here)}`,
     "",
@@ -39,12 +32,12 @@ export async function showReport(app: App, session: string, args: string): Promi
   await app.ui.show("Compression report", rows.join("\n"))
 }
 
-function eventRow({ ledger, tree, context }: Here, line: Line): string {
-  const edits = ledger.editsOf(line.id)
+function eventRow({ journal, tree, windowIndex }: Session, line: JournalLine): string {
+  const edits = journal.editsOf(line.id)
   const blocks = edits.flatMap(({ edit }) => (edit.kind === "range" && edit.block ? `b${edit.block}` : []))
-  const active = edits.filter((held) => held.active)
+  const active = edits.filter((applied) => applied.active)
   const state =
-    active.length === 0 ? "undone" : !active.some((held) => context.places.reaches(held)) && "no longer applies"
+    active.length === 0 ? "undone" : !active.some((applied) => windowIndex.reaches(applied)) && "no longer applies"
   const time = new Date(line.ts).toLocaleString("sv").slice(5, 16)
   return [time, describeAction(line, tree), blocks.join(" "), state].filter(Boolean).join(" · ")
 }

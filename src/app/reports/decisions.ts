@@ -1,5 +1,4 @@
-import { type Decision, decisionsOf } from "../../core/decisions.ts"
-import { plural } from "../../core/format.ts"
+import { type Decision, decisionsOf, plural } from "../../core/index.ts"
 import type { App } from "../app.ts"
 import { noArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
@@ -11,7 +10,7 @@ export async function showDecisions(app: App, session: string, args: string): Pr
   const { values, positionals } = parseFlags(args.replace(/(--export)=/i, "$1 "), { export: { type: "boolean" } })
   noArguments(positionals.slice(values.export ? 1 : 0))
   if (values.export) return exportDecisions(app, session, positionals[0])
-  if (app.ui.canAsk) return app.ui.openScreen(session, { kind: "decisions" })
+  if (app.ui.openScreen(session, { kind: "decisions" })) return
   const decisions = await decisionsIn(app, session)
   await app.ui.show(
     tally(decisions),
@@ -27,13 +26,13 @@ export async function exportDecisions(app: App, session: string, path?: string):
   const decisions = await decisionsIn(app, session)
   const text = `# Decisions\n\n${tally(decisions)}\n\n${sections(decisions, (heading) => `## ${heading}`, asSection)}\n`
   app.ui.say(
-    `Exported ${tally(decisions)} to ${await app.keeper.saveExport(session, path || DEFAULT_FILE, text)}`,
+    `Exported ${tally(decisions)} to ${await app.journals.saveExport(session, path || DEFAULT_FILE, text)}`,
     "success",
   )
 }
 
-async function decisionsIn({ keeper }: App, session: string): Promise<Decision[]> {
-  const decisions = decisionsOf((await keeper.tree(session)).ledger(session).edits)
+async function decisionsIn({ journals }: App, session: string): Promise<Decision[]> {
+  const decisions = decisionsOf((await journals.tree(session)).journalOf(session).edits)
   if (decisions.length === 0) throw new Refusal(NONE)
   return decisions
 }
@@ -55,7 +54,7 @@ function sections(
   const section = (heading: string, confirmed: boolean) => {
     const texts = decisions
       .filter((decision) => decision.confirmed === confirmed)
-      .map(({ held }) => body(held.edit.text))
+      .map(({ applied }) => body(applied.edit.text))
     return texts.length > 0 ? [`${title(heading)}\n\n${texts.join("\n\n---\n\n")}`] : []
   }
   return [...section("Confirmed records", true), ...section("Unreviewed summaries", false)].join("\n\n")

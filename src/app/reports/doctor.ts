@@ -1,10 +1,8 @@
-import { isStep } from "../../core/entry.ts"
-import { formatBytes, formatTokens, listSome, plural } from "../../core/format.ts"
-import { findModel, modelName } from "../../core/model.ts"
+import { findModel, formatBytes, formatTokens, isStep, listSome, modelName, plural } from "../../core/index.ts"
 import type { App } from "../app.ts"
 import { noArguments, parseFlags } from "../commands/arguments.ts"
 import { messageOf } from "../errors.ts"
-import type { JournalHealth } from "../journal/keeper.ts"
+import type { JournalHealth } from "../journal/service.ts"
 import type { Host } from "../ports.ts"
 import { PACKAGE, VERSION } from "../version.ts"
 import { faultRows } from "./faults.ts"
@@ -12,11 +10,11 @@ import { faultRows } from "./faults.ts"
 /** A host does not say which hooks a plugin uses, so its name has to tell. */
 const REWRITES_REQUESTS = /dcp|prun|compress|compact|context|sleev|\bacp\b/i
 
-export async function showDoctor({ host, keeper, ui }: App, session: string, args: string): Promise<void> {
+export async function showDoctor({ host, journals, ui }: App, session: string, args: string): Promise<void> {
   noArguments(parseFlags(args, {}).positionals)
-  const [about, version, plugins] = await Promise.all([keeper.about(session), host.version(), host.plugins(session)])
-  const faults = faultRows(await keeper.faults(session), session)
-  const journal = await keeper.health(session).then(
+  const [about, version, plugins] = await Promise.all([journals.about(session), host.version(), host.plugins(session)])
+  const faults = faultRows(await journals.faults(session), session)
+  const journal = await journals.health(session).then(
     ({ archive, ...health }) => [
       ...journalRows(health, faults.length > 0),
       `Archive: ${archive.path} · ${plural(archive.items, "item")} · ${formatBytes(archive.bytes)}`,
@@ -27,7 +25,7 @@ export async function showDoctor({ host, keeper, ui }: App, session: string, arg
     (name) => REWRITES_REQUESTS.test(name.split(/[\\/]/).slice(-2).join("/")) && !name.includes(PACKAGE),
   )
   const { options, tuiVersion } = about
-  const tui = ui.canAsk ? VERSION : tuiVersion
+  const tui = ui.actor === "tui" ? VERSION : tuiVersion
   const rows = [
     `OpenCode ${version} (${host.generation.toUpperCase()})`,
     about.hasServerHalf

@@ -1,5 +1,5 @@
-import { formatMoment } from "../../core/format.ts"
-import type { Fault } from "../journal/keeper.ts"
+import { formatTime } from "../../core/index.ts"
+import type { Fault } from "../journal/service.ts"
 
 const MOST_SHOWN = 5
 
@@ -7,5 +7,5 @@ const MOST_SHOWN = 5
 export const faultRows = (faults: readonly Fault[], session: string): string[] =>
   faults.slice(-MOST_SHOWN).map((fault) => {
     const where = fault.session === undefined || fault.session === session ? "" : ` in ${fault.session}`
-    return `⚠ Fault${where}, last at ${formatMoment(fault.at)}: ${fault.cause}`
+    return `⚠ Fault${where}, last at ${formatTime(fault.at)}: ${fault.cause}`
   })

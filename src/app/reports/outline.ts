@@ -1,14 +1,22 @@
-import { callsOf } from "../../core/call.ts"
-import { isReminder } from "../../core/edit.ts"
-import { type Entry, startsTurn } from "../../core/entry.ts"
-import { excerpt, formatMoney, formatTokens, plural } from "../../core/format.ts"
-import { entryKey, momentOf } from "../../core/key.ts"
-import { entriesAfter } from "../../core/price.ts"
-import type { SessionInfo } from "../../core/session.ts"
-import { plainTitle } from "../../core/session.ts"
-import { totalTokens } from "../../core/tokens.ts"
-import type { Tree } from "../../core/tree.ts"
-import { type App, cutNote, type Here, isCutAfter, look } from "../app.ts"
+import {
+  callsOf,
+  type Entry,
+  entriesAfter,
+  entryKey,
+  excerpt,
+  formatMoney,
+  formatTokens,
+  isReminder,
+  orderOf,
+  plainTitle,
+  plural,
+  type Session,
+  type SessionInfo,
+  startsTurn,
+  type Tree,
+  totalTokens,
+} from "../../core/index.ts"
+import { type App, cutNote, loadSession } from "../app.ts"
 import { noArguments, parseFlags } from "../commands/arguments.ts"
 import { catchUp } from "../flows/transcript.ts"
 
@@ -17,26 +25,22 @@ const MOST_TURNS = 40
 /** Opens the screen or, for `/ctree`, prints the tree: every branch, and the turns on the way to this session. */
 export async function showTree(app: App, session: string, args: string): Promise<void> {
   noArguments(parseFlags(args, {}).positionals)
-  if (app.ui.canAsk) {
-    app.ui.openScreen(session, { kind: "tree" })
-    void catchUp(app, session)
-    return
-  }
-  const [tree, list] = await Promise.all([app.keeper.wholeTree(session), app.host.sessions(session)])
-  const here = await look(app, session)
+  if (app.ui.openScreen(session, { kind: "tree" })) return void catchUp(app, session)
+  const [tree, list] = await Promise.all([app.journals.wholeTree(session), app.host.sessions(session)])
+  const here = await loadSession(app, session)
   const printer = { here, tree, sessions: new Map(list.map((info) => [info.id, info])) }
-  const cut = isCutAfter(here, null) ? [cutNote("The turns cover")] : []
+  const cut = here.isCutAfter(null) ? [cutNote("The turns cover")] : []
   await app.ui.show(heading(printer, tree.id), [...rowsOf(printer, tree.id), ...cut].join("\n"))
 }
 
 interface Printer {
-  readonly here: Here
+  readonly here: Session
   readonly tree: Tree
   readonly sessions: ReadonlyMap<string, SessionInfo>
 }
 
 function heading({ here, tree, sessions }: Printer, id: string): string {
-  const info = id === here.session.id ? here.session : sessions.get(id)
+  const info = id === here.id ? here.info : sessions.get(id)
   const branch = tree.branches.get(id)
   const facts = [
     excerpt(branch?.name ?? (info ? plainTitle(info) : id), 60),
@@ -46,19 +50,19 @@ function heading({ here, tree, sessions }: Printer, id: string): string {
     info?.cost && formatMoney(info.cost),
     branch && id,
   ]
-  return facts.filter(Boolean).join(" · ") + (id === here.session.id ? "  ← here" : "")
+  return facts.filter(Boolean).join(" · ") + (id === here.id ? "  ← here" : "")
 }
 
 /** The rows under a session's heading, each at the moment that orders it. */
 function rowsOf(printer: Printer, id: string): string[] {
   const { here, tree } = printer
-  const path = tree.pathTo(here.session.id)
+  const path = tree.pathTo(here.id)
   const children = tree.childrenOf(id)
   const rows = children.map((child, place) => {
     const isLast = children.slice(place + 1).every((later) => later.anchor !== child.anchor)
     const under = rowsOf(printer, child.session).map((row) => `${isLast ? " " : "│"}  ${row}`)
     return {
-      moment: momentOf(child.anchor),
+      order: orderOf(child.anchor),
       lines: [`${isLast ? "╰" : "├"}⎇ ${heading(printer, child.session)}`, ...under],
     }
   })
@@ -67,21 +71,21 @@ function rowsOf(printer: Printer, id: string): string[] {
   const until = path
     .slice(path.indexOf(id) + 1)
     .reduce(
-      (first, next) => Math.min(first, momentOf(tree.branches.get(next)?.anchor ?? null)),
+      (first, next) => Math.min(first, orderOf(tree.branches.get(next)?.anchor ?? null)),
       Number.POSITIVE_INFINITY,
     )
-  const own = entriesAfter(here.entries, tree.branches.get(id)?.anchor).filter(
-    (entry) => entry.kind !== "copy" && momentOf(entry.key) <= until,
+  const own = entriesAfter(here.transcript, tree.branches.get(id)?.anchor).filter(
+    (entry) => entry.kind !== "copy" && orderOf(entry.key) <= until,
   )
-  const records = here.ledger.edits.flatMap(({ edit, line, active }) =>
+  const records = here.journal.edits.flatMap(({ edit, line, active }) =>
     active && edit.kind === "note" && line.data.sessionID === id && !isReminder(edit)
-      ? [{ moment: momentOf(edit.after), lines: [excerpt(edit.text.split("\n", 1)[0] ?? "", 80)] }]
+      ? [{ order: orderOf(edit.after), lines: [excerpt(edit.text.split("\n", 1)[0] ?? "", 80)] }]
       : [],
   )
-  return [...turnRows(here, own), ...rows, ...records].sort((a, b) => a.moment - b.moment).flatMap((row) => row.lines)
+  return [...turnRows(here, own), ...rows, ...records].sort((a, b) => a.order - b.order).flatMap((row) => row.lines)
 }
 
-function turnRows({ context, tree }: Here, entries: readonly Entry[]) {
+function turnRows({ resolved, windowIndex, tree }: Session, entries: readonly Entry[]) {
   const turns: Entry[][] = []
   for (const entry of entries) {
     if (startsTurn(entry) || entry.kind === "compaction" || turns.length === 0) turns.push([entry])
@@ -91,8 +95,8 @@ function turnRows({ context, tree }: Here, entries: readonly Entry[]) {
   const rows = turns.slice(-MOST_TURNS).map((turn) => {
     const [first] = turn
     const keys = new Set(turn.map((entry) => entry.key))
-    const stubs = callsOf(turn).filter((call) => context.layout.stubs.has(call.key)).length
-    const hidden = turn.filter((entry) => context.layout.isHidden(context.places.indexOf(entry.key) ?? -1)).length
+    const stubs = callsOf(turn).filter((call) => resolved.stubs.has(call.key)).length
+    const hidden = turn.filter((entry) => resolved.isHidden(windowIndex.indexOf(entry.key) ?? -1)).length
     const facts = [
       first?.kind === "user"
         ? `● ${excerpt(first.text, 60)}`
@@ -104,8 +108,8 @@ function turnRows({ context, tree }: Here, entries: readonly Entry[]) {
       hidden > 0 && `✂ ${plural(hidden, "message")}`,
       ...labels.filter(([key]) => keys.has(entryKey(key))).map(([, label]) => `[${label}]`),
     ]
-    return { moment: momentOf(first?.key ?? null), lines: [facts.filter(Boolean).join(" · ")] }
+    return { order: orderOf(first?.key ?? null), lines: [facts.filter(Boolean).join(" · ")] }
   })
   const earlier = turns.length - rows.length
-  return earlier > 0 ? [{ moment: -1, lines: [`… ${plural(earlier, "earlier turn")}`] }, ...rows] : rows
+  return earlier > 0 ? [{ order: -1, lines: [`… ${plural(earlier, "earlier turn")}`] }, ...rows] : rows
 }

@@ -1,14 +1,16 @@
-import { decisionsOf } from "../../core/decisions.ts"
-import type { Edit } from "../../core/edit.ts"
-import { formatTokens, plural } from "../../core/format.ts"
-import { protection } from "../../core/pruning/guards.ts"
-import { type NudgeState, nudgeState } from "../../core/pruning/nudge.ts"
-import { hiddenTokens } from "../../core/savings.ts"
-import type { Budget } from "../../core/usage.ts"
-import { type App, type Here, isCutAfter, look, nameOf } from "../app.ts"
+import {
+  type Budget,
+  decisionsOf,
+  type Edit,
+  formatTokens,
+  type NudgeState,
+  nudgeState,
+  plural,
+  type Session,
+} from "../../core/index.ts"
+import { type App, loadSession } from "../app.ts"
 import { noArguments, parseFlags } from "../commands/arguments.ts"
-import { pressureOn } from "../pruning/pressure.ts"
-import { GAVE_UP } from "../pruning/rules.ts"
+import { GAVE_UP } from "../rules.ts"
 import { faultRows } from "./faults.ts"
 
 const NUDGES: Record<NudgeState, string> = {
@@ -23,22 +25,19 @@ const NUDGES: Record<NudgeState, string> = {
 
 export async function showStatus(app: App, session: string, args: string): Promise<void> {
   noArguments(parseFlags(args, {}).positionals)
-  const here = await look(app, session)
-  const { context, options, branch, ledger } = here
-  const isProtected = protection(options.protectedTools, options.protectedFilePatterns, here.directory)
-  const pressure = pressureOn(context, here.model, options, isProtected)
-  const { budget } = pressure
-  const { tokens, estimated } = context.size
-  const lacksPrompt = estimated && isCutAfter(here, null) && context.fixed === 0
+  const here = await loadSession(app, session)
+  const { options, branch, journal, budget } = here
+  const { tokens, estimated } = here.size
+  const lacksPrompt = estimated && here.isCutAfter(null) && here.fixed === 0
   const parent = branch && (await app.host.session(branch.parent))
-  const records = decisionsOf(ledger.edits).filter(({ held }) => held.edit.cause === "record").length
+  const records = decisionsOf(journal.edits).filter(({ applied }) => applied.edit.cause === "record").length
   const pruning = !options.enabled
     ? "off (enabled is false)"
     : options.pruneMode === "manual"
       ? "the model prunes only after /prune"
-      : NUDGES[nudgeState(context, pressure)]
-  const { problems } = await app.keeper.about(session)
-  const faults = (await app.keeper.faults(session)).filter((fault) => (fault.session ?? session) === session)
+      : NUDGES[nudgeState(here)]
+  const { problems } = await app.journals.about(session)
+  const faults = (await app.journals.faults(session)).filter((fault) => (fault.session ?? session) === session)
   const rows = [
     branch &&
       `Branch: ${[branch.status, `from "${parent?.title ?? "a deleted session"}"`, branch.model?.id].filter(Boolean).join(" · ")}`,
@@ -50,10 +49,10 @@ export async function showStatus(app: App, session: string, args: string): Promi
     ...faultRows(faults, session),
     ...problems.map((problem) => `⚠ ${problem}`),
   ]
-  await app.ui.show(`${branch ? "⎇ " : ""}${nameOf(here)}`, rows.filter(Boolean).join("\n"))
+  await app.ui.show(`${branch ? "⎇ " : ""}${here.name}`, rows.filter(Boolean).join("\n"))
 }
 
-function budgetSource({ options, model }: Here, budget: Budget): string {
+function budgetSource({ options, model }: Session, budget: Budget): string {
   const limit = options.maxContextLimit
   const asked = `maxContextLimit (${"tokens" in limit ? formatTokens(limit.tokens) : `${limit.percent}% of the window`})`
   if (budget.source === "option") return `from ${asked}`
@@ -61,8 +60,8 @@ function budgetSource({ options, model }: Here, budget: Budget): string {
   return `lowered from ${asked} because ${ceiling}`
 }
 
-export function hiddenSummary({ context }: Here): string {
-  const live = context.edits.filter((held) => held.active && context.places.reaches(held)).map(({ edit }) => edit)
+export function hiddenSummary({ edits, windowIndex, hidden }: Session): string {
+  const live = edits.filter((applied) => applied.active && windowIndex.reaches(applied)).map(({ edit }) => edit)
   const count = (noun: string, nouns: string, test: (edit: Edit) => boolean) => {
     const found = live.filter(test).length
     return found > 0 && plural(found, noun, nouns)
@@ -75,7 +74,5 @@ export function hiddenSummary({ context }: Here): string {
     count("trimmed block", "trimmed blocks", (edit) => edit.kind === "range" && edit.cause === "trim"),
     count("trimmed result", "trimmed results", (edit) => edit.kind === "stub" && edit.cause !== "crop"),
   ].filter(Boolean)
-  return counts.length === 0
-    ? "nothing"
-    : `~${formatTokens(hiddenTokens(context.window, context.edits))} tokens in ${counts.join(", ")}`
+  return counts.length === 0 ? "nothing" : `~${formatTokens(hidden)} tokens in ${counts.join(", ")}`
 }

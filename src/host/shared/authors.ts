@@ -1,6 +1,6 @@
 // Who wrote a message that the user did not type. README.md in this folder lists all that the hosts add.
-import { copiedAction } from "../../core/copy.ts"
-import type { UserEntry } from "../../core/entry.ts"
+import { copiedAction } from "../../core/transcript/copy.ts"
+import type { UserEntry } from "../../core/transcript/entry.ts"
 
 /** How the hosts' notices of the moment begin. They stay in place, and are not put back after a compaction. */
 const NOTICES = [

@@ -1,7 +1,7 @@
 // What each tool of either host does. Sessions move from V1 to V2, so one table serves both.
-import type { Attachment, Call, Effect } from "../../core/entry.ts"
+import type { Attachment, Call, CallEffect } from "../../core/transcript/entry.ts"
 
-const TOOLS: Record<Exclude<Effect, "other" | "unknown">, readonly string[]> = {
+const TOOLS: Record<Exclude<CallEffect, "other" | "unknown">, readonly string[]> = {
   read: ["read"],
   search: ["glob", "grep", "list", "lsp", "codesearch"],
   fetch: ["webfetch", "websearch"],
@@ -14,7 +14,7 @@ const TOOLS: Record<Exclude<Effect, "other" | "unknown">, readonly string[]> = {
 }
 
 const EFFECT_OF = new Map(
-  Object.entries(TOOLS).flatMap(([effect, tools]) => tools.map((tool) => [tool, effect as Effect] as const)),
+  Object.entries(TOOLS).flatMap(([effect, tools]) => tools.map((tool) => [tool, effect as CallEffect] as const)),
 )
 
 /** Runs a script that calls other tools. On V2, MCP tools are reached only through it. */
@@ -70,7 +70,10 @@ interface InnerCall {
 const innerCalls = (metadata: StoredCall["metadata"]): readonly InnerCall[] =>
   Array.isArray(metadata?.toolCalls) ? metadata.toolCalls.filter((call) => typeof call?.tool === "string") : []
 
-function effectOf({ tool, status, output, isRejected }: StoredCall, inner: readonly InnerCall[] | undefined): Effect {
+function effectOf(
+  { tool, status, output, isRejected }: StoredCall,
+  inner: readonly InnerCall[] | undefined,
+): CallEffect {
   if (isRejected || (status === "error" && REJECTED.test(output))) return "instruct"
   // Inside a script, a rejection with its reason is not told apart from any other failure.
   if (inner?.some((call) => call.status === "error")) return "unknown"
@@ -79,7 +82,7 @@ function effectOf({ tool, status, output, isRejected }: StoredCall, inner: reado
 }
 
 /** V1 ends a read with the rules of the file's folder in this wrapper, and other plugins use it too. */
-export function instructionsIn(output: string, effect: Effect): string | undefined {
+export function instructionsIn(output: string, effect: CallEffect): string | undefined {
   if (!output.slice(-32).trimEnd().endsWith("</system-reminder>")) return undefined
   const rules = effect === "read" ? output.indexOf(FOLDER_RULES) : -1
   const start = rules < 0 ? output.lastIndexOf("<system-reminder>") : rules

@@ -1,6 +1,7 @@
 // A plugin that is loaded before us may have changed the request. Keys and ids come from storage, so they do not move.
-import type { Call, Entry } from "../../core/entry.ts"
+
 import { joined } from "../../core/format.ts"
+import type { Call, Entry } from "../../core/transcript/entry.ts"
 import { callFinder, type Located } from "./weave.ts"
 
 /**

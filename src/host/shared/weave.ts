@@ -1,4 +1,4 @@
-import type { Call, Entry, NoteEntry } from "../../core/entry.ts"
+import type { Call, Entry, NoteEntry } from "../../core/transcript/entry.ts"
 
 /** A session's stored entries, and which of them each message of a request belongs to. */
 export interface Located {

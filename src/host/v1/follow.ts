@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util"
 import type { Message as Info, Part } from "@opencode-ai/sdk/v2"
 import QuickLRU from "quick-lru"
-import type { Entry } from "../../core/entry.ts"
+import type { Entry } from "../../core/transcript/entry.ts"
 import type { Api } from "./api.ts"
 import { toEntries } from "./entries.ts"
 import { type Message, summaryOf } from "./message.ts"

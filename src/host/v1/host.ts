@@ -1,7 +1,7 @@
 import type { Session, ToolPart } from "@opencode-ai/sdk/v2"
 import type { Host } from "../../app/ports.ts"
 import { modelName } from "../../core/model.ts"
-import type { SessionInfo } from "../../core/session.ts"
+import type { SessionInfo } from "../../core/transcript/session-info.ts"
 import { type Api, sessionUrl, unlessMissing } from "./api.ts"
 import type { Catalog } from "./catalog.ts"
 import { draft } from "./draft.ts"

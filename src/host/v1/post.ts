@@ -1,6 +1,6 @@
 import type { TextPartInput, UserMessage } from "@opencode-ai/sdk/v2"
 import { Refusal } from "../../app/errors.ts"
-import { ANSWER_MARK } from "../../core/copy.ts"
+import { ANSWER_MARK } from "../../core/transcript/copy.ts"
 import { type Api, sessionUrl, unlessMissing } from "./api.ts"
 import type { Catalog } from "./catalog.ts"
 import type { Message } from "./message.ts"

@@ -2,7 +2,7 @@
  * A draft runs in a throw-away child session, since nothing else on V2 streams, takes any model, and says why a reply
  * ended. The TUI half makes it, and the server half gives it its real request and clears away what a crash leaves.
  */
-import { textMessage } from "./apply.ts"
+import { textMessage } from "./server/apply.ts"
 import type { HookRequest, SessionApi } from "./types.ts"
 
 const ID_PREFIX = "ses_ctreedraft"

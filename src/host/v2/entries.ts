@@ -1,9 +1,9 @@
-import { ANSWER_MARK, copiedAction } from "../../core/copy.ts"
-import type { Attachment, Entry, StepEntry, UserEntry } from "../../core/entry.ts"
-import { type Key, type KeyRole, keyMaker } from "../../core/key.ts"
+import { ANSWER_MARK, copiedAction } from "../../core/transcript/copy.ts"
+import type { Attachment, Entry, StepEntry, UserEntry } from "../../core/transcript/entry.ts"
+import { type Key, type KeyRole, keyMaker } from "../../core/transcript/key.ts"
 import { authorOf, isSkillText } from "../shared/authors.ts"
 import { NO_ATTACHMENTS } from "../shared/calls.ts"
-import { tailOf } from "./checkpoint.ts"
+import { tailOf } from "./server/checkpoint.ts"
 import { toStep } from "./step.ts"
 import type { Row } from "./types.ts"
 

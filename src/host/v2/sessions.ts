@@ -1,5 +1,5 @@
 import type { Host } from "../../app/ports.ts"
-import type { SessionInfo } from "../../core/session.ts"
+import type { SessionInfo } from "../../core/transcript/session-info.ts"
 import type { Client, SessionApi, StoredSession } from "./types.ts"
 
 type SessionCalls = Pick<Host, "session" | "sessions" | "allSessions" | "stop" | "update" | "setModel">

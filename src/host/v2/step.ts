@@ -1,6 +1,6 @@
-import type { Call, StepEntry, Usage } from "../../core/entry.ts"
 import { joined } from "../../core/format.ts"
-import { type Key, resultKey } from "../../core/key.ts"
+import type { Call, StepEntry, Usage } from "../../core/transcript/entry.ts"
+import { type Key, resultKey } from "../../core/transcript/key.ts"
 import { NO_ATTACHMENTS, toCall } from "../shared/calls.ts"
 import type { StepRow, ToolPart } from "./types.ts"
 

@@ -1,6 +1,6 @@
-import type { Key } from "../../core/key.ts"
-import { editRowOf, foldedTurn, type Item, isHistory } from "../model/row.ts"
-import { editsOn, hidingEdit, isNextToUndo, wholeText } from "../model/row-facts.ts"
+import type { Key } from "../../core/index.ts"
+import { editRowOf, foldedTurn, type Item, isHistory } from "../outline/row.ts"
+import { editsOn, hidingEdit, isNextToUndo, wholeText } from "../outline/visibility.ts"
 import { anchored } from "../settle.ts"
 import { cropModeOf, type Handlers, intending, itemAt, type Outcome, refusing, type View } from "../state.ts"
 
@@ -10,38 +10,37 @@ const onRow = (act: (view: View, item: Item) => View | Outcome | undefined) => (
   return item && act(view, item)
 }
 
-function go(view: View, { row, strand }: Item): View | Outcome {
+function go(view: View, { row, scope }: Item): View | Outcome {
   const jump = (session: string, key?: Key) => intending(view, { kind: "jump", session, key })
-  if (strand.side === "subagent")
+  if (scope.side === "subagent")
     return refusing(view, "A subagent's steps are not a branch. Go from the call that ran it.")
   if (row.kind === "branch")
-    return row.limb.deleted ? refusing(view, "That session was deleted in OpenCode.") : jump(row.limb.session)
-  const edit = editRowOf(row)?.held
-  if (!edit) return jump(strand.session, row.id)
-  return jump(strand.session, edit.edit.kind === "range" ? edit.edit.to : (edit.line.data.tip ?? undefined))
+    return row.node.deleted ? refusing(view, "That session was deleted in OpenCode.") : jump(row.node.session)
+  const edit = editRowOf(row)?.applied
+  if (!edit) return jump(scope.session, row.id)
+  return jump(scope.session, edit.edit.kind === "range" ? edit.edit.to : (edit.line.data.tip ?? undefined))
 }
 
 function restore(view: View, item: Item): Outcome | undefined {
-  const edits = editsOn(item).map((held) => held.id)
+  const edits = editsOn(item).map((applied) => applied.id)
   return edits.length > 0 ? intending(anchored(view), { kind: "restore", edits }) : undefined
 }
 
-function pin(view: View, { row, strand }: Item): View | Outcome {
-  const block = editRowOf(row)?.held
+function pin(view: View, { row, scope }: Item): View | Outcome {
+  const block = editRowOf(row)?.applied
   const isPinnable = block ? block.edit.kind === "range" : isHistory(row) && row.entry.kind !== "copy"
-  if (strand.side !== "path" || !isPinnable)
-    return refusing(view, "Pin a message, a result or a block of this session.")
+  if (scope.side !== "path" || !isPinnable) return refusing(view, "Pin a message, a result or a block of this session.")
   return intending(view, { kind: "pin", target: block?.id ?? row.id })
 }
 
-const isInRange = ({ row, strand }: Item) =>
-  strand.side === "path" && isHistory(row) && (row.entry.kind === "user" || row.entry.kind === "step")
+const isInRange = ({ row, scope }: Item) =>
+  scope.side === "path" && isHistory(row) && (row.entry.kind === "user" || row.entry.kind === "step")
 
 const RANGE_ENDS = "A range starts and ends on messages of this session."
 
 function summarize(view: View, start: Item, end: Item): View | Outcome {
   if (!isInRange(end)) return refusing(view, RANGE_ENDS)
-  const [first, last] = start.row.moment <= end.row.moment ? [start, end] : [end, start]
+  const [first, last] = start.row.order <= end.row.order ? [start, end] : [end, start]
   const keyOf = ({ row }: Item) => (isHistory(row) ? row.entry.key : row.id)
   const to = foldedTurn(last)?.entries.findLast((entry) => entry.kind !== "copy")?.key ?? keyOf(last)
   return intending({ ...view, mode: { kind: "browse" } }, { kind: "summarize", from: keyOf(first), to })
@@ -55,16 +54,16 @@ export const ACTS: Handlers = {
     return isInRange(start) ? { ...anchored(view), mode: { kind: "range", start } } : refusing(view, RANGE_ENDS)
   }),
   undo: onRow((view, item) => {
-    const held = hidingEdit(item)
-    return held && !isNextToUndo(view.scene, held) ? restore(view, item) : undefined
+    const applied = hidingEdit(item)
+    return applied && !isNextToUndo(view.snapshot, applied) ? restore(view, item) : undefined
   }),
   restore: onRow((view, item) => restore(view, item) ?? refusing(view, "No edit of this session hides that row.")),
   pin: onRow(pin),
-  label: onRow((view, { row, strand }) =>
-    isHistory(row) && strand.side !== "subagent"
+  label: onRow((view, { row, scope }) =>
+    isHistory(row) && scope.side !== "subagent"
       ? intending(view, { kind: "label", key: row.id })
       : refusing(view, "Only a message or a result takes a label."),
   ),
-  copy: onRow((view, item) => ({ view, effect: { kind: "copy", text: wholeText(view.scene, item, view.asSent) } })),
+  copy: onRow((view, item) => ({ view, effect: { kind: "copy", text: wholeText(view.snapshot, item, view.asSent) } })),
   back: (view) => (view.mode.kind === "browse" ? undefined : { ...view, mode: { kind: "browse" } }),
 }

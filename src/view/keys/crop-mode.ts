@@ -1,9 +1,15 @@
-import { autoMarks, cautionFor, isLocked, PROTECTION_TEXT } from "../../core/crop.ts"
-import { startsTurn } from "../../core/entry.ts"
-import { formatTokens, plural } from "../../core/format.ts"
-import type { Key } from "../../core/key.ts"
-import { croppableIn, isMarkable } from "../model/croppable.ts"
-import { headsTurn, type Item } from "../model/row.ts"
+import {
+  autoMarks,
+  cautionFor,
+  formatTokens,
+  isLocked,
+  type Key,
+  PROTECTION_TEXT,
+  plural,
+  startsTurn,
+} from "../../core/index.ts"
+import { headsTurn, type Item } from "../outline/row.ts"
+import { croppableIn, isMarkable } from "../outline/sessions.ts"
 import { anchored } from "../settle.ts"
 import {
   type CropMode,
@@ -16,7 +22,7 @@ import {
   TREE,
   type View,
 } from "../state.ts"
-import { keyFor } from "../text/keys.ts"
+import { keyFor } from "../terminal/key-hints.ts"
 import { revealOwn } from "./reveal.ts"
 
 const FRESH: CropMode = { kind: "crop", unit: "result", marks: new Set() }
@@ -35,9 +41,9 @@ export function withMarks(view: View, keys: readonly Key[]): View {
 
 /** Drops the marks that have been cropped, here or elsewhere. With none left, the mode has done its job. */
 export function withoutStaleMarks(view: View): View {
-  const { mode, scene } = view
+  const { mode, snapshot } = view
   if (mode.kind !== "crop") return view
-  const marks = new Set([...mode.marks].filter((key) => isMarkable(scene, key)))
+  const marks = new Set([...mode.marks].filter((key) => isMarkable(snapshot, key)))
   if (marks.size === mode.marks.size) return view
   return { ...view, mode: marks.size > 0 ? { ...mode, marks } : { kind: "browse" } }
 }
@@ -46,36 +52,37 @@ function mark(view: View): View {
   const item = itemAt(view)
   const { marks, unit, armed } = cropModeOf(view) ?? FRESH
   const refuse = (text: string, change = {}) => refusing(cropping(view, change), text)
-  if (item?.strand.side !== "path") return refuse("Only rows that this session's model reads can be cropped.")
+  if (item?.scope.side !== "path") return refuse("Only rows that this session's model reads can be cropped.")
   const key = unit === "turn" || headsTurn(item) ? item.turn?.head?.id : item.row.id
   if (key !== undefined && marks.has(key)) return cropping(view, { marks: marks.difference(new Set([key])) })
-  if (key === undefined || !isMarkable(view.scene, key)) return refuse(whyNot(view, item, key))
+  if (key === undefined || !isMarkable(view.snapshot, key)) return refuse(whyNot(view, item, key))
 
-  const result = croppableIn(view.scene).get(key)
+  const result = croppableIn(view.snapshot).get(key)
   const caution = result && cautionFor(result)
   if (caution && armed !== key)
     return refuse(`Mark it again if you mean it: ${PROTECTION_TEXT[caution]}.`, { armed: key })
   return cropping(view, { marks: new Set([...marks, key]) })
 }
 
-function whyNot(view: View, { row, turn, strand }: Item, key: Key | undefined): string {
-  const result = croppableIn(view.scene).get(key ?? "")
+function whyNot(view: View, { row, turn, scope }: Item, key: Key | undefined): string {
+  const result = croppableIn(view.snapshot).get(key ?? "")
   if (result?.protections[0] && isLocked(result))
     return `It cannot be cropped: ${PROTECTION_TEXT[result.protections[0]]}.`
   if (row.kind === "edit" || row.kind === "prose")
     return "Records and summaries are never cropped. Restore takes one back."
   if (!turn || key === undefined) return "Move to a tool result or a turn to mark it."
-  const { window, places, layout } = strand.context
-  const index = places.indexOf(key)
-  if (index === undefined || layout.isHidden(index) || layout.stubs.has(key)) return "The model does not read that now."
+  const { window, windowIndex, resolved } = scope.projection
+  const index = windowIndex.indexOf(key)
+  if (index === undefined || resolved.isHidden(index) || resolved.stubs.has(key))
+    return "The model does not read that now."
   if (key === window.findLast(startsTurn)?.key) return "The current turn cannot be dropped."
   if (key === turn.head?.id) return "It cannot be dropped: all that the model reads of it is pinned."
   return `Only a tool result or a whole turn can be cropped. ${keyFor(view.commands, "mark_unit") ?? "mark_unit"} marks turns.`
 }
 
 function markByRule(view: View): View {
-  const keys = autoMarks(croppableIn(view.scene))
-  const { minTokens, olderThan } = view.scene.cropRules
+  const keys = autoMarks(croppableIn(view.snapshot))
+  const { minTokens, olderThan } = view.snapshot.options.crop
   const rule = `${formatTokens(minTokens)} tokens or more, with over ${plural(olderThan, "step")} after it`
   return keys.length > 0 ? withMarks(view, keys) : saying(cropping(view, {}), `No unprotected result has ${rule}.`)
 }

@@ -1,5 +1,5 @@
-import { headsTurn, type Item } from "../model/row.ts"
-import { blockOver } from "../model/standing.ts"
+import { headsTurn, type Item } from "../outline/row.ts"
+import { blockOver } from "../outline/visibility.ts"
 import { anchored } from "../settle.ts"
 import { type Handlers, itemAt, reshaped, type View } from "../state.ts"
 
@@ -13,13 +13,13 @@ function around(view: View, takesTurns: boolean): Item | undefined {
   const { items } = view.outline
   const item = itemAt(view)
   if (!item) return undefined
-  const { row, strand, turn } = item
-  const block = row.kind === "prose" ? row.of.id : turn && blockOver(strand.context, row.id)
+  const { row, scope, turn } = item
+  const block = row.kind === "prose" ? row.of.id : turn && blockOver(scope.projection, row.id)
   const holds = (other: Item) => {
     if (headsTurn(other)) return takesTurns && other.turn === turn
     if (other === item) return true
-    if (other.row.kind === "branch") return other.row.limb.session === strand.session
-    return other.row.kind === "call" ? other.row.call.child === strand.session : other.row.id === block
+    if (other.row.kind === "branch") return other.row.node.session === scope.session
+    return other.row.kind === "call" ? other.row.call.child === scope.session : other.row.id === block
   }
   return items.slice(0, view.cursor.index + 1).findLast((other) => other.open === true && holds(other))
 }

@@ -1,6 +1,5 @@
-import { cautionFor, isLocked } from "../../core/crop.ts"
-import { croppableIn } from "../model/croppable.ts"
-import { decisionsIn, sourcesListed } from "../model/lists.ts"
+import { cautionFor, isLocked } from "../../core/index.ts"
+import { croppableIn, decisionsIn, sourcesListed } from "../outline/sessions.ts"
 import { clamp, type Handlers, reshaped, saying, TREE, type View } from "../state.ts"
 import { withMarks } from "./crop-mode.ts"
 import { pageKeys } from "./moves.ts"
@@ -8,9 +7,9 @@ import { revealOwn } from "./reveal.ts"
 
 /** Moves in the consumers' or the decisions' list. */
 export function listMoved(view: View, to: (index: number) => number): View {
-  const { pane, scene } = view
+  const { pane, snapshot } = view
   if (pane.kind === "tree") return view
-  const { length } = pane.kind === "consumers" ? sourcesListed(scene, pane.opened) : decisionsIn(scene)
+  const { length } = pane.kind === "consumers" ? sourcesListed(snapshot, pane.opened) : decisionsIn(snapshot)
   return { ...view, pane: { ...pane, index: clamp(to(pane.index), 0, length - 1) } }
 }
 
@@ -24,8 +23,8 @@ const LIST: Handlers = {
   bottom: listBy(Number.POSITIVE_INFINITY),
 }
 
-const sourceAt = ({ pane, scene }: View) =>
-  pane.kind === "consumers" ? sourcesListed(scene, pane.opened)[pane.index] : undefined
+const sourceAt = ({ pane, snapshot }: View) =>
+  pane.kind === "consumers" ? sourcesListed(snapshot, pane.opened)[pane.index] : undefined
 
 const opening = (open?: boolean) => (view: View) => {
   const { pane } = view
@@ -35,7 +34,7 @@ const opening = (open?: boolean) => (view: View) => {
   const opened = new Set(pane.opened)
   if (open ?? !opened.has(group.name)) return { ...view, pane: { ...pane, opened: opened.add(group.name) } }
   opened.delete(group.name)
-  const index = sourcesListed(view.scene, opened).findIndex(({ source }) => source === group)
+  const index = sourcesListed(view.snapshot, opened).findIndex(({ source }) => source === group)
   return { ...view, pane: { ...pane, opened, index } }
 }
 
@@ -46,7 +45,7 @@ function cropSource(view: View): View {
   const source = sourceAt(view)?.source
   if (!source?.isTool)
     return saying(view, "Only tool results are cropped from here. Whole turns can be dropped in the tree.")
-  const keys = [...croppableIn(view.scene).values()]
+  const keys = [...croppableIn(view.snapshot).values()]
     .filter((result) => result.call.tool === source.name && result.tokens > STUB_TOKENS)
     .filter((result) => !isLocked(result) && !cautionFor(result))
     .map(({ call }) => call.key)
@@ -73,14 +72,15 @@ export const CONSUMERS: Handlers = {
   copy: (view) => copying(view, sourceAt(view)?.source.text),
 }
 
-const decisionAt = ({ pane, scene }: View) => (pane.kind === "decisions" ? decisionsIn(scene)[pane.index] : undefined)
+const decisionAt = ({ pane, snapshot }: View) =>
+  pane.kind === "decisions" ? decisionsIn(snapshot)[pane.index] : undefined
 
 export const DECISIONS: Handlers = {
   ...LIST,
   go(view) {
-    const id = decisionAt(view)?.held.id
+    const id = decisionAt(view)?.applied.id
     const tree = { ...view, pane: TREE }
     return id === undefined ? tree : revealOwn(tree, id)
   },
-  copy: (view) => copying(view, decisionAt(view)?.held.edit.text ?? ""),
+  copy: (view) => copying(view, decisionAt(view)?.applied.edit.text ?? ""),
 }

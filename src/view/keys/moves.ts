@@ -1,7 +1,7 @@
-import { frameOf } from "../frame.ts"
-import { headsTurn, type Item } from "../model/row.ts"
+import { headsTurn, type Item } from "../outline/row.ts"
 import { movedTo, scrollOff } from "../settle.ts"
 import type { Handlers, View } from "../state.ts"
+import { frameOf } from "../terminal/frame.ts"
 
 const heightOf = (view: View) => frameOf(view).rows.height
 

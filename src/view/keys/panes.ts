@@ -1,6 +1,6 @@
-import { readerLines } from "../draw/reader.ts"
-import { frameOf } from "../frame.ts"
 import { clamp, type Handlers, type Pane, TREE, type View } from "../state.ts"
+import { frameOf } from "../terminal/frame.ts"
+import { readerLines } from "../terminal/reader.ts"
 
 const reading = (view: View, kind: View["reader"]["kind"]): View => ({ ...view, reader: { kind, offset: 0 } })
 

@@ -1,5 +1,5 @@
-import type { Item } from "../model/row.ts"
-import { blockAround, blockOver } from "../model/standing.ts"
+import type { Item } from "../outline/row.ts"
+import { blockAround, blockOver } from "../outline/visibility.ts"
 import { anchored, settle } from "../settle.ts"
 import { reshaped, type View } from "../state.ts"
 
@@ -8,10 +8,11 @@ export const unfolded = (view: View): View => settle(reshaped(anchored(view), { 
 
 /** Goes to a row, opening only the folds that hold it. */
 export function reveal(view: View, item: Item): View {
-  const { row, strand, turn } = item
+  const { row, scope, turn } = item
   const folds = new Map(view.shape.folds)
-  for (const session of view.scene.tree.pathTo(strand.session)) folds.set(session, true)
-  const block = row.kind === "edit" ? blockAround(strand.context, row.held) : turn && blockOver(strand.context, row.id)
+  for (const session of view.snapshot.tree.pathTo(scope.session)) folds.set(session, true)
+  const block =
+    row.kind === "edit" ? blockAround(scope.projection, row.applied) : turn && blockOver(scope.projection, row.id)
   if (block) folds.set(block, true)
   if (turn?.head && turn.head.id !== row.id) folds.set(turn.head.id, true)
   return anchored(reshaped(view, { folds }), item)
@@ -20,7 +21,7 @@ export function reveal(view: View, item: Item): View {
 /** Goes to a row of the current session. A filter or a search that would hide it is dropped. */
 export function revealOwn(view: View, id: string): View {
   const find = (within: View) =>
-    unfolded(within).outline.items.find(({ row, strand }) => row.id === id && strand.side === "path")
+    unfolded(within).outline.items.find(({ row, scope }) => row.id === id && scope.side === "path")
   const shown = find(view)
   if (shown) return reveal(view, shown)
   const plain = reshaped(view, { filter: "default", query: "" })

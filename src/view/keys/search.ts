@@ -1,5 +1,5 @@
-import { FILTERS, matcher } from "../model/filter.ts"
-import type { Row } from "../model/row.ts"
+import { FILTERS, matcher } from "../outline/filter.ts"
+import type { Row } from "../outline/row.ts"
 import { anchored, movedTo } from "../settle.ts"
 import { type Handlers, itemAt, refusing, reshaped, saying, type View } from "../state.ts"
 import { reveal, unfolded } from "./reveal.ts"
@@ -37,7 +37,7 @@ const toMatch = (step: 1 | -1) => (view: View) => {
   if (!query) return saying(view, "Nothing has been searched for yet.")
   // During a search every match is listed already.
   const listing = isSearching ? view : unfolded(view)
-  const index = nextIndex(listing, step, matcher(view.scene, query)) ?? -1
+  const index = nextIndex(listing, step, matcher(view.snapshot, query)) ?? -1
   const match = listing.outline.items[index]
   if (!match) return refusing(view, `No row matches "${query}".`)
   return isSearching ? movedTo(view, index) : reveal(view, match)
@@ -46,7 +46,7 @@ const toMatch = (step: 1 | -1) => (view: View) => {
 /** As in a fresh visit, apart from the branches that the user has expanded. */
 const toFilter = (step: 1 | -1) => (view: View) => {
   const filter = FILTERS.at((FILTERS.indexOf(view.shape.filter) + step) % FILTERS.length)
-  const folds = new Map([...view.shape.folds].filter(([id]) => view.scene.tree.branches.has(id)))
+  const folds = new Map([...view.shape.folds].filter(([id]) => view.snapshot.tree.branches.has(id)))
   return reshaped(view, { filter, folds, posture: "auto" })
 }
 

@@ -51,7 +51,7 @@ export function losses(host: Host): void {
     await host.command(dropped, "/ctree merge --discard no good")
     await user.branch(await user.branch(trunk, "outer"), "inner")
     const notices: string[] = []
-    user.keeper.onEvent((event) => event.kind === "notice" && notices.push(event.text))
+    user.journals.onEvent((event) => event.kind === "notice" && notices.push(event.text))
 
     rmSync(journalOf(host, trunk))
     expect(countOf((await host.turn(trunk, "go on")).text, "The lesson.")).toBe(1)
@@ -76,7 +76,7 @@ export function losses(host: Host): void {
 
   test("the doctor sees the host and both halves, and has no warning", async () => {
     const id = await host.createSession()
-    await user.keeper.about(id)
+    await user.journals.about(id)
     const doctor = await host.command(id, "/ctree doctor")
     expect(doctor).toMatch(/OpenCode [12]\.\d+\.\d+ \(V[12]\)\nServer half: \d.*\nTUI half: \d/)
     expect(doctor).not.toContain("⚠")

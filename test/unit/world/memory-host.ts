@@ -1,8 +1,8 @@
 import type { DraftRequest, Host } from "../../../src/app/ports.ts"
-import { copiedAction } from "../../../src/core/copy.ts"
-import { type Call, windowOf } from "../../../src/core/entry.ts"
 import { findModel, type ModelRef } from "../../../src/core/model.ts"
-import type { SessionInfo } from "../../../src/core/session.ts"
+import { copiedAction } from "../../../src/core/transcript/copy.ts"
+import { type Call, windowOf } from "../../../src/core/transcript/entry.ts"
+import type { SessionInfo } from "../../../src/core/transcript/session-info.ts"
 import { MODELS, type Story } from "../../story.ts"
 
 export interface Stored {
@@ -38,7 +38,7 @@ export class MemoryHost implements Host {
     const transcript = async (id: string) => windowOf(await this.transcript(id))
     return Object.assign(Object.create(this), {
       transcript,
-      forgetfulStore: async () => "memory",
+      archiveOwner: async () => "memory",
       fork: undefined,
       draft: undefined,
     })

@@ -1,4 +1,5 @@
 import type { Choice, Progress, Tone, Ui } from "../../../src/app/ports.ts"
+import type { ScreenPane } from "../../../src/core/screen.ts"
 
 export const ESC = undefined
 
@@ -14,7 +15,8 @@ export type Answer = string | boolean | undefined | ((question: Question) => unk
 
 /** A user who gives the answers that they were handed, and remembers all that they were shown. */
 export class ScriptedUi implements Ui {
-  readonly canAsk = true
+  readonly actor = "tui"
+  readonly mayStopReply = true
   answers: Answer[] = []
   /** Answers whatever `answers` does not. */
   otherwise: ((question: Question) => unknown) | undefined
@@ -30,6 +32,8 @@ export class ScriptedUi implements Ui {
   private running: AbortController | undefined
 
   constructor(private readonly log: string[]) {}
+
+  requireUser() {}
 
   say(text: string, tone?: Tone) {
     this.said.push({ text, tone })
@@ -77,10 +81,12 @@ export class ScriptedUi implements Ui {
     this.log.push("goTo")
     this.session = session
     this.prefill = prefill
+    return true
   }
 
   openScreen(_session: string, pane: ScreenPane) {
     this.screens.push(pane)
+    return true
   }
 
   private answer(question: Question): unknown {

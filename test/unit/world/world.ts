@@ -2,15 +2,15 @@
 import { join } from "node:path"
 import type { App } from "../../../src/app/app.ts"
 import { runCommand, runIntent } from "../../../src/app/commands/run.ts"
-import type { KeeperEvent, OpenStore } from "../../../src/app/journal/keeper.ts"
-import { tuiKeeper } from "../../../src/app/journal/remote-keeper.ts"
+import { tuiJournalService } from "../../../src/app/journal/remote-service.ts"
+import type { JournalEvent, OpenStore } from "../../../src/app/journal/service.ts"
 import { type Channel, type ModelRequest, NoServerHalf, type ServerHalf } from "../../../src/app/ports.ts"
 import { serverHalf } from "../../../src/app/server-half.ts"
-import { tagSuffix } from "../../../src/core/copy.ts"
-import { type Entry, type StepEntry, windowOf } from "../../../src/core/entry.ts"
-import type { Intent } from "../../../src/core/intent.ts"
-import type { SessionInfo } from "../../../src/core/session.ts"
-import { resultText } from "../../../src/core/transcript-text.ts"
+import type { Intent } from "../../../src/core/screen.ts"
+import { tagSuffix } from "../../../src/core/transcript/copy.ts"
+import { type Entry, type StepEntry, windowOf } from "../../../src/core/transcript/entry.ts"
+import type { SessionInfo } from "../../../src/core/transcript/session-info.ts"
+import { resultText } from "../../../src/core/transcript/text.ts"
 import { createDiskStore } from "../../../src/store/disk-store.ts"
 import { tempFolder } from "../../rig/cleanup.ts"
 import { type Story, type StoryOptions, session } from "../../story.ts"
@@ -90,7 +90,7 @@ export class World {
   /** Starts both halves again, with nothing in memory. */
   restart(options = this.setup.options): this {
     const emit = (event: unknown) => {
-      const heard = event as KeeperEvent
+      const heard = event as JournalEvent
       if (heard.kind === "notice") this.notices.push(heard.text)
       for (const listener of this.listeners) listener(overTheWire(event))
     }
@@ -115,7 +115,7 @@ export class World {
     for (const method of ["fork", "draft", "post"] as const) host[method] = this.host[method].bind(this.host)
     const ui = new ScriptedUi(this.host.log)
     ui.session = this.app?.ui.session ?? this.trunk
-    return { host, ui, keeper: tuiKeeper({ host, channel }, this.openStore) }
+    return { host, ui, journals: tuiJournalService({ host, channel }, this.openStore) }
   }
 
   /** A command in the TUI, such as `merge --no-llm`. Gives all that the user was told. */
@@ -150,7 +150,7 @@ export class World {
   }
 
   tree() {
-    return this.app.keeper.wholeTree(this.trunk)
+    return this.app.journals.wholeTree(this.trunk)
   }
 
   async status(id: string) {

@@ -1,0 +1,228 @@
+import QuickLRU from "quick-lru"
+import {
+  type Action,
+  excerpt,
+  isAutomatic,
+  type JournalLine,
+  listSome,
+  type PromptParts,
+  type SessionInfo,
+  Tree,
+} from "../../core/index.ts"
+import { messageOf, quietly, Refusal } from "../errors.ts"
+import type { Host } from "../ports.ts"
+import { ForkDiscovery } from "./fork-discovery.ts"
+import { type Notice, Notices } from "./notices.ts"
+import type { About, Fault, JournalEvent, JournalService, JournalStore, NoticeReader } from "./service.ts"
+import { stampFor, stampOn } from "./stamp.ts"
+import { lineFor, TreeCache } from "./tree-cache.ts"
+
+const OVERTAKEN = "Someone else changed this first, so nothing was done. Open /tree to see how it stands."
+const LONGEST_CAUSE = 300
+
+/** The keeper that has the journal files. */
+export class LocalJournalService implements JournalService {
+  private readonly trees: TreeCache
+  private readonly forks: ForkDiscovery
+  private readonly notices: Notices
+  private readonly listeners = new Set<(event: JournalEvent) => void>()
+  private readonly told = new QuickLRU<string, true>({ maxSize: 200 })
+  private readonly inspected = new WeakSet<Tree>()
+  /** Few, since each holds a system prompt. */
+  private readonly prompts = new QuickLRU<string, () => Promise<PromptParts>>({ maxSize: 16 })
+
+  constructor(
+    private readonly host: Host,
+    private readonly store: JournalStore,
+    private facts: About,
+  ) {
+    this.trees = new TreeCache(store)
+    this.notices = new Notices(store.notices)
+    this.forks = new ForkDiscovery(host, this.trees, (session) =>
+      this.tellOnce(
+        session,
+        "This tree's journal is missing. Branches and records are rebuilt from OpenCode's data; crops, prunes and labels are gone.",
+      ),
+    )
+  }
+
+  async about(_session?: string, tuiVersion?: string): Promise<About> {
+    if (tuiVersion) this.facts = { ...this.facts, tuiVersion }
+    return this.facts
+  }
+
+  async tree(session: string): Promise<Tree> {
+    const tree = this.trees.tree(await this.forks.treeOf(session))
+    if (!this.inspected.has(tree)) {
+      this.inspected.add(tree)
+      const { damaged, newerFormat, path } = this.store.health(tree.id)
+      if (newerFormat)
+        this.tellOnce(
+          session,
+          "A newer release wrote to this tree's journal. Update opencode-context-tree to apply all of it.",
+        )
+      else if (damaged.length > 0)
+        this.tellOnce(
+          session,
+          `Skipped damaged lines in ${path}: ${listSome(damaged.map(String), 5)}. The rest applies.`,
+        )
+    }
+    return tree
+  }
+
+  /** For a request: a journal that cannot be read just now must not bring back what was cropped. */
+  async treeOrLastKnown(session: string): Promise<Tree> {
+    try {
+      return await this.tree(session)
+    } catch (error) {
+      const known = this.trees.lastFolded(session)
+      if (!known) throw error
+      this.fault(session, error, "The journal cannot be read, so edits apply as they last stood")
+      return known
+    }
+  }
+
+  treeNamed(id: string): Tree {
+    return this.trees.tree(id)
+  }
+
+  async wholeTree(session: string): Promise<Tree> {
+    await this.forks.gather(await this.forks.treeOf(session), await this.host.sessions(session))
+    return this.tree(session)
+  }
+
+  async commit(action: Action, actor: JournalLine["actor"]): Promise<{ line: JournalLine; tree: Tree }> {
+    const session = action.data.sessionID
+    const id = await this.forks.treeOf(action.type === "branch.opened" ? action.data.parentSessionID : session)
+    if (action.type === "branch.opened") await this.forks.place(session, id)
+
+    const before = this.trees.tree(id)
+    const line = lineFor(action, actor, before.stored)
+    // A line that would not count is left out. Only a race with another process can still write one.
+    if (!isAutomatic(line) && !new Tree(id, [...before.stored, line]).has(line.id)) throw new Refusal(OVERTAKEN)
+    this.store.append(line, id)
+    const tree = this.trees.tree(id)
+    if (!tree.has(line.id)) throw new Refusal(OVERTAKEN)
+
+    if (line.type === "crop.applied" && line.data.hard === "purged") {
+      this.store.archive.remove(
+        id,
+        line.data.edits.flatMap((edit) => (edit.kind === "stub" ? edit.key : [])),
+      )
+    }
+
+    const stampText = (of: Tree, member: string) => JSON.stringify(stampFor(of, member))
+    const changed = [...tree.branches.keys()].filter((branch) => stampText(before, branch) !== stampText(tree, branch))
+    const mirrored = Promise.all([...new Set([session, ...changed])].map((member) => this.forks.mirror(id, member)))
+    if (!isAutomatic(line)) await mirrored
+    this.emit({ kind: "changed", tree: id, session, type: line.type })
+    return { line, tree }
+  }
+
+  async health(session: string) {
+    return { ...this.store.health(await this.forks.treeOf(session)), archive: this.store.archive.size() }
+  }
+
+  async faults(session: string): Promise<Fault[]> {
+    return this.notices
+      .all()
+      .filter((notice) => notice.session === session || notice.directory === this.host.directory)
+      .flatMap(({ session, at, cause }) => (cause === undefined ? [] : { session, at, cause }))
+  }
+
+  async takeNotices(session: string, reader: NoticeReader): Promise<string[]> {
+    const shownIn = reader === "command" ? "command" : "tui"
+    const waiting = () => this.notices.all().filter((notice) => notice.shownIn !== "tui" && notice.shownIn !== shownIn)
+    const wanted = new Set<string>()
+    for (const notice of waiting()) if (await this.concerns(notice, session, reader)) wanted.add(notice.id)
+    // Read again, since another call may have taken some meanwhile.
+    const taken = waiting().filter(({ id }) => wanted.has(id))
+    for (const notice of taken) this.notices.markShown(notice, shownIn)
+    return [...new Set(taken.map(({ text }) => text))]
+  }
+
+  async prompt(session: string): Promise<PromptParts | undefined> {
+    return this.prompts
+      .get(session)?.()
+      .catch(() => undefined)
+  }
+
+  async saveExport(_session: string, path: string, text: string): Promise<string> {
+    return this.store.saveExport(path, text)
+  }
+
+  onEvent(listener: (event: JournalEvent) => void): () => void {
+    this.listeners.add(listener)
+    return () => this.listeners.delete(listener)
+  }
+
+  sawPrompt(session: string, read: () => Promise<PromptParts>): void {
+    this.prompts.set(session, read)
+  }
+
+  /** If no TUI shows the session, the notice waits for one, and for the next `/ctree` answer. */
+  tellOnce(session: string, text: string): void {
+    this.tell(session, text)
+  }
+
+  /** Tells the user once, and keeps the cause for the doctor. `effect` says what it cost them. It never throws. */
+  fault(session: string | undefined, error: unknown, effect?: string): void {
+    const cause = excerpt(messageOf(error), LONGEST_CAUSE) || "no cause was given"
+    const stack = error instanceof Error ? error.stack?.split("\n").filter((row) => /^\s+at /.test(row)) : undefined
+    if (this.facts.options.debug) quietly(() => this.store.log({ event: "fault", session, cause, stack }))
+    const cost = effect ?? (session ? "Context tree failed, so a request may lack some edits" : "Context tree failed")
+    this.tell(session, `${cost} (${cause}). Run /ctree doctor.`, cause)
+  }
+
+  /** V1 records no fork's origin, so a session has to carry its stamp before anyone forks it. */
+  async stamp(session: string): Promise<void> {
+    await this.forks.mirror(await this.forks.treeOf(session), session)
+  }
+
+  sessionCreated(session: string): Promise<void> {
+    return this.forks.claim(session)
+  }
+
+  /** Keeps the session's place in the tree. The journal goes with the last session. */
+  async sessionDeleted(deleted: SessionInfo | string): Promise<void> {
+    const session = typeof deleted === "string" ? deleted : deleted.id
+    const id = await this.forks.formerTreeOf(
+      session,
+      typeof deleted === "string" || deleted.parentID ? undefined : stampOn(deleted),
+    )
+    for (const notice of this.notices.all()) if (notice.session === session) this.notices.remove(notice)
+    if (this.trees.isMissing(id)) return
+    if (!(await this.forks.isInUse(id, session))) return this.store.remove(id)
+    if (this.trees.tree(id).forgotten.has(session)) return
+    this.trees.derive(
+      lineFor({ type: "session.forgotten", data: { sessionID: session, tip: null, edits: [] } }, "server"),
+      id,
+    )
+    this.emit({ kind: "changed", tree: id, session, type: "session.forgotten" })
+  }
+
+  private tell(session: string | undefined, text: string, cause?: string): void {
+    const subject = `${session} ${text}`
+    const isRepeat = this.told.has(subject)
+    if (isRepeat && cause === undefined) return
+    this.told.set(subject, true)
+    this.notices.add({ session, directory: this.host.directory, text, cause }, isRepeat)
+    if (!isRepeat) this.emit({ kind: "notice", session, text })
+  }
+
+  private async concerns(notice: Notice, session: string, reader: NoticeReader): Promise<boolean> {
+    if (notice.session === session) return true
+    if (notice.session === undefined) return notice.directory === this.host.directory
+    const tree = reader === "tree" ? await this.tree(session).catch(() => undefined) : undefined
+    const shown = tree ? [tree.id, ...tree.branches.keys()] : [session]
+    if (shown.includes(notice.session)) return true
+    if (notice.directory !== this.host.directory) return false
+    // Few people open a subagent's session, so its notices go to the one that started it.
+    const parent = (await this.host.session(notice.session).catch(() => undefined))?.parentID
+    return parent !== undefined && this.concerns({ ...notice, session: parent }, session, reader)
+  }
+
+  private emit(event: JournalEvent): void {
+    for (const listener of this.listeners) quietly(() => listener(event))
+  }
+}

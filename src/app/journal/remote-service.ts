@@ -1,0 +1,153 @@
+import QuickLRU from "quick-lru"
+import { type JournalLine, parseLine, Tree } from "../../core/index.ts"
+import { Refusal } from "../errors.ts"
+import { parseOptions } from "../options.ts"
+import { type Channel, type Host, NoServerHalf } from "../ports.ts"
+import { VERSION } from "../version.ts"
+import { LocalJournalService } from "./local-service.ts"
+import type { JournalReply, JournalRequest, JournalUpdate } from "./protocol.ts"
+import type { About, JournalEvent, JournalService, OpenStore } from "./service.ts"
+
+/** The TUI's end of the channel. */
+function remoteService(channel: Channel): JournalService {
+  const trees = new QuickLRU<string, Tree>({ maxSize: 8 })
+  /** How far each tree reaches in the server's journal, which may have lines that this half skips. */
+  const reaches = new WeakMap<Tree, { count: number; last: string | undefined }>()
+  const homes = new QuickLRU<string, string>({ maxSize: 500 })
+
+  async function call<Value>(session: string, request: JournalRequest): Promise<Value> {
+    const { value, error } = (await channel.call(session, request)) as JournalReply
+    if (error !== undefined) throw new Refusal(error)
+    return value as Value
+  }
+
+  function cachedFor(session: string) {
+    const tree = trees.get(homes.get(session) ?? session)
+    const reach = tree && reaches.get(tree)
+    return { tree, have: tree && reach && { tree: tree.id, ...reach } }
+  }
+
+  function merge(session: string, before: Tree | undefined, update: JournalUpdate): Tree {
+    homes.set(session, update.tree)
+    const journal = [
+      ...(update.from > 0 ? (before?.stored ?? []) : []),
+      ...update.lines.flatMap((line) => parseLine(line) ?? []),
+    ]
+    const known = trees.get(update.tree)
+    const isSame = known?.stored.length === journal.length && known.stored.at(-1)?.id === journal.at(-1)?.id
+    const tree = isSame ? known : new Tree(update.tree, journal)
+    const last = update.lines.at(-1)?.id ?? (before && update.from > 0 ? reaches.get(before)?.last : undefined)
+    reaches.set(tree, { count: update.from + update.lines.length, last })
+    trees.set(tree.id, tree)
+    return tree
+  }
+
+  const fetchTree = (ask: "tree" | "wholeTree") => async (session: string) => {
+    const { tree, have } = cachedFor(session)
+    return merge(session, tree, await call<JournalUpdate>(session, { ask, session, have }))
+  }
+
+  return {
+    about: (session) => call(session, { ask: "about", session, version: VERSION }),
+    tree: fetchTree("tree"),
+    wholeTree: fetchTree("wholeTree"),
+    async commit(action, actor) {
+      const { tree, have } = cachedFor(action.data.sessionID)
+      const { line, update } = await call<{ line: JournalLine; update: JournalUpdate }>(action.data.sessionID, {
+        ask: "commit",
+        action,
+        actor,
+        have,
+      })
+      return { line, tree: merge(action.data.sessionID, tree, update) }
+    },
+    health: (session) => call(session, { ask: "health", session }),
+    faults: (session) => call(session, { ask: "faults", session }),
+    takeNotices: (session, reader) => call(session, { ask: "takeNotices", session, reader }),
+    prompt: (session) => call(session, { ask: "prompt", session }),
+    saveExport: (session, path, text) => call(session, { ask: "saveExport", session, path, text }),
+    onEvent: (listener) => channel.onEvent((event) => listener(event as JournalEvent)),
+  }
+}
+
+const LOOK_AGAIN_MS = 20_000
+
+interface Half {
+  readonly journals: JournalService
+  readonly about: About
+}
+
+/** Asks the server half and, while there is none, works on the journal files. */
+export function tuiJournalService(
+  { host, channel }: { host: Host; channel: Channel },
+  openStore: OpenStore,
+): JournalService {
+  const remote = remoteService(channel)
+  const listeners = new Set<(event: JournalEvent) => void>()
+  const emit = (event: JournalEvent) => {
+    for (const listener of listeners) listener(event)
+  }
+  remote.onEvent(emit)
+
+  const locals = new Map<string, Half>()
+  async function alone(session: string): Promise<Half> {
+    const directory = (await host.session(session))?.directory ?? host.directory
+    let local = locals.get(directory)
+    if (!local) {
+      const about = { ...parseOptions({}), hasServerHalf: false, version: VERSION }
+      local = { journals: new LocalJournalService(host, openStore(about.options.storage, directory), about), about }
+      local.journals.onEvent(emit)
+      locals.set(directory, local)
+    }
+    return local
+  }
+
+  async function search(session: string): Promise<Half> {
+    try {
+      return { journals: remote, about: await remote.about(session) }
+    } catch (error) {
+      if (error instanceof NoServerHalf) return alone(session)
+      throw error
+    }
+  }
+
+  /** By session, since each directory has a server half and options of its own, or none. */
+  const found = new QuickLRU<string, { half: Promise<Half>; at: number }>({ maxSize: 500 })
+  function halfOf(session: string): Promise<Half> {
+    const known = found.get(session)
+    if (!known) {
+      const half = search(session)
+      found.set(session, { half, at: Date.now() })
+      half.catch(() => found.delete(session))
+      return half
+    }
+    if (Date.now() - known.at > LOOK_AGAIN_MS) {
+      known.at = Date.now()
+      // In the background: the server may have come up late, or restarted with other options.
+      search(session).then(
+        (next) => {
+          if (next.about.hasServerHalf) known.half = Promise.resolve(next)
+        },
+        () => found.delete(session),
+      )
+    }
+    return known.half
+  }
+  const keeperOf = async (session: string) => (await halfOf(session)).journals
+
+  return {
+    about: async (session) => (await halfOf(session)).about,
+    tree: async (session) => (await keeperOf(session)).tree(session),
+    wholeTree: async (session) => (await keeperOf(session)).wholeTree(session),
+    commit: async (action, actor) => (await keeperOf(action.data.sessionID)).commit(action, actor),
+    health: async (session) => (await keeperOf(session)).health(session),
+    faults: async (session) => (await keeperOf(session)).faults(session),
+    takeNotices: async (session, reader) => (await keeperOf(session)).takeNotices(session, reader),
+    prompt: async (session) => (await keeperOf(session)).prompt(session),
+    saveExport: async (session, path, text) => (await keeperOf(session)).saveExport(session, path, text),
+    onEvent(listener) {
+      listeners.add(listener)
+      return () => listeners.delete(listener)
+    },
+  }
+}

@@ -1,0 +1,89 @@
+import * as z from "zod/mini"
+import type { Key } from "../transcript/key.ts"
+import { textTokens } from "../transcript/tokens.ts"
+
+export const KeySchema = z.string().check(z.regex(/^\d+[uacn]\d+(\.\d+)?$/))
+
+/** Tokens that the edit took out of the request as it stood then, so that no token counts twice. Below zero if it adds. */
+const freed = z.number()
+
+const Stub = z.object({
+  kind: z.literal("stub"),
+  cause: z.enum(["crop", "prune", "trim", "duplicate", "error"]),
+  key: KeySchema,
+  text: z.string(),
+  /** Characters of the result to keep before `text`. A count, since the journal holds no tool output. */
+  head: z.optional(z.number()),
+  freed,
+})
+
+const Range = z.object({
+  kind: z.literal("range"),
+  cause: z.enum(["crop", "prune", "trim", "summary"]),
+  from: KeySchema,
+  to: KeySchema,
+  /** Messages inside the range that stay. */
+  keep: z.array(KeySchema),
+  text: z.string(),
+  /** The number in a prune block's `[b2]`. */
+  block: z.optional(z.number()),
+  topic: z.optional(z.string()),
+  freed,
+})
+
+const Note = z.object({
+  kind: z.literal("note"),
+  cause: z.enum(["record", "summary", "files", "nudge", "acknowledgement"]),
+  after: z.nullable(KeySchema),
+  text: z.string(),
+  freed,
+})
+
+const Pin = z.object({
+  kind: z.literal("pin"),
+  /** A message or a result. */
+  key: KeySchema,
+  /** Set to pin, in place of the message, the summary of a block that a later block took in. */
+  block: z.optional(z.string()),
+  /** A pinned message's own words, to put back after a compaction. */
+  text: z.optional(z.string()),
+  freed,
+})
+
+export const EditSchema = z.discriminatedUnion("kind", [Stub, Range, Note, Pin])
+
+/** A change to what the model reads. The stored session stays as it is. */
+export type Edit = z.infer<typeof EditSchema>
+export type StubEdit = z.infer<typeof Stub>
+export type RangeEdit = z.infer<typeof Range>
+export type NoteEdit = z.infer<typeof Note>
+
+/** Its line's id and its place in the line, as in `e_abc#0`. */
+export type EditId = string
+
+/** The newest message that an edit needs. A fork that did not copy it does not get the edit. */
+export function reachOf(edit: Edit): Key | null {
+  if (edit.kind === "range") return edit.to
+  return edit.kind === "note" ? edit.after : edit.key
+}
+
+/** The oldest message that an edit changes or follows. The provider's cache holds up to there. */
+export const startOf = (edit: Edit): Key | null => (edit.kind === "range" ? edit.from : reachOf(edit))
+
+export const totalFreed = (edits: readonly Edit[]): number => edits.reduce((sum, edit) => sum + edit.freed, 0)
+
+/** A note for the model alone, which the user's transcript does not show. */
+export const isReminder = (edit: Edit): boolean =>
+  edit.kind === "note" && (edit.cause === "nudge" || edit.cause === "acknowledgement")
+
+export const noteEdit = (cause: NoteEdit["cause"], after: Key | null, text: string): NoteEdit => ({
+  kind: "note",
+  cause,
+  after,
+  text,
+  freed: -textTokens(text),
+})
+
+/** Made by a rule, so that no summary stands for what it hides. */
+export const isByRule = (edit: Edit): boolean =>
+  edit.kind !== "pin" && (edit.cause === "trim" || edit.cause === "duplicate" || edit.cause === "error")

@@ -1,0 +1,144 @@
+import { orderOf } from "../transcript/key.ts"
+import { type Edit, type EditId, reachOf } from "./edit.ts"
+import { isAutomatic, type JournalLine, type LineOf } from "./line.ts"
+
+/** An edit as one session has it. Its parent and its forks each have their own. */
+export interface SessionEdit<Kind extends Edit = Edit> {
+  readonly id: EditId
+  readonly edit: Kind
+  readonly line: JournalLine
+  readonly active: boolean
+  /** The moments after which it came on, went off, came on again, and so on. */
+  readonly switches: readonly number[]
+}
+
+/** Narrows a session's edits to one kind, as in `edits.filter(ofKind("stub"))`. */
+export const ofKind =
+  <Kind extends Edit["kind"]>(kind: Kind) =>
+  (applied: SessionEdit): applied is SessionEdit<Extract<Edit, { kind: Kind }>> =>
+    applied.edit.kind === kind
+
+/** Whether the edit was in force for a step made at this moment. */
+export function wasActiveAt({ switches }: SessionEdit, order: number): boolean {
+  let active = false
+  for (const at of switches) if (at < order) active = !active
+  return active
+}
+
+interface MutableEdit extends SessionEdit {
+  active: boolean
+  switches: number[]
+  /** How many undos and restores keep it off. */
+  undoCount: number
+}
+
+interface Item {
+  readonly line: JournalLine
+  /** The anchor of the earliest fork that the line has come through. */
+  readonly limit: number
+  readonly edits: readonly MutableEdit[]
+}
+
+const BOOKKEEPING = new Set<JournalLine["type"]>([
+  "action.undone",
+  "edit.restored",
+  "ids.counted",
+  "compaction.prepared",
+])
+
+/** The lines that bear on one session, inherited ones first, and what undo and redo have made of them. */
+export class SessionJournal {
+  private readonly items = new Map<string, Item>()
+  private readonly editsById = new Map<EditId, MutableEdit>()
+  /** Line id → the line that undoes it now. */
+  private readonly undoneBy = new Map<string, string>()
+  readonly lines: JournalLine[] = []
+  private readonly applied: MutableEdit[] = []
+
+  /** Oldest first, undone ones included. */
+  get edits(): readonly SessionEdit[] {
+    return this.applied
+  }
+
+  line(id: string): JournalLine | undefined {
+    return this.items.get(id)?.line
+  }
+
+  editsOf(lineID: string): readonly SessionEdit[] {
+    return this.items.get(lineID)?.edits ?? []
+  }
+
+  /** For an undo line, this is whether it has not been redone. */
+  isActive(lineID: string): boolean {
+    return this.items.has(lineID) && !this.undoneBy.has(lineID)
+  }
+
+  /** The ledger that a fork starts from: this one as it stood then, without what reaches past the anchor. */
+  snapshot({ data }: LineOf<"branch.opened">): SessionJournal {
+    const fork = new SessionJournal()
+    for (const { line, limit: inheritedLimit } of this.items.values()) {
+      const limit = Math.min(inheritedLimit, orderOf(data.reach ?? data.tip))
+      if (line.ts > data.forkedAt || data.without.includes(line.id)) continue
+      if (isAutomatic(line) && orderOf(line.data.tip) > limit) continue
+      const matters = BOOKKEEPING.has(line.type) || line.data.edits.some((edit) => isWithin(edit, limit))
+      if (matters && fork.admits(line)) fork.add(line, limit)
+    }
+    return fork
+  }
+
+  /** Whether the line's precondition holds here. */
+  admits(line: JournalLine): boolean {
+    if (line.type === "edit.restored") return line.data.targets.some((id) => this.editsById.get(id)?.active)
+    if (line.type !== "action.undone") return true
+    const target = this.line(line.data.target)
+    if (!target || !this.isActive(target.id)) return false
+    // A redo is not undone in turn: the next undo names the action again.
+    return target.type !== "action.undone" || this.line(target.data.target)?.type !== "action.undone"
+  }
+
+  add(line: JournalLine, limit = Number.POSITIVE_INFINITY): void {
+    const now = orderOf(line.data.tip)
+    const edits: MutableEdit[] = []
+    line.data.edits.forEach((edit, place) => {
+      if (!isWithin(edit, limit)) return
+      const applied = {
+        id: `${line.id}#${line.places?.[place] ?? place}`,
+        edit,
+        line,
+        active: true,
+        switches: [now],
+        undoCount: 0,
+      }
+      edits.push(applied)
+      this.applied.push(applied)
+      this.editsById.set(applied.id, applied)
+    })
+    this.items.set(line.id, { line, limit, edits })
+    this.lines.push(line)
+    this.takeEffect(line, 1, now)
+  }
+
+  /** What a line does to others: applied with `1`, and taken back with `-1`. */
+  private takeEffect(line: JournalLine, direction: 1 | -1, now: number): void {
+    if (line.type === "edit.restored") {
+      for (const id of line.data.targets) countUndo(this.editsById.get(id), direction, now)
+    } else if (line.type === "action.undone") {
+      const target = this.items.get(line.data.target)
+      if (!target) return
+      if (direction === 1) this.undoneBy.set(target.line.id, line.id)
+      else this.undoneBy.delete(target.line.id)
+      for (const applied of target.edits) countUndo(applied, direction, now)
+      this.takeEffect(target.line, direction === 1 ? -1 : 1, now)
+    }
+  }
+}
+
+const isWithin = (edit: Edit, limit: number): boolean => orderOf(reachOf(edit)) <= limit
+
+function countUndo(applied: MutableEdit | undefined, direction: 1 | -1, now: number): void {
+  if (!applied) return
+  applied.undoCount += direction
+  if (applied.active === (applied.undoCount === 0)) return
+  applied.active = !applied.active
+  applied.switches.push(now)
+}

@@ -1,0 +1,167 @@
+import { memoized } from "../memo.ts"
+import type { ModelRef } from "../model.ts"
+import type { Key } from "../transcript/key.ts"
+import { plainTitle, type SessionInfo } from "../transcript/session-info.ts"
+import { branchesClosedBy, type ClosingLine, isClosing, type JournalLine, type LineOf } from "./line.ts"
+import { SessionJournal } from "./session-journal.ts"
+
+export type BranchStatus = "open" | "squashed" | "discarded" | "rejected" | "abandoned"
+
+/** A session that was forked from another in the same tree. */
+export interface Branch {
+  readonly session: string
+  readonly parent: string
+  /** The last message that it copied. */
+  readonly anchor: Key | null
+  readonly name?: string
+  readonly model?: ModelRef
+  readonly status: BranchStatus
+  readonly opened: LineOf<"branch.opened">
+  readonly closedBy?: ClosingLine
+  /** Its last message when it was closed. Later turns can be merged in a follow-up. */
+  readonly closedAt?: Key | null
+  /** The discard's note or the loser's epitaph. */
+  readonly note?: string
+  /** The last message that a record already covers. */
+  readonly mergedThrough?: Key | null
+}
+
+/** A journal, folded. It does not change: a longer journal gives a new tree. */
+export class Tree {
+  /** The lines whose precondition held, in order. */
+  readonly lines: JournalLine[] = []
+  /** In the order they were opened. */
+  readonly branches = new Map<string, Branch>()
+  /** By message or result. Sessions that share a message share its label. */
+  readonly labels = new Map<Key, string>()
+  /** Sessions deleted in OpenCode. Their branches stay, to hold the tree together. */
+  readonly forgotten = new Set<string>()
+  private readonly links = new Map<string, LineOf<"branch.opened">>()
+  private readonly sessionJournals = new Map<string, SessionJournal>()
+  private readonly closings = new Map<string, ClosingLine[]>()
+  private readonly accepted = new Set<string>()
+
+  /** `id` is the root session's. */
+  constructor(
+    readonly id: string,
+    readonly stored: readonly JournalLine[],
+  ) {
+    // Links come first, since a native fork may be adopted after it has made lines of its own.
+    for (const line of stored) if (line.type === "branch.opened") this.link(line)
+    for (const line of stored) if (this.admits(line)) this.add(line)
+    for (const opened of this.links.values()) this.branches.set(opened.data.sessionID, this.describe(opened))
+    for (const line of this.lines) if (this.isActive(line)) this.annotate(line)
+  }
+
+  journalOf(session: string): SessionJournal {
+    let journal = this.sessionJournals.get(session)
+    if (!journal) {
+      const link = this.links.get(session)
+      journal = link ? this.journalOf(link.data.parentSessionID).snapshot(link) : new SessionJournal()
+      this.sessionJournals.set(session, journal)
+    }
+    return journal
+  }
+
+  has(lineID: string): boolean {
+    return this.accepted.has(lineID)
+  }
+
+  /** In the session that made it. A fork that undoes its inherited copy changes nothing here. */
+  isActive(line: JournalLine): boolean {
+    return this.journalOf(line.data.sessionID).isActive(line.id)
+  }
+
+  childrenOf(session: string): Branch[] {
+    return [...this.branches.values()].filter((branch) => branch.parent === session)
+  }
+
+  /** From the root down to this session. */
+  pathTo(session: string): string[] {
+    const parent = this.links.get(session)?.data.parentSessionID
+    return parent === undefined ? [session] : [...this.pathTo(parent), session]
+  }
+
+  private link(line: LineOf<"branch.opened">): void {
+    const { sessionID, parentSessionID, kind } = line.data
+    const known = this.links.get(sessionID)
+    // The server may adopt one of our own forks before the flow that made it has written its line.
+    const isBetter = !known || (known.data.kind === "native" && kind !== "native")
+    if (isBetter && !this.pathTo(parentSessionID).includes(sessionID)) this.links.set(sessionID, line)
+  }
+
+  private admits(line: JournalLine): boolean {
+    if (this.accepted.has(line.id)) return false
+    if (line.type === "branch.opened") return this.links.get(line.data.sessionID) === line
+    if (isClosing(line)) return this.canClose(line)
+    const journal = this.journalOf(line.data.sessionID)
+    if (!journal.admits(line)) return false
+    const undo = line.type === "action.undone" ? journal.line(line.data.target) : undefined
+    const redone = undo?.type === "action.undone" ? journal.line(undo.data.target) : undefined
+    return !redone || !isClosing(redone) || redone.data.sessionID !== line.data.sessionID || this.canClose(redone)
+  }
+
+  private canClose(line: ClosingLine): boolean {
+    return branchesClosedBy(line).every((branch, place) => {
+      const follows = place === 0 ? line.data.follows : null
+      const active = this.activeClosings(branch)
+      // On a redo, its own follow-up may still stand.
+      const isNext = (active.at(-1)?.id ?? null) === follows || active.some(({ data }) => data.follows === line.id)
+      return this.links.has(branch) && isNext
+    })
+  }
+
+  private add(line: JournalLine): void {
+    this.accepted.add(line.id)
+    this.lines.push(line)
+    this.journalOf(line.data.sessionID).add(line)
+    if (!isClosing(line)) return
+    for (const branch of branchesClosedBy(line)) this.closings.set(branch, [...(this.closings.get(branch) ?? []), line])
+  }
+
+  private activeClosings(branch: string): ClosingLine[] {
+    return this.closings.get(branch)?.filter((line) => this.isActive(line)) ?? []
+  }
+
+  private describe(opened: LineOf<"branch.opened">): Branch {
+    const { sessionID: session, parentSessionID: parent, tip: anchor, name, model } = opened.data
+    const closings = this.activeClosings(session)
+    const merge = closings.findLast((line) => line.type === "decision.recorded" && line.data.branchID === session)
+    const closedBy = closings.at(-1)
+    const status: BranchStatus = this.isActive(opened) ? "open" : "abandoned"
+    const state = closedBy ? outcome(closedBy, session) : { status }
+    return { session, parent, anchor, name, model, opened, closedBy, mergedThrough: merge?.data.through, ...state }
+  }
+
+  private annotate({ type, data }: JournalLine): void {
+    if (type === "session.forgotten") this.forgotten.add(data.sessionID)
+    if (type === "label.set") {
+      if (data.label === null) this.labels.delete(data.key)
+      else this.labels.set(data.key, data.label)
+    }
+    const branch = this.branches.get(data.sessionID)
+    if (type === "branch.named" && branch) {
+      this.branches.set(branch.session, { ...branch, name: data.name, model: data.model ?? branch.model })
+    }
+  }
+}
+
+function outcome({ type, data }: ClosingLine, session: string): Pick<Branch, "status" | "closedAt" | "note"> {
+  if (type === "branch.closed") return { status: "discarded", closedAt: data.through, note: data.note }
+  const loser = data.losers.find((candidate) => candidate.branchID === session)
+  if (loser) return { status: "rejected", closedAt: loser.through, note: loser.reason }
+  return { status: "squashed", closedAt: data.through }
+}
+
+const namesTwice = memoized((tree: Tree) => {
+  const groups = Map.groupBy(tree.branches.values(), (branch) => branch.name)
+  return new Map([...groups.values()].flatMap((all) => (all.length > 1 ? all.map((one, at) => [one, at + 1]) : [])))
+})
+
+/** Branches that share a name are numbered. */
+export function sessionName(tree: Tree, session: string, info: SessionInfo | undefined): string {
+  const branch = tree.branches.get(session)
+  if (branch?.name === undefined) return info ? plainTitle(info) : "a deleted session"
+  const number = namesTwice(tree).get(branch)
+  return number ? `${branch.name} #${number}` : branch.name
+}

@@ -1,0 +1,64 @@
+import type { EditId } from "./journal/edit.ts"
+import type { Tree } from "./journal/tree.ts"
+import type { Model } from "./model.ts"
+import type { Options } from "./options.ts"
+import type { Entry } from "./transcript/entry.ts"
+import type { Key } from "./transcript/key.ts"
+import type { PromptParts, SessionInfo } from "./transcript/session-info.ts"
+/** A row of the command table, without what it runs. Keymaps, help and hints are all made from these. */
+export interface CommandInfo {
+  /** The name that the `keybinds` option uses. */
+  readonly id: string
+  /** A few words, for the palette and the help pane. */
+  readonly title: string
+  /** One sentence. */
+  readonly help: string
+  readonly section: "move" | "fold" | "act" | "views"
+  /** Inside the screen, as the hosts spell them: `gb`, `shift+g`, `ctrl+r`. */
+  readonly keys?: readonly string[]
+  /** Outside the screen. */
+  readonly globalKeys?: readonly string[]
+  /** Its slash command in the TUI, then its aliases. */
+  readonly slash?: readonly string[]
+  /** Its word after `/ctree`. */
+  readonly ctree?: string
+  /** Its arguments, as in `[name] [model]`. */
+  readonly usage?: string
+}
+
+/** What the user asks for from a row of the screen. The view makes it and a flow carries it out. */
+export type Intent =
+  /** To a message or result of a session or, without a key, to its tip. */
+  | { readonly kind: "jump"; readonly session: string; readonly key?: Key }
+  /** In the current session: results by their keys, turns by their user message's. */
+  | { readonly kind: "crop"; readonly marks: readonly Key[] }
+  /** Takes edits of the current session back. A record's merge is undone whole. */
+  | { readonly kind: "restore"; readonly edits: readonly EditId[] }
+  | { readonly kind: "label"; readonly key: Key }
+  /** Pins or unpins a message, a result or, by its edit's id, a block that a later block took in. */
+  | { readonly kind: "pin"; readonly target: Key | EditId }
+  /** Puts a confirmed summary in place of these messages of the current session, both included. */
+  | { readonly kind: "summarize"; readonly from: Key; readonly to: Key }
+
+/** Everything that the screen shows. A change gives a new scene, in which unchanged parts keep their identity. */
+export interface TreeSnapshot {
+  readonly tree: Tree
+  /** The session that the screen was opened from. */
+  readonly current: string
+  /** The tree's sessions that still exist. */
+  readonly sessions: ReadonlyMap<string, SessionInfo>
+  /** Always the current session's. Other branches' and subagents' arrive when the view asks for them. */
+  readonly transcripts: ReadonlyMap<string, readonly Entry[]>
+  readonly models: readonly Model[]
+  /** Absent until the server half has seen a request of this session. */
+  readonly prompt?: PromptParts
+  readonly options: Options
+  /** The project's folder, to shorten paths. */
+  readonly directory: string
+}
+
+/** Where the screen opens. */
+export type ScreenPane =
+  | { readonly kind: "tree" }
+  | { readonly kind: "decisions" }
+  | { readonly kind: "crop"; readonly marked: readonly string[] }

@@ -1,0 +1,71 @@
+// A request's messages as entries, for when the stored rows are not at hand or another plugin has changed them.
+
+import { joined } from "../../../core/format.ts"
+import type { Call, Entry } from "../../../core/transcript/entry.ts"
+import { resultKey } from "../../../core/transcript/key.ts"
+import { NO_ATTACHMENTS, toCall } from "../../shared/calls.ts"
+import type { Located } from "../../shared/weave.ts"
+import type { Message, Part } from "../types.ts"
+
+/** A request has no times, so the keys are made up from the places. Messages without an id are no entry. */
+export function readMessages(messages: readonly Message[]): Located {
+  const entries: Entry[] = []
+  const owners = messages.map((message, at) => {
+    if (message.role === "tool")
+      return messages[at - 1]?.role === "tool" || messages[at - 1]?.id ? entries.length - 1 : -1
+    if (message.id === undefined || message.role === "system") return -1
+    const base = { id: message.id, created: at, text: wordsOf(message) }
+    if (message.role === "user") {
+      return entries.push({ ...base, kind: "user", key: `${at}u0`, author: "user", attachments: NO_ATTACHMENTS }) - 1
+    }
+    const results: Part[] = []
+    for (let next = at + 1; messages[next]?.role === "tool"; next++) results.push(...(messages[next]?.content ?? []))
+    const key = `${at}a0`
+    const calls = results.flatMap((part, place) =>
+      part.type === "tool-result" ? callOf(part, resultKey(key, place)) : [],
+    )
+    const model = { providerID: "", id: "" }
+    return (
+      entries.push({
+        ...base,
+        kind: "step",
+        key,
+        calls,
+        reasoning: "",
+        signed: false,
+        model,
+        status: "done",
+        cost: 0,
+      }) - 1
+    )
+  })
+  return { entries, owners }
+}
+
+const wordsOf = ({ content }: Message): string =>
+  content.reduce(
+    (text, part) => (part.type === "text" && !part.metadata?.attachment ? joined(text, part.text) : text),
+    "",
+  )
+
+function callOf({ id, name, result }: Extract<Part, { type: "tool-result" }>, key: string): Call {
+  const failure =
+    result.type === "error" ? (result.value as { error?: { message?: string }; content?: unknown }) : undefined
+  const output = joined(failure?.error?.message ?? "", textOf(failure ? failure.content : result.value))
+  const status = failure ? "error" : "ok"
+  return toCall({
+    key,
+    id,
+    tool: name,
+    input: undefined,
+    status,
+    output,
+    attachments: NO_ATTACHMENTS,
+    metadata: undefined,
+  })
+}
+
+function textOf(value: unknown): string {
+  if (!Array.isArray(value)) return typeof value === "string" ? value : ""
+  return value.reduce((text: string, item: { text?: string }) => joined(text, item.text ?? ""), "")
+}

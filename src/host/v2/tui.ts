@@ -1,7 +1,0 @@
-import { start } from "../../screen/start.ts"
-import { connectV2 } from "./connect.ts"
-import { shellOf } from "./shell.ts"
-import type { TuiContext } from "./types.ts"
-
-/** Returns the function that V2 calls to unload the plugin. */
-export const startV2 = (ctx: TuiContext): (() => void) => start(shellOf(ctx), connectV2(ctx))

@@ -1,0 +1,160 @@
+import type { App } from "../app/app.ts"
+import { runCommand, runIntent } from "../app/commands/run.ts"
+import { messageOf } from "../app/errors.ts"
+import type { Choice, Progress, Tone, Ui } from "../app/ports.ts"
+import { cleanLine, cleanText, formatTokens } from "../core/format.ts"
+import type { CommandInfo, ScreenPane } from "../core/screen.ts"
+import { keyFor } from "../view/terminal/key-hints.ts"
+import { askQuestion } from "./dialogs/question.ts"
+import { waitingDialog } from "./dialogs/waiting.ts"
+import { editText } from "./editing.ts"
+import { enterSession } from "./navigate.ts"
+import { showPage } from "./page.ts"
+import { narrate } from "./progress.ts"
+import type { Shell, Sources } from "./shell.ts"
+import { copyText } from "./system/clipboard.ts"
+import { writePrivateFile } from "./system/private-file.ts"
+import { toast } from "./toast.ts"
+import { type Request, TreePage } from "./tree-page.ts"
+
+/** More answers than this go to the host's own list, which can be filtered. */
+const MOST_CHOICES = 9
+/** A stage that is over sooner is not worth a toast. */
+const NOTICEABLE_MS = 500
+/** A message replaces the one before it, so those that come this close together are shown as one. */
+const SAME_BREATH_MS = 50
+
+/** The user of a TUI, as flows see them. */
+export class TuiUi implements Ui {
+  readonly actor = "tui"
+  readonly mayStopReply = true
+  readonly app: App
+  /** The screen, while it is open. */
+  private page: TreePage | undefined
+  private said = { text: "", at: 0 }
+
+  constructor(
+    private readonly shell: Shell,
+    private readonly sources: Sources,
+    private readonly commands: () => readonly CommandInfo[],
+    /** Told the session whose tree the screen shows, and `undefined` when it closes. */
+    private readonly onScreen: (session: string | undefined) => void,
+  ) {
+    this.app = { ...sources, ui: this }
+  }
+
+  /** A command from the prompt or the palette, which may be open over the screen. */
+  async run(id: string, args: string): Promise<void> {
+    const session = this.page?.session ?? this.shell.session()
+    if (session === undefined) return this.say("Open a session first.", "warning")
+    await runCommand(this.app, id, session, args)
+  }
+
+  requireUser(): void {}
+
+  /** V1 draws no toast over a plugin's page. */
+  say(news: string, tone: Tone = "info"): void {
+    const at = Date.now()
+    const text = at - this.said.at < SAME_BREATH_MS ? `${this.said.text}\n${news}` : news
+    this.said = { text, at }
+    if (this.page) this.page.say(text, tone)
+    else toast(this.shell, text, tone)
+  }
+
+  async show(title: string, text: string): Promise<void> {
+    await askQuestion(this.shell, { title, text, choices: [] }, { q: undefined })
+  }
+
+  async confirm(title: string, text: string): Promise<boolean> {
+    const choices = [
+      { value: true, title: "Yes" },
+      { value: false, title: "No" },
+    ]
+    return (await askQuestion(this.shell, { title, text, choices }, { y: true, n: false })) ?? false
+  }
+
+  choose<T>(title: string, choices: readonly Choice<T>[], text = ""): Promise<T | undefined> {
+    if (choices.length <= MOST_CHOICES) return askQuestion(this.shell, { title, text, choices })
+    const cleaned = choices.map((choice) => ({
+      ...choice,
+      title: cleanLine(choice.title),
+      detail: choice.detail && cleanLine(choice.detail),
+    }))
+    return this.shell.dialogs.select(cleanLine(text ? `${title}. ${text}` : title), cleaned)
+  }
+
+  ask(
+    title: string,
+    { placeholder, value }: { placeholder?: string; value?: string } = {},
+  ): Promise<string | undefined> {
+    const cleaned = { placeholder: placeholder && cleanLine(placeholder), value: value && cleanText(value) }
+    return this.shell.dialogs.prompt(cleanLine(title), cleaned)
+  }
+
+  edit(title: string, text: string): Promise<string | undefined> {
+    return editText(this.shell, this, title, text)
+  }
+
+  rescue(text: string): string {
+    return writePrivateFile("unconfirmed.md", text)
+  }
+
+  during<T>(stage: string, task: (progress: Progress) => Promise<T>, options?: { cancellable: boolean }): Promise<T> {
+    const { page, shell } = this
+    const controller = new AbortController()
+    const { signal } = controller
+    const cancel = options?.cancellable ? () => controller.abort() : undefined
+    if (page) {
+      const keys = this.commands().find(({ id }) => id === "back")?.keys
+      const key = keys?.includes("escape") ? "esc" : keyFor(this.commands(), "back")
+      return narrate(stage, task, {
+        signal,
+        wayOut: cancel && key && `${key} cancels`,
+        show: (line) => page.showProgress(line, line ? cancel : undefined),
+      })
+    }
+    if (cancel) return narrate(stage, task, { signal, wayOut: "esc cancels", show: waitingDialog(shell, cancel) })
+    const timer = setTimeout(() => this.say(`${stage}…`), NOTICEABLE_MS)
+    return task({ signal, detail() {} }).finally(() => clearTimeout(timer))
+  }
+
+  async goTo(session: string, prefill?: string): Promise<boolean> {
+    this.page = undefined
+    if (!(await enterSession(this.shell, session, prefill)))
+      this.say("The prompt could not be filled in. The message is still in /tree, where y copies it.", "warning")
+    return true
+  }
+
+  openScreen(session: string, pane: ScreenPane): boolean {
+    if (this.page?.session !== session) {
+      const page: TreePage = new TreePage({
+        sources: this.sources,
+        session,
+        commands: this.commands(),
+        onRequest: (request) =>
+          void this.carryOut(session, request).catch((error) => this.say(messageOf(error), "error")),
+        onLeave: () => goBack(),
+      })
+      this.page = page
+      const goBack = showPage(this.shell, page, (isShown) => {
+        if (isShown) this.page = page
+        else if (this.page === page) this.page = undefined
+        this.onScreen(this.page?.session)
+      })
+    }
+    this.page.turnTo(pane)
+    return true
+  }
+
+  private async carryOut(session: string, request: Request): Promise<void> {
+    if (request.kind === "command") return runCommand(this.app, request.id, session)
+    if (request.kind === "intent") return runIntent(this.app, session, request.intent)
+    if (request.text === "") return this.say("There is no text to copy here.")
+    const file = await copyText(request.text, (text) => this.shell.renderer.copyToClipboardOSC52(text))
+    const size = `${formatTokens(request.text.length)} characters`
+    this.say(
+      file ? `Sent ${size} to the terminal's clipboard. If it has none, the text is in ${file}` : `Copied ${size}.`,
+      "success",
+    )
+  }
+}

@@ -1,0 +1,125 @@
+import {
+  type Call,
+  type Entry,
+  entryTokens,
+  replyTokens,
+  resultTokens,
+  type Session,
+  type SessionEdit,
+  type StepEntry,
+} from "../../core/index.ts"
+import type { BranchNode } from "./branch-nodes.ts"
+
+/** One thing that the outline can list. How it is drawn follows from where it stands: see `Item`. */
+export type Row = HistoryRow | EditRow | ProseRow | BranchRow
+
+export type HistoryRow = MessageRow | CallRow
+
+interface RowBase {
+  readonly id: string
+  /** Orders it among the rows of its session. */
+  readonly order: number
+}
+
+/** For a step, its own words. Its calls have rows of their own. */
+export interface MessageRow extends RowBase {
+  readonly kind: "message"
+  readonly entry: Entry
+}
+
+export interface CallRow extends RowBase {
+  readonly kind: "call"
+  readonly entry: StepEntry
+  readonly call: Call
+}
+
+/** A record, summary, block or reminder, or a batch of automatic stubs. */
+export interface EditRow extends RowBase {
+  readonly kind: "edit"
+  readonly applied: SessionEdit
+  readonly edits: readonly SessionEdit[]
+}
+
+/** One line of the text of an opened edit. */
+export interface ProseRow extends RowBase {
+  readonly kind: "prose"
+  readonly of: EditRow
+  readonly text: string
+}
+
+export interface BranchRow extends RowBase {
+  readonly kind: "branch"
+  readonly node: BranchNode
+}
+
+/** A user message and what answers it. A branch that starts in the middle of a turn has one with no `head`. */
+export interface Turn {
+  readonly entries: readonly Entry[]
+  readonly head: MessageRow | undefined
+  readonly rows: readonly HistoryRow[]
+}
+
+/** A run of rows that one session's edits apply to. */
+export interface RowScope {
+  /** The session that a jump to these rows forks. */
+  readonly session: string
+  readonly projection: Session
+  /** `path` rows are what the current session holds, whichever ancestor they came from. */
+  readonly side: "path" | "other" | "subagent"
+  readonly gutter: string
+}
+
+/** A row in its place in the outline. */
+export interface Item<Of extends Row = Row> {
+  readonly row: Of
+  readonly scope: RowScope
+  readonly turn: Turn | undefined
+  /** Of its turn, counted from the root. */
+  readonly number: number
+  /** `undefined` when there is nothing under it. */
+  readonly open: boolean | undefined
+}
+
+export const isHistory = (row: Row): row is HistoryRow => row.kind === "message" || row.kind === "call"
+
+export const headsTurn = ({ row, turn }: Item): boolean => row === turn?.head
+
+/** The turn whose rows this one stands for, if it is folded. */
+export const foldedTurn = (item: Item): Turn | undefined =>
+  headsTurn(item) && item.open !== true ? item.turn : undefined
+
+/** The edit that a row is, or is a line of. */
+export function editRowOf(row: Row): EditRow | undefined {
+  if (row.kind === "prose") return row.of
+  return row.kind === "edit" ? row : undefined
+}
+
+/** As stored, before any edit. */
+export function storedTokens(row: HistoryRow): number {
+  if (row.kind === "call") return resultTokens(row.call)
+  return row.entry.kind === "step" ? replyTokens(row.entry) : entryTokens(row.entry)
+}
+
+export function textOf(entry: Entry): string {
+  if (entry.kind === "compaction") return entry.summary
+  return entry.kind === "step" ? entry.text.trim() || entry.error || entry.reasoning : entry.text
+}
+
+export function roleOf(entry: Entry): string {
+  if (entry.kind === "step") return "assistant"
+  if (entry.kind === "user") return entry.author === "user" ? "user" : "system"
+  return entry.kind === "compaction" ? "compaction" : "command"
+}
+
+/** A step is timed up to its first call, since the host's own figure includes the tools. */
+export function durationOf(row: HistoryRow): number | undefined {
+  if (row.kind === "call") return between(row.call.started, row.call.ended)
+  const { entry } = row
+  return entry.kind === "step" ? between(entry.created, entry.calls[0]?.started ?? entry.completed) : undefined
+}
+
+const between = (start: number | undefined, end: number | undefined) =>
+  start === undefined || end === undefined ? undefined : Math.max(0, end - start)
+
+export const hasFailed = (row: HistoryRow): boolean =>
+  row.kind === "call" ? row.call.status === "error" : row.entry.kind === "step" && row.entry.status === "failed"

@@ -1,0 +1,111 @@
+import {
+  type EditId,
+  type Key,
+  memoized,
+  nextUndo,
+  ofKind,
+  type PlacedRange,
+  type Projection,
+  type SessionEdit,
+  type TreeSnapshot,
+  textTokens,
+} from "../../core/index.ts"
+import { isBlock } from "./inserts.ts"
+import { editRowOf, type HistoryRow, type Item, isHistory, storedTokens, textOf } from "./row.ts"
+import { sessionIn } from "./sessions.ts"
+
+/** The current session's edits that restoring this row would take back. */
+export function editsOn({ row, scope }: Item): readonly SessionEdit[] {
+  if (scope.side !== "path") return []
+  if (!isHistory(row)) return editRowOf(row)?.edits.filter((applied) => applied.active) ?? []
+  const { by } = visibilityOf(scope.projection, row)
+  return by ? [by] : []
+}
+
+/** What the undo key restores on this row. On a record or another note, it takes back the last action as usual. */
+export const hidingEdit = (item: Item): SessionEdit | undefined =>
+  editsOn(item).find(({ edit }) => edit.kind !== "note")
+
+/** Whether a plain undo would take this edit back anyway, along with the rest of its action. */
+export const isNextToUndo = ({ tree, current }: TreeSnapshot, applied: SessionEdit): boolean =>
+  nextUndo(tree, current, () => false)?.line === applied.line
+
+/** All of a row's text, as stored or as the model is sent it. */
+export function wholeText(snapshot: TreeSnapshot, { row, scope }: Item, asSent: boolean): string {
+  if (row.kind === "branch") return sessionIn(snapshot, row.node.session).name
+  if (!isHistory(row)) return editRowOf(row)?.applied.edit.text ?? ""
+  const sent = asSent ? standIn(row, visibilityOf(scope.projection, row)) : undefined
+  return sent ?? (row.kind === "call" ? row.call.output : textOf(row.entry))
+}
+
+/** What the model gets of a row. `by` is the edit that did it or, once compacted, the one that no longer matters. */
+export interface Visibility {
+  readonly state: "whole" | "stubbed" | "hidden" | "compacted" | "unsent"
+  readonly by?: SessionEdit
+}
+
+/** By index in the window: the outermost range over it. */
+const rangesOver = memoized(({ resolved }: Projection) => {
+  const over = new Map<number, PlacedRange>()
+  for (const range of resolved.ranges) {
+    if (range.absorbed) continue
+    for (let index = range.first; index <= range.last; index++) if (!over.has(index)) over.set(index, range)
+  }
+  return over
+})
+
+const activeStubs = memoized(
+  (edits: readonly SessionEdit[]) =>
+    new Map(edits.filter(ofKind("stub")).flatMap((applied) => (applied.active ? [[applied.edit.key, applied]] : []))),
+)
+
+/** The range that keeps this message from the model, if one does. */
+function hiddenBy(projection: Projection, key: Key): PlacedRange | undefined {
+  if (projection.resolved.ranges.length === 0) return undefined
+  const index = projection.windowIndex.indexOf(key) ?? -1
+  return projection.resolved.isHidden(index) ? rangesOver(projection).get(index) : undefined
+}
+
+const absorbedRanges = memoized(
+  ({ resolved }: Projection) =>
+    new Set(resolved.ranges.flatMap(({ applied, absorbed }) => (absorbed ? applied.id : []))),
+)
+
+/** The block whose row stands for this message until it is opened. */
+export function blockOver(projection: Projection, key: Key): EditId | undefined {
+  const applied = hiddenBy(projection, key)?.applied
+  return applied && isBlock(applied.edit) ? applied.id : undefined
+}
+
+/** The wider block that has taken this one in. One that only overlaps it, or that flows around it, has not. */
+export function blockAround(projection: Projection, applied: SessionEdit): EditId | undefined {
+  const { edit } = applied
+  return edit.kind === "range" && absorbedRanges(projection).has(applied.id)
+    ? blockOver(projection, edit.from)
+    : undefined
+}
+
+export function visibilityOf(projection: Projection, row: HistoryRow): Visibility {
+  if (row.entry.kind === "copy") return { state: "unsent" }
+  projection.windowIndex.indexAll()
+  if (projection.windowIndex.isCompacted(row.id))
+    return { state: "compacted", by: activeStubs(projection.edits).get(row.id) }
+  const range = hiddenBy(projection, row.id)
+  if (range) return { state: "hidden", by: range.applied }
+  const stub = projection.resolved.stubs.get(row.id)
+  return stub ? { state: "stubbed", by: stub } : { state: "whole" }
+}
+
+export function sentTokens(row: HistoryRow, { state, by }: Visibility): number {
+  if (state === "stubbed") return textTokens(by?.edit.text ?? "")
+  return state === "whole" ? storedTokens(row) : 0
+}
+
+/** What the model reads in place of a row, or `undefined` if it reads the row itself. */
+export function standIn(row: HistoryRow, { state, by }: Visibility): string | undefined {
+  if (state === "whole") return row.kind === "call" && row.call.cleared ? "(cleared by OpenCode)" : undefined
+  if (state === "unsent") return "(never sent)"
+  if (state === "compacted") return "(not sent: a compaction has replaced it)"
+  const head = row.kind === "call" && by?.edit.kind === "stub" ? row.call.output.slice(0, by.edit.head ?? 0) : ""
+  return head + (by?.edit.text ?? "")
+}

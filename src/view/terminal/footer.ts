@@ -1,0 +1,88 @@
+import { formatTokens, plural } from "../../core/index.ts"
+import { priceOfMarks } from "../outline/sessions.ts"
+import { cropModeOf, type View } from "../state.ts"
+import { wrap } from "./cells.ts"
+import { frameOf } from "./frame.ts"
+import { keyHint } from "./key-hints.ts"
+import { bold, clausesWithin, clip, dotted, gap, type Line, line, muted, rule, span, spread, widthOf } from "./line.ts"
+
+const NOTICE_GLYPHS: Record<string, string> = { success: "✓", warning: "⚠", error: "✗" }
+
+/** The status line and the keys. A notice that needs more lines covers the last rows until the next key. */
+export function footerLines(view: View, width: number, position: string): Line[] {
+  const { notice, progress } = view
+  if (progress) return [[rule(width)], [span(progress.charAt(0), "primary"), span(progress.slice(1))]]
+  if (!notice) return [statusLine(view, width, position), keysLine(view, width)]
+  // Flows start some messages with a glyph of their own.
+  const [, own, text = ""] = /^(?:([⎇◆✂↶↷]) )?(.*)$/s.exec(notice.text) ?? []
+  const glyph = span(`${own ?? NOTICE_GLYPHS[notice.tone] ?? "›"} `, notice.tone)
+  const lines = wrap(text, width - 2).map((part, place) => [place === 0 ? glyph : gap(2), span(part)])
+  return [statusLine(view, width, position), ...lines]
+}
+
+/** A rule, which carries the mode on its left and the reader's position on its right. */
+function statusLine(view: View, width: number, position: string): Line {
+  const mode = modeText(view)
+  const left = clip(line(mode.length > 0 && line(rule(1), gap(1), mode, gap(1))), width)
+  const right = line(position && [muted(` ${position} `), rule(1)])
+  const free = width - widthOf(left)
+  return widthOf(right) <= free ? line(left, rule(free - widthOf(right)), right) : line(left, rule(free))
+}
+
+function modeText(view: View): Line {
+  const { mode, shape, outline, snapshot } = view
+  const crop = cropModeOf(view)
+  const found = shape.query.trim() && muted(` · ${plural(outline.items.length, "row")}`)
+  if (mode.kind === "search") return line(bold("/"), span(shape.query), span("▏", "primary"), found)
+  if (mode.kind === "range") return [span("▌", "primary"), bold("Summarize"), muted(" · move to the other end")]
+  if (!crop) return line(found && [bold("/"), span(shape.query), found])
+  const { freed, paysBackAfter } = priceOfMarks(crop.marks, snapshot)
+  const total = dotted(
+    `${crop.marks.size} marked`,
+    freed > 0 && `~${formatTokens(freed)} reclaimed`,
+    freed > 0 && `pays back after ${plural(paysBackAfter, "request")}`,
+  )
+  return [span("✂ ", "error"), bold(`Crop ${crop.unit}s`), span(` · ${total}`)]
+}
+
+type Verbs = Readonly<Record<string, string>>
+
+const READING: Verbs = { scroll_down: "page", as_sent: "as sent", copy: "copy", inspector_full: "full" }
+const BROWSING: Verbs = {
+  go: "go",
+  branch: "branch",
+  merge: "merge",
+  crop: "crop",
+  undo: "undo",
+  inspector: "inspect",
+  search: "search",
+  consumers: "consumers",
+  back: "back",
+  decisions: "decisions",
+  filter: "filter",
+  label: "label",
+  pin: "pin",
+}
+
+function verbsFor(view: View): Verbs {
+  const { pane, mode, shape } = view
+  const { place } = frameOf(view).reader
+  if (place === "under") return { scroll_down: "down", scroll_up: "up", back: "back" }
+  if (pane.kind === "consumers") return { crop: "crop this source", expand: "parts", copy: "copy a part", back: "back" }
+  if (pane.kind === "decisions") return { go: "go to the row", export: "export", copy: "copy", back: "back" }
+  if (mode.kind === "range") return { go: "draft a summary", back: "cancel" }
+  if (mode.kind === "crop")
+    return { mark: "mark", go: "apply", mark_auto: "by rule", mark_unit: "results/turns", back: "cancel" }
+  if (place === "full") return { ...READING, inspector_full: "", down: "next row", back: "back" }
+  if (place === "side") return { ...READING, ...BROWSING, inspector: "close" }
+  return shape.query ? { next_match: "next", back: "clear", go: "go" } : BROWSING
+}
+
+/** Verbs go from the right until the line fits. Help stays, since it leads to all the rest. */
+function keysLine(view: View, width: number): Line {
+  if (view.mode.kind === "search") return [bold("⏎"), muted(" keep  "), bold("esc"), muted(" cancel")]
+  const help = keyHint(view.commands, "help", "help")
+  const hints = Object.entries(verbsFor(view)).map(([id, verb]) => (verb ? keyHint(view.commands, id, verb) : []))
+  const clauses = hints.filter((hint) => hint.length > 0).map((hint) => line(hint, gap(2)))
+  return spread(clausesWithin(clauses, width - widthOf(help) - 1), help, width)
+}

@@ -1,0 +1,74 @@
+import { formatMoney, formatTokens, hasUsage, isStep, plural, promptTokens } from "../../core/index.ts"
+import { isHistory, roleOf } from "../outline/row.ts"
+import { gaugeIn, sessionIn, treeSpend } from "../outline/sessions.ts"
+import { itemAt, type View } from "../state.ts"
+import { gaugeLine } from "./gauge.ts"
+import { bold, dotted, firstThatFits, gap, type Line, line, muted, span, spread, widthOf } from "./line.ts"
+
+const TITLES = { tree: "Context tree", consumers: "Consumers", decisions: "Decisions" }
+
+const LEAST_TITLE = 26
+const LEAST_GAUGE = 20
+
+/** What the title leaves. A long title gives way by up to half the line, and always by enough for the figure. */
+function gaugeRoom(title: Line, width: number): number {
+  const leftOver = width - widthOf(title) - 2
+  const fairShare = Math.min(width - LEAST_TITLE, width / 2)
+  return Math.max(leftOver, fairShare, Math.min(width, LEAST_GAUGE))
+}
+
+export const headerLines = (view: View, width: number): Line[] => [titleLine(view, width), factsLine(view, width)]
+
+function titleLine({ snapshot, pane }: View, width: number): Line {
+  const branch = snapshot.tree.branches.get(snapshot.current)
+  const where = branch
+    ? line(
+        span("⎇ ", "primary"),
+        span(sessionIn(snapshot, snapshot.current).name),
+        muted(` (${dotted(branch.status, branch.model?.id)})`),
+      )
+    : [span(sessionIn(snapshot, snapshot.current).name)]
+  const title = line(bold(TITLES[pane.kind]), muted(" · "), where)
+  return spread(title, line(gap(1), gaugeLine(gaugeIn(snapshot), gaugeRoom(title, width))), width)
+}
+
+function factsLine(view: View, width: number): Line {
+  const { snapshot, shape, asSent } = view
+  const branches = snapshot.tree.branches.size
+  const spend = treeSpend(snapshot)
+  const flags = line(
+    shape.filter !== "default" && [span(`filter: ${shape.filter}`), muted(" · ")],
+    asSent && [span("as sent"), muted(" · ")],
+    snapshot.sessions.get(snapshot.current)?.revertedFrom && [span("OpenCode undo pending"), muted(" · ")],
+  )
+  const money =
+    branches > 0
+      ? `${formatMoney(sessionIn(snapshot, snapshot.current).spend)} here · ${formatMoney(spend)} tree`
+      : formatMoney(spend)
+  const facts = dotted(branches > 0 ? plural(branches, "branch", "branches") : "no branches", spend > 0 && money)
+  const left = line(flags, muted(facts))
+  const figure = view.pane.kind === "tree" ? promptFigure(view) : []
+  return spread(left, firstThatFits([figure], width - widthOf(left) - 2), width)
+}
+
+/** What the provider was really sent at the cursor's row. A user message takes the reply that first included it. */
+function promptFigure(view: View): Line {
+  const item = itemAt(view)
+  if (!item || !isHistory(item.row)) return []
+  const { entry } = item.row
+  if (entry.kind !== "user" && entry.kind !== "step") return []
+  const step = isStep(entry)
+    ? entry
+    : item.turn?.entries.find((other) => isStep(other) && other.created >= entry.created)
+  const name = `T${item.number} ${entry.kind === "step" ? "reply" : roleOf(entry)}`
+  if (!step || !hasUsage(step)) {
+    const hasEnded = step?.kind === "step" && step.status !== "running"
+    return [muted(dotted(name, hasEnded ? "no usage reported" : "not sent yet"))]
+  }
+  const { cacheRead } = step.usage
+  return line(
+    muted(`${name} · prompt `),
+    span(formatTokens(promptTokens(step.usage))),
+    cacheRead > 0 && muted(` · ${formatTokens(cacheRead)} cached`),
+  )
+}

@@ -1,0 +1,86 @@
+import { type CommandInfo, memoized } from "../../core/index.ts"
+import { keyLabel } from "./key-hints.ts"
+import { bold, fit, gap, type Line, line, muted, type Role, span, widthOf } from "./line.ts"
+
+export interface HelpLine {
+  readonly section: string
+  readonly line: Line
+}
+
+/** A longer key makes its own row ragged, and leaves the others alone. */
+const WIDEST_KEY = 8
+const INDENT = 2
+
+const LEGEND: readonly (readonly [glyph: string, role: Role, meaning: string])[] = [
+  ["●", "success", "your turn"],
+  ["○", "secondary", "reply"],
+  ["⚙", "warning", "tool call"],
+  ["⎇", "primary", "branch"],
+  ["◆", "primary", "confirmed record"],
+  ["◇", "primary", "unreviewed summary"],
+  ["■", "info", "pruned block"],
+  ["≡", "info", "compaction"],
+  ["▸6", "muted", "six rows folded"],
+  ["✂", "info", "hidden from the model"],
+  ["⚠", "warning", "10k tokens or more"],
+  ["✗", "error", "failed"],
+  ["↯", "warning", "cache miss"],
+  ["⊙", "primary", "pinned"],
+  ["⚑", "primary", "label"],
+  ["┃", "text", "model switch"],
+  ["┄2h┄", "muted", "idle"],
+  ["~", "text", "estimate"],
+]
+
+/** What nobody could guess gets a table. Vim's own keys and the legend are packed. */
+export const helpLines = memoized((commands: readonly CommandInfo[], width: number): readonly HelpLine[] => {
+  const bound = (section: CommandInfo["section"]) =>
+    commands.filter((command) => command.section === section && command.keys?.length)
+  const clauses = (section: CommandInfo["section"]) =>
+    bound(section).map((command) => [bold(firstKey(command)), muted(` ${command.title}`)])
+  const sections = {
+    Act: table(bound("act")),
+    Views: table(bound("views")),
+    Move: packed(clauses("move"), width),
+    Fold: packed(clauses("fold"), width),
+    Legend: packed(
+      LEGEND.map(([glyph, role, meaning]) => [span(glyph, role), muted(` ${meaning}`)]),
+      width,
+    ),
+  }
+  return Object.entries(sections).flatMap(([section, lines]) =>
+    [[span("▍", "accent"), span(section)], ...lines.map((text) => line(gap(INDENT), text))].map((text) => ({
+      section,
+      line: text,
+    })),
+  )
+})
+
+const firstKey = ({ keys }: CommandInfo) => keyLabel(keys?.[0] ?? "")
+
+function table(commands: readonly CommandInfo[]): Line[] {
+  const keys = Math.max(
+    0,
+    ...commands.map((command) => firstKey(command).length).filter((cells) => cells <= WIDEST_KEY),
+  )
+  const names = Math.max(0, ...commands.map(({ title }) => title.length))
+  return commands.map((command) => {
+    const key = [bold(firstKey(command))]
+    return line(
+      key,
+      gap(Math.max(0, keys - widthOf(key)) + 2),
+      fit([span(command.title)], names + 2),
+      muted(command.help),
+    )
+  })
+}
+
+function packed(clauses: readonly Line[], width: number): Line[] {
+  const lines: Line[] = []
+  for (const clause of clauses) {
+    const longer = line(lines.at(-1), gap(3), clause)
+    if (lines.length > 0 && widthOf(longer) <= width - INDENT) lines[lines.length - 1] = longer
+    else lines.push(clause)
+  }
+  return lines
+}

@@ -1,0 +1,171 @@
+import {
+  argumentExcerpt,
+  type BranchStatus,
+  type Entry,
+  editCount,
+  excerpt,
+  formatMoney,
+  formatTokens,
+  isByRule,
+  mainArgument,
+  mediaIn,
+  memoized,
+  type Projection,
+  plural,
+  projectPath,
+  type TreeSnapshot,
+  totalFreed,
+} from "../../core/index.ts"
+import { ownSize } from "../outline/digest.ts"
+import { type BranchRow, type CallRow, type EditRow, type Item, type MessageRow, textOf } from "../outline/row.ts"
+import { sessionIn } from "../outline/sessions.ts"
+import { standIn, visibilityOf } from "../outline/visibility.ts"
+import { dotted, type Line, line, muted, type Role, type Span, span } from "./line.ts"
+
+/** What a row says, before it is given its gutter and columns. */
+export interface RowText {
+  readonly glyph: Span
+  readonly words: Line
+  /** For rows whose figure is not a message's tokens. */
+  readonly figure?: string
+}
+
+export interface Look {
+  readonly snapshot: TreeSnapshot
+  readonly asSent: boolean
+  /** No preview needs to be longer. */
+  readonly width: number
+}
+
+const withoutHeadings = (text: string) => text.replace(/^#+ .*/gm, "")
+
+const gistOf = (entry: Entry) =>
+  entry.kind === "compaction" ? withoutHeadings(entry.summary.slice(0, 4000)) : textOf(entry)
+
+export function messageText({ row, scope }: Item<MessageRow>, { asSent, width }: Look): RowText {
+  const { entry } = row
+  const visibility = visibilityOf(scope.projection, row)
+  const isRead = visibility.state === "whole" && scope.side === "path"
+  const text = excerpt((asSent ? standIn(row, visibility) : undefined) ?? gistOf(entry), width)
+  const words = (prefix?: string | false, style?: Span["style"]) =>
+    line(prefix && muted(`${prefix} `), span(text, isRead ? "text" : "muted", isRead ? style : undefined))
+
+  const images = entry.kind === "user" ? mediaIn(entry).length : 0
+  if (entry.kind === "user")
+    return entry.author !== "user"
+      ? { glyph: muted("●"), words: [muted(text)] }
+      : { glyph: span("●", "success"), words: words(images > 0 && `[${plural(images, "image")}]`, "bold") }
+  if (entry.kind === "compaction")
+    return { glyph: span("≡", "info"), words: words(entry.done ? "compaction ·" : "compaction, not finished") }
+  if (entry.kind !== "step") return { glyph: muted("›"), words: [muted(text)], figure: "" }
+  const isThought = !entry.text.trim() && !entry.error && entry.reasoning !== ""
+  const state = { running: text ? "" : "…", aborted: "(stopped)", failed: "", done: "" }[entry.status]
+  if (isThought) return { glyph: span("○", "info"), words: [muted(`thinking: ${text}`)] }
+  const stand = !text && !state && entry.calls.length > 0 && plural(entry.calls.length, "call")
+  return { glyph: span("○", entry.status === "failed" ? "error" : "secondary"), words: words(state || stand) }
+}
+
+export function callText({ row, scope }: Item<CallRow>, { snapshot, asSent, width }: Look): RowText {
+  const { call } = row
+  const visibility = visibilityOf(scope.projection, row)
+  const isRead = visibility.state === "whole" && scope.side === "path"
+  const main = mainArgument(call)
+  const argument = argumentExcerpt(
+    main.startsWith(snapshot.directory) ? projectPath(main, snapshot.directory) : main,
+    Math.max(24, Math.floor(width / 2)),
+  )
+  const result = (asSent ? standIn(row, visibility) : undefined) ?? gist(call.output, snapshot.directory)
+  const spend =
+    call.child !== undefined && snapshot.transcripts.has(call.child) && sessionIn(snapshot, call.child).spend
+  return {
+    glyph: span("⚙", call.status === "error" ? "error" : "warning"),
+    words: line(
+      span(`${call.tool} ${argument}`.trim(), isRead ? "text" : "muted"),
+      spend && muted(` · ${formatMoney(spend)}`),
+      call.status === "running" ? muted(" …") : result && muted(` → ${excerpt(result, width)}`),
+    ),
+  }
+}
+
+/** The start of a result, without the project's folder and what the hosts' `read` wraps around a file. */
+const gist = (output: string, directory: string): string =>
+  output
+    .slice(0, 2000)
+    .replaceAll(directory.length > 1 ? `${directory}/` : "", "")
+    .replace(/^(?:<path>.*\n<type>.*\n<\w+>|<file>|Read file .*, lines \d+-\d+)\n/, "")
+    .replace(/^\d+[:|] /gm, "")
+
+const NOTE_GLYPHS: Record<string, Span> = { record: span("◆", "primary"), summary: span("◇", "primary") }
+
+/** A trim can hold thousands of edits, and its row is drawn at every move. */
+const totalsOf = memoized((batch: EditRow["edits"]) => {
+  const edits = batch.map((applied) => applied.edit)
+  return { freed: totalFreed(edits), count: editCount(edits, "block") }
+})
+
+/** Why an edit does nothing now, if it does not. */
+function lapseOf({ applied, edits }: EditRow, { windowIndex }: Projection): string | undefined {
+  if (!applied.active) return "undone"
+  return edits.some((one) => windowIndex.reaches(one)) ? undefined : "no longer applies"
+}
+
+export function editText({ row, scope }: Item<EditRow>, { width }: Look): RowText {
+  const { edit, line: made } = row.applied
+  const { freed, count } = totalsOf(row.edits)
+  const lapse = lapseOf(row, scope.projection)
+  const words = (title: string, detail = "") => {
+    const remark = lapse ?? excerpt(detail, width)
+    const isRead = !lapse && scope.side === "path"
+    return line(span(excerpt(title, width), isRead ? "text" : "muted"), remark && muted(` · ${remark}`))
+  }
+  const figure = formatTokens(-freed).replace("-", "−")
+
+  const [first = "", ...rest] = (edit.text ?? "").slice(0, 4000).split("\n")
+  if (edit.kind === "stub" || edit.kind === "pin" || isByRule(edit)) {
+    const what = made.type === "trim.applied" ? "trimmed" : "duplicates and old errors:"
+    return { glyph: span("✂", "info"), words: words(`${what} ${count}`), figure }
+  }
+  if (edit.kind === "range") {
+    const title = edit.block ? `b${edit.block} pruned: ${edit.topic}` : "summary of a range"
+    return {
+      glyph: edit.block ? span("■", "info") : span("◆", "primary"),
+      words: words(title, withoutHeadings(rest.join("\n"))),
+      figure,
+    }
+  }
+  // A record's second line is its date and model, and then come headings.
+  const lead = rest.slice(edit.cause === "record" ? 1 : 0).find((text) => /^[^#\s]/.test(text))
+  const title = edit.cause === "summary" ? "summary of another branch" : first.replace(/^[◆◇] /, "")
+  return { glyph: NOTE_GLYPHS[edit.cause] ?? muted("◇"), words: words(title, lead), figure }
+}
+
+const STATUS_ROLES: Record<BranchStatus, Role> = {
+  open: "primary",
+  squashed: "success",
+  discarded: "error",
+  rejected: "error",
+  abandoned: "muted",
+}
+
+export function branchText({ row: { node } }: Item<BranchRow>, { snapshot }: Look): RowText {
+  const { session, branch, deleted } = node
+  const transcript = branch && snapshot.transcripts.get(session)
+  const size = transcript && ownSize(transcript, node.from)
+  const spend = sessionIn(snapshot, session).spend
+  const facts = dotted(
+    deleted ? "deleted" : (branch?.status ?? "trunk"),
+    size && plural(size.turns, "turn"),
+    spend > 0 && formatMoney(spend),
+    branch?.model?.id,
+    branch?.note && `"${excerpt(branch.note, 160)}"`,
+  )
+  return {
+    glyph: span("⎇", deleted ? "muted" : STATUS_ROLES[branch?.status ?? "open"]),
+    words: line(
+      span(excerpt(sessionIn(snapshot, session).name, 60), deleted ? "muted" : "text", "bold"),
+      session === snapshot.current && [span(" ←", "primary"), span(" here")],
+      muted(`  ${facts}`),
+    ),
+    figure: size ? formatTokens(size.tokens) : "",
+  }
+}
