@@ -171,8 +171,8 @@ export interface Ui {
   requireUser(reason: string): void
   /** A script's command must not end a reply that someone else is waiting for. */
   readonly mayStopReply: boolean
-  /** One line: a toast, or the status line while the screen is open. */
-  say(text: string, tone?: Tone): void
+  /** One line: a toast, or the status line while the screen is open. `glyph` stands before it, as in `✂`. */
+  say(text: string, tone?: Tone, glyph?: string): void
   /** Text of any length, to read and close. */
   show(title: string, text: string): Promise<void>
   confirm(title: string, text: string, unasked?: Unasked<boolean>): Promise<boolean>

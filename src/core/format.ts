@@ -76,3 +76,5 @@ export function formatDuration(ms: number): string {
   const count = Math.max(0, ms) / size
   return `${Number(count.toFixed(count < 10 && size > 1 ? 1 : 0))}${name}`
 }
+
+export const withGlyph = (text: string, glyph: string | undefined): string => (glyph ? `${glyph} ${text}` : text)

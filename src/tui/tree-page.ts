@@ -1,5 +1,4 @@
 import { messageOf } from "../app/errors.ts"
-import type { Tone } from "../app/ports.ts"
 import type { CommandInfo, ScreenPane, TreeSnapshot } from "../core/screen.ts"
 import * as screen from "../view/index.ts"
 import { wrap } from "../view/terminal/cells.ts"
@@ -99,8 +98,8 @@ export class TreePage {
     this.update((view) => screen.withPane(view, pane))
   }
 
-  say(text: string, tone: Tone): void {
-    this.update((view) => ({ ...view, notice: { text, tone } }))
+  say(notice: screen.View["notice"]): void {
+    this.update((view) => ({ ...view, notice }))
   }
 
   /** While `cancel` is set, the back key calls it. */

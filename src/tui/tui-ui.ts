@@ -2,7 +2,7 @@ import type { App } from "../app/app.ts"
 import { runCommand, runIntent } from "../app/commands/run.ts"
 import { messageOf } from "../app/errors.ts"
 import type { Choice, Progress, Tone, Ui } from "../app/ports.ts"
-import { cleanLine, cleanText, formatTokens } from "../core/format.ts"
+import { cleanLine, cleanText, formatTokens, withGlyph } from "../core/format.ts"
 import type { CommandInfo, ScreenPane } from "../core/screen.ts"
 import { keyFor } from "../view/terminal/key-hints.ts"
 import { askQuestion } from "./dialogs/question.ts"
@@ -22,7 +22,7 @@ const MOST_CHOICES = 9
 /** A stage that is over sooner is not worth a toast. */
 const NOTICEABLE_MS = 500
 /** A message replaces the one before it, so those that come this close together are shown as one. */
-const SAME_BREATH_MS = 50
+const TOGETHER_MS = 50
 
 /** The user of a TUI, as flows see them. */
 export class TuiUi implements Ui {
@@ -31,7 +31,7 @@ export class TuiUi implements Ui {
   readonly app: App
   /** The screen, while it is open. */
   private page: TreePage | undefined
-  private said = { text: "", at: 0 }
+  private said: { text: string; glyph?: string; at: number } = { text: "", at: 0 }
 
   constructor(
     private readonly shell: Shell,
@@ -52,13 +52,14 @@ export class TuiUi implements Ui {
 
   requireUser(): void {}
 
-  /** V1 draws no toast over a plugin's page. */
-  say(news: string, tone: Tone = "info"): void {
+  /** V1's toasts would be under the page. */
+  say(text: string, tone: Tone = "info", glyph?: string): void {
+    const { said } = this
     const at = Date.now()
-    const text = at - this.said.at < SAME_BREATH_MS ? `${this.said.text}\n${news}` : news
-    this.said = { text, at }
-    if (this.page) this.page.say(text, tone)
-    else toast(this.shell, text, tone)
+    const isJoined = at - said.at < TOGETHER_MS
+    this.said = isJoined ? { ...said, text: `${said.text}\n${withGlyph(text, glyph)}`, at } : { text, glyph, at }
+    if (this.page) this.page.say({ ...this.said, tone })
+    else toast(this.shell, withGlyph(this.said.text, this.said.glyph), tone)
   }
 
   async show(title: string, text: string): Promise<void> {

@@ -64,6 +64,8 @@ export const TREE: Pane = { kind: "tree" }
 interface Notice {
   readonly text: string
   readonly tone: Role
+  /** In place of the tone's own. */
+  readonly glyph?: string
 }
 
 /** What a key asks of the world outside the view. */

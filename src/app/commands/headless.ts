@@ -1,4 +1,4 @@
-import { cleanText, excerpt } from "../../core/index.ts"
+import { cleanText, excerpt, withGlyph } from "../../core/index.ts"
 import type { App } from "../app.ts"
 import type { Ui, Unasked } from "../ports.ts"
 import { nearest } from "../spelling.ts"
@@ -47,7 +47,7 @@ function headlessUi(said: string[]): Ui {
     requireUser(reason) {
       throw new BadArguments(reason)
     },
-    say: (text) => void said.push(text),
+    say: (text, _tone, glyph) => void said.push(withGlyph(text, glyph)),
     show: async (title, text) => void said.push(title, text),
     confirm: async (_title, _text, unasked) => (await reply(unasked)) ?? false,
     choose: (_title, _choices, _text, unasked) => reply(unasked),

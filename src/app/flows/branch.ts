@@ -42,7 +42,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
   if (ui.actor === "cli" && awaitsName(here, host.fork !== undefined)) {
     await commit(app, { type: "branch.named", data: { ...lineBase(here), name, model } })
     await setTitleAndModel(app, session, name, model)
-    return ui.say(`⎇ This fork is now the branch ${name}${on}.`, "success")
+    return ui.say(`This fork is now the branch ${name}${on}.`, "success", "⎇")
   }
   if (!host.fork) throw new Refusal(FORK_IN_CLIENT)
   const source = await stopAndReload(app, session)
@@ -57,7 +57,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
   const undone = source.info?.revertedFrom
     ? " It leaves out the messages that OpenCode's undo hides; /redo in the parent brings them back there."
     : ""
-  ui.say(`⎇ Branched to ${name}${on}.${where}${undone}`, "success")
+  ui.say(`Branched to ${name}${on}.${where}${undone}`, "success", "⎇")
 }
 
 /** A client's own fork takes the name, in place of being forked again: when it is fresh, or when we cannot fork. */

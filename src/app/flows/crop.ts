@@ -79,5 +79,5 @@ export async function applyCrop(app: App, here: Session, edits: readonly Edit[],
     : "Our copy is erased. OpenCode keeps its own until the session is deleted."
   const after = purge ? erased : `${ui.actor === "tui" ? "u in /tree" : "/ctree undo"} restores it.`
   const noApi = here.options.hardCrop && !host.setCleared ? " hardCrop was skipped: OpenCode V2 has no such API." : ""
-  ui.say(`✂ Cropped ${cropCount(edits)}, ~${formatTokens(Math.max(0, freed))} tokens. ${after}${noApi}`, "success")
+  ui.say(`Cropped ${cropCount(edits)}, ~${formatTokens(Math.max(0, freed))} tokens. ${after}${noApi}`, "success", "✂")
 }

@@ -23,6 +23,6 @@ export async function offerFilesNote({ ui }: App, files: readonly string[], afte
   ]
   const tell = await ui.choose("Tell the model about the changed files?", choices, filesLeft(files), { answer: false })
   if (tell === undefined) throw new Cancelled()
-  const text = `◇ These files were changed on another branch of this conversation, and are still changed on disk. Read them again before relying on them: ${listSome(files, MOST_TOLD)}`
-  return tell ? [noteEdit("files", after, text)] : []
+  const text = `These files were changed on another branch of this conversation, and are still changed on disk. Read them again before relying on them: ${listSome(files, MOST_TOLD)}`
+  return tell ? [noteEdit("files", after, text, "◇ ")] : []
 }

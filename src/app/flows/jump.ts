@@ -47,7 +47,7 @@ export async function jump(app: App, session: string, to: { session: string; key
   let trouble = ""
   try {
     if (answer.summarize)
-      summary = noteEdit("summary", tipOf(kept), await summarize(app, here, edited, files, answer.focus))
+      summary = noteEdit("summary", tipOf(kept), await summarize(app, here, edited, files, answer.focus), heading(here))
   } catch (error) {
     if (error instanceof Cancelled) throw error
     trouble = `${messageOf(error)} You were moved without a summary.`
@@ -158,7 +158,6 @@ async function summarize(
   const body = await draft(app, here, { stage: "summarizing", task: SUMMARY_TASK, focus, entries, toolChars: 500 })
   const reads = callsOf(entries).filter((call) => call.effect === "read" && call.status === "ok")
   const read = [...new Set(reads.flatMap((call) => call.paths).map((path) => projectPath(path, here.directory)))]
-  const lead = `◇ Summary of another branch of this conversation (${here.name}), which the user explored before coming here. They have not reviewed it.`
   const lists = [
     fileList(
       "Files read",
@@ -166,5 +165,8 @@ async function summarize(
     ),
     fileList("Files changed, and still changed on disk", changed),
   ]
-  return [lead, withinLimit(body, "summary"), ...lists].filter(Boolean).join("\n\n")
+  return [withinLimit(body, "summary"), ...lists].filter(Boolean).join("\n\n")
 }
+
+const heading = (here: Session) =>
+  `◇ Summary of another branch of this conversation (${here.name}), which the user explored before coming here. They have not reviewed it.\n\n`

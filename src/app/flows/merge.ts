@@ -1,4 +1,12 @@
-import { changedFiles, cleanLine, excerpt, formatTokens, modelName, noteEdit, type Session } from "../../core/index.ts"
+import {
+  changedFiles,
+  cleanLine,
+  excerpt,
+  formatTokens,
+  modelName,
+  recordEdit,
+  type Session,
+} from "../../core/index.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, flagsThenText } from "../commands/arguments.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
@@ -135,7 +143,7 @@ async function land(
 ): Promise<void> {
   const { host, ui } = app
   const trunk = await loadSession(app, closing.trunk.id)
-  const record = noteEdit("record", trunk.tip, text)
+  const record = recordEdit(trunk.tip, text)
   const closed = losers.map((loser) => ({
     branchID: loser.here.id,
     through: loser.here.tip,
@@ -148,13 +156,15 @@ async function land(
     if (here.options.archiveOnMerge) await host.update(here.id, { archived: true })
     await ui.goTo(trunk.id)
     ui.say(
-      `◆ Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}. ${children}`.trim(),
+      `Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}. ${children}`.trim(),
       "success",
+      "◆",
     )
   } catch (error) {
     ui.say(
-      `◆ Merged ${name}, but OpenCode then failed (${messageOf(error)}). Open /tree to go to the trunk.`,
+      `Merged ${name}, but OpenCode then failed (${messageOf(error)}). Open /tree to go to the trunk.`,
       "warning",
+      "◆",
     )
   }
 }

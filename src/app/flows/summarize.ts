@@ -18,6 +18,8 @@ import { SUMMARY_TASK } from "./prompts.ts"
 import { review } from "./review.ts"
 import { stopAndReload } from "./transcript.ts"
 
+const HEADING = "◇ Summary of earlier messages, confirmed by the user\n"
+
 interface Ends {
   readonly from: Key
   readonly to: Key
@@ -41,14 +43,9 @@ export async function summarizeRange(app: App, session: string, ends: Ends): Pro
     redraft,
     async land(text) {
       const now = await loadSession(app, session)
-      const edit = rangeEdit(
-        now,
-        spanOf(now, ends),
-        "summary",
-        () => `◇ Summary of earlier messages, confirmed by the user\n${text}`,
-      )
+      const edit = { ...rangeEdit(now, spanOf(now, ends), "summary", () => HEADING + text), bodyAt: HEADING.length }
       await commit(app, { type: "summary.recorded", data: { ...lineBase(now), edits: [edit] } })
-      app.ui.say(`◆ Summarized ${sizeOf(entries)} into ~${formatTokens(textTokens(text))}.`, "success")
+      app.ui.say(`Summarized ${sizeOf(entries)} into ~${formatTokens(textTokens(text))}.`, "success", "◆")
     },
   })
 }

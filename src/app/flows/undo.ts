@@ -1,5 +1,4 @@
 import {
-  blockStub,
   describeAction,
   type EditId,
   excerpt,
@@ -57,7 +56,7 @@ export async function redo(app: App, session: string, args: string): Promise<voi
   await reverse(app, here, next, action, true)
   if (action.data.sessionID === next.owner && (action.type === "branch.opened" || isClosing(action)))
     await app.ui.goTo(next.owner)
-  app.ui.say(`↷ Redid ${describeAction(action, here.tree)}.`, "success")
+  app.ui.say(`Redid ${describeAction(action, here.tree)}.`, "success", "↷")
 }
 
 /** From a row of the screen. */
@@ -84,13 +83,10 @@ async function restoreEdits(app: App, here: Session, ids: readonly EditId[]): Pr
   const isAbsorbed = resolved.ranges.some((range) => range.absorbed && range.applied.id === first.id)
   if (isAbsorbed && asked.length === 1 && first.line.type === "prune.applied" && !resolved.pins.has(first.id)) {
     await pin(app, here, first.id)
-    return app.ui.say("↶ A later block covers its messages, so its summary is back, pinned.", "success")
+    return app.ui.say("A later block covers its messages, so its summary is back, pinned.", "success", "↶")
   }
 
-  const stubTexts = new Set(asked.map(({ edit }) => edit.kind === "range" && edit.block && blockStub(edit.block)))
-  const targets = [
-    ...new Set([...asked, ...journal.edits.filter(({ edit, active }) => active && stubTexts.has(edit.text ?? ""))]),
-  ]
+  const targets = [...new Set(asked.flatMap((applied) => [applied, ...journal.stubsOf(applied)]))]
   await commit(app, {
     type: "edit.restored",
     data: { ...lineBase(here), targets: targets.map((applied) => applied.id) },
@@ -99,11 +95,10 @@ async function restoreEdits(app: App, here: Session, ids: readonly EditId[]): Pr
   if (!targets.some((applied) => windowIndex.reaches(applied)))
     return offerWayBack(app, here, targets, "It is restored")
   const back = await tokensBack(app, here)
-  if (back <= 0 && totalFreed(targets.map(({ edit }) => edit)) > 0) return app.ui.say(`↶ Restored. ${STILL_COVERED}`)
-  app.ui.say(
-    back > 0 ? `↶ Restored ~${formatTokens(back)} tokens.` : `↶ Took back ${plural(targets.length, "edit")}.`,
-    "success",
-  )
+  if (back <= 0 && totalFreed(targets.map(({ edit }) => edit)) > 0)
+    return app.ui.say(`Restored. ${STILL_COVERED}`, "info", "↶")
+  const done = back > 0 ? `Restored ~${formatTokens(back)} tokens.` : `Took back ${plural(targets.length, "edit")}.`
+  app.ui.say(done, "success", "↶")
 }
 
 const STILL_COVERED = "The model does not get it yet, since a wider range still covers it. Restore that one too."
@@ -125,7 +120,7 @@ async function undoLine(app: App, here: Session, target: Reversible): Promise<vo
   if (isMoot && here.window[0]?.kind === "compaction") return offerWayBack(app, here, edits, `Undid ${what}`)
   if (back?.session && back.session !== here.id && (await host.session(back.session))) await ui.goTo(back.session)
   const isCovered = totalFreed(edits.map(({ edit }) => edit)) > 0 && (await tokensBack(app, here)) <= 0
-  ui.say([`↶ Undid ${what}.`, back?.outcome, isCovered && STILL_COVERED].filter(Boolean).join(" "), "success")
+  ui.say([`Undid ${what}.`, back?.outcome, isCovered && STILL_COVERED].filter(Boolean).join(" "), "success", "↶")
 }
 
 function wayBack(line: JournalLine, tree: Tree): { session: string | undefined; outcome: string } | undefined {

@@ -4,7 +4,7 @@ import {
   type Entry,
   type JournalLine,
   KeySchema,
-  noteEdit,
+  recordEdit,
   type SessionInfo,
   type Tree,
   tipOf,
@@ -59,7 +59,7 @@ export function rebuildStatus(stamp: Stamp, opened: JournalLine, parent: readonl
   const at = parent.findIndex((entry) => entry.kind === "copy" && entry.action === closedBy)
   const copy = parent[at]
   const tip = tipOf(copy ? parent.slice(0, at) : parent)
-  const edits = copy?.kind === "copy" ? [noteEdit("record", tip, copy.text.replace(copyText("", closedBy), ""))] : []
+  const edits = copy?.kind === "copy" ? [recordEdit(tip, copy.text.replace(copyText("", closedBy), ""))] : []
   const data = { ...closing, sessionID: parentSessionID, tip, edits, name: stamp.name ?? sessionID, losers: [] }
   const line = lineFor({ type: "decision.recorded", data }, "server")
   return [copy ? { ...line, id: closedBy, ts: copy.created } : line]

@@ -1,6 +1,6 @@
 import * as z from "zod/mini"
 import {
-  blockSummary,
+  bodyOf,
   callTitle,
   type Entry,
   entryText,
@@ -87,7 +87,7 @@ async function original(
       if (entry.kind === "user") return mediaIn(entry)
       return entry.kind === "step" ? entry.calls.filter(({ stub }) => stub === undefined).flatMap(mediaIn) : []
     })
-    return { name, text: [`Summary: ${blockSummary(block)}`, ...covered.map(withReasoning)].join("\n\n"), media }
+    return { name, text: [`Summary: ${bodyOf(block)}`, ...covered.map(withReasoning)].join("\n\n"), media }
   }
 
   const found = findTag(open.window, ref.number)
@@ -159,7 +159,7 @@ function byQuery({ open, edits }: Recallable, query: string): string {
       consider(named(call.tag, call.tool), `${callTitle(call)}\n${resultText(call)}`)
     }
   }
-  for (const { edit } of blocks) consider(() => `b${edit.block} (summary)`, blockSummary(edit))
+  for (const { edit } of blocks) consider(() => `b${edit.block} (summary)`, bodyOf(edit))
 
   if (matches.length === 0) return "Nothing matches. Every word must occur; try fewer."
   const more =

@@ -7,6 +7,12 @@ export const KeySchema = z.string().check(z.regex(/^\d+[uacn]\d+(\.\d+)?$/))
 /** Tokens that the edit took out of the request as it stood then, so that no token counts twice. Below zero if it adds. */
 const freed = z.number()
 
+/** Where the body starts in `text`, after the heading that introduces it to the model. */
+const bodyAt = z.optional(z.number())
+
+/** Of what a crop hides. It finds the original again in a request whose messages have no known keys. */
+const hash = z.optional(z.string())
+
 const Stub = z.object({
   kind: z.literal("stub"),
   cause: z.enum(["crop", "prune", "trim", "duplicate", "error"]),
@@ -14,6 +20,7 @@ const Stub = z.object({
   text: z.string(),
   /** Characters of the result to keep before `text`. A count, since the journal holds no tool output. */
   head: z.optional(z.number()),
+  hash,
   freed,
 })
 
@@ -28,6 +35,8 @@ const Range = z.object({
   /** The number in a prune block's `[b2]`. */
   block: z.optional(z.number()),
   topic: z.optional(z.string()),
+  bodyAt,
+  hash,
   freed,
 })
 
@@ -36,6 +45,10 @@ const Note = z.object({
   cause: z.enum(["record", "summary", "files", "nudge", "acknowledgement"]),
   after: z.nullable(KeySchema),
   text: z.string(),
+  bodyAt,
+  /** The two lines of a record's heading, as the user left them. The second has the date and the model. */
+  title: z.optional(z.string()),
+  byline: z.optional(z.string()),
   freed,
 })
 
@@ -52,7 +65,11 @@ const Pin = z.object({
 
 export const EditSchema = z.discriminatedUnion("kind", [Stub, Range, Note, Pin])
 
-/** A change to what the model reads. The stored session stays as it is. */
+/**
+ * A change to what the model reads. The stored session stays as it is. A stub stands for one tool result, a range
+ * for a run of messages, a note adds a message, and a pin keeps something from all of them. `cause` says who made it
+ * and why. `text` is exactly what the model gets, so whatever else needs a part of it has a field of its own.
+ */
 export type Edit = z.infer<typeof EditSchema>
 export type StubEdit = z.infer<typeof Stub>
 export type RangeEdit = z.infer<typeof Range>
@@ -76,13 +93,29 @@ export const totalFreed = (edits: readonly Edit[]): number => edits.reduce((sum,
 export const isReminder = (edit: Edit): boolean =>
   edit.kind === "note" && (edit.cause === "nudge" || edit.cause === "acknowledgement")
 
-export const noteEdit = (cause: NoteEdit["cause"], after: Key | null, text: string): NoteEdit => ({
-  kind: "note",
-  cause,
-  after,
-  text,
-  freed: -textTokens(text),
-})
+export function noteEdit(cause: NoteEdit["cause"], after: Key | null, body: string, heading = ""): NoteEdit {
+  const text = heading + body
+  return { kind: "note", cause, after, text, bodyAt: heading.length, freed: -textTokens(text) }
+}
+
+/** The user can edit a record's heading with the rest, so it is read here, once. */
+export function recordEdit(after: Key | null, text: string): NoteEdit {
+  const [heading = "", title, byline] = /^(?:◆ )?([^\n]*)\n?([^\n]*)\n*/.exec(text) ?? []
+  return { ...noteEdit("record", after, text.slice(heading.length), heading), title, byline }
+}
+
+/** An edit's text without its heading. */
+export const bodyOf = (edit: Edit): string => edit.text?.slice("bodyAt" in edit ? edit.bodyAt : 0) ?? ""
+
+/** Fills in, from its text, the fields that an edit stored by 0.1.0 lacks. The wording that it reads is that release's. */
+export function withTextFields(edit: Edit): Edit {
+  if (edit.kind === "pin" || isByRule(edit) || "bodyAt" in edit || "hash" in edit) return edit
+  if (edit.kind !== "note" && edit.cause === "crop") return { ...edit, hash: edit.text.slice(-9, -1) }
+  if (edit.kind === "stub") return edit
+  if (edit.cause === "record") return { ...recordEdit(edit.after, edit.text), freed: edit.freed }
+  if (edit.cause === "files") return { ...edit, bodyAt: "◇ ".length }
+  return isReminder(edit) ? edit : { ...edit, bodyAt: edit.text.indexOf("\n") + 1 }
+}
 
 /** Made by a rule, so that no summary stands for what it hides. */
 export const isByRule = (edit: Edit): boolean =>

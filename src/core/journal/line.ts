@@ -1,5 +1,5 @@
 import * as z from "zod/mini"
-import { EditSchema, KeySchema } from "./edit.ts"
+import { EditSchema, KeySchema, withTextFields } from "./edit.ts"
 
 export const JOURNAL_FORMAT = 1
 
@@ -125,6 +125,7 @@ function withKnownEdits(value: unknown): JournalLine | undefined {
 function parseWhole(value: unknown): JournalLine | undefined {
   const envelope = EnvelopeSchema.safeParse(value).data
   const action = envelope && ActionSchema.safeParse(value).data
+  if (action) action.data.edits = action.data.edits.map(withTextFields)
   return envelope && action && { ...envelope, ...action }
 }
 

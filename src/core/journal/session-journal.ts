@@ -1,4 +1,4 @@
-import { orderOf } from "../transcript/key.ts"
+import { entryKey, orderOf } from "../transcript/key.ts"
 import { type Edit, type EditId, reachOf } from "./edit.ts"
 import { isAutomatic, type JournalLine, type LineOf } from "./line.ts"
 
@@ -66,6 +66,15 @@ export class SessionJournal {
 
   editsOf(lineID: string): readonly SessionEdit[] {
     return this.items.get(lineID)?.edits ?? []
+  }
+
+  /** The active stubs that came with a block, for the results of the steps that it had to leave in place. */
+  stubsOf({ edit: block, line }: SessionEdit): SessionEdit[] {
+    const kept = block.kind === "range" && block.cause === "prune" ? block.keep : []
+    return this.editsOf(line.id).filter(
+      ({ edit, active }) =>
+        active && edit.kind === "stub" && edit.cause === "prune" && kept.includes(entryKey(edit.key)),
+    )
   }
 
   /** For an undo line, this is whether it has not been redone. */

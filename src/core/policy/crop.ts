@@ -118,27 +118,28 @@ export function cropEdits(
 ): Edit[] {
   const marked = [...new Set(marks)]
   const spans = marked.flatMap((key) => droppableTurn(projection, key) ?? [])
-  const turns = spans.map((span) => rangeEdit(projection, span, "crop", droppedTurnText))
+  const turns = spans.map((span) => droppedTurn(projection, span))
   const stubs = marked.flatMap((key) => {
     const result = results.get(key)
     const index = projection.windowIndex.indexOf(key) ?? -1
     if (!result || isLocked(result) || spans.some((span) => span.first <= index && index <= span.last)) return []
     const { call, tokens } = result
-    return [
-      stubEdit(
-        call,
-        "crop",
-        `[cropped: ${callTitle(call)}, ~${formatTokens(tokens)} tokens, sha8 ${sha8(call.output)}]`,
-      ),
-    ]
+    const hash = sha8(call.output)
+    const text = `[cropped: ${callTitle(call)}, ~${formatTokens(tokens)} tokens, sha8 ${hash}]`
+    return [{ ...stubEdit(call, "crop", text), hash }]
   })
   return [...turns, ...stubs]
 }
 
 /** Repeats nothing of the prompt: the user may have dropped it to make the model forget it. */
-function droppedTurnText(hidden: readonly Entry[]): string {
-  const steps = plural(hidden.filter(isStep).length, "step")
-  return `[dropped turn: ${steps}, ~${formatTokens(totalTokens(hidden))} tokens, sha8 ${sha8(wordsOf(hidden))}]`
+function droppedTurn(projection: Projection, span: IndexRange): Edit {
+  let hash = ""
+  const edit = rangeEdit(projection, span, "crop", (hidden) => {
+    hash = sha8(wordsOf(hidden))
+    const steps = plural(hidden.filter(isStep).length, "step")
+    return `[dropped turn: ${steps}, ~${formatTokens(totalTokens(hidden))} tokens, sha8 ${hash}]`
+  })
+  return { ...edit, hash }
 }
 
 const wordsOf = (entries: readonly Entry[]): string =>
@@ -147,13 +148,13 @@ const wordsOf = (entries: readonly Entry[]): string =>
 const sha8 = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8)
 
 /**
- * The user's crops, moved onto messages whose keys are not known. Each crop's text ends with the hash of what it
+ * The user's crops, moved onto messages whose keys are not known. Each crop has the hash of what it
  * hides, so that a request keeps it out even when the host cannot say which message is which.
  */
 export function cropsByContent(entries: readonly Entry[], edits: readonly SessionEdit[]): SessionEdit[] {
   const crops = edits.filter(({ active, edit }) => active && edit.kind !== "pin" && edit.cause === "crop")
   if (crops.length === 0) return []
-  const byHash = new Map(crops.map((applied) => [applied.edit.text?.slice(-9, -1), applied]))
+  const byHash = new Map(crops.map((applied) => ["hash" in applied.edit && applied.edit.hash, applied]))
   const stubs = callsOf(entries).flatMap(({ key, output }): SessionEdit[] => {
     const applied = byHash.get(sha8(output))
     return applied?.edit.kind === "stub" ? [{ ...applied, edit: { ...applied.edit, key } }] : []

@@ -1,5 +1,5 @@
 import { excerpt, formatTokens } from "../format.ts"
-import type { RangeEdit, StubEdit } from "../journal/edit.ts"
+import { bodyOf, type RangeEdit, type StubEdit } from "../journal/edit.ts"
 import { ofKind } from "../journal/session-journal.ts"
 import type { Projection } from "../projection/projection.ts"
 import type { PlacedRange } from "../projection/resolve.ts"
@@ -43,10 +43,7 @@ const LEAST_GAIN_FROM_BLOCKS = 128
 const CITATION = /(?<!\w)\(b(\d+)\)/gi
 
 /** Stands for a result of a step that a block had to leave in place. */
-export const blockStub = (block: number): string => `[pruned into b${block}]`
-
-/** A block's summary, without the heading that names it. */
-export const blockSummary = (edit: RangeEdit): string => edit.text.slice(edit.text.indexOf("\n") + 1)
+const blockStub = (block: number): string => `[pruned into b${block}]`
 
 /** The highest number that a block has had. An undone block keeps its own. */
 export const lastBlock = ({ edits }: Projection): number =>
@@ -154,12 +151,13 @@ function planBlock(
   const keeps = (entry: Entry) =>
     confirmed.has(entry.key) || policy.kept.has(entry.key) || (isStep(entry) && entry.calls.some(spares))
 
+  const heading = `[b${number}] Pruned section, in your own summary: ${topic}\n`
   let hidden: readonly Entry[] = []
   const text = (entries: readonly Entry[]) => {
     hidden = entries
-    return `[b${number}] Pruned section, in your own summary: ${topic}\n${summary}`
+    return heading + summary
   }
-  const edit = { ...rangeEdit(projection, span, "prune", text, keeps), block: number, topic }
+  const edit = { ...rangeEdit(projection, span, "prune", text, keeps), block: number, topic, bodyAt: heading.length }
   const stubs = sentWithin(projection, span)
     .flatMap((entry) =>
       isStep(entry) && edit.keep.includes(entry.key) && !projection.resolved.pins.has(entry.key) ? entry.calls : [],
@@ -198,7 +196,7 @@ function withCitations(projection: Projection, range: AskedRange, inside: readon
     }
     if (!block || cited.has(number)) return citation
     cited.add(number)
-    return blockSummary(block.applied.edit)
+    return bodyOf(block.applied.edit)
   })
   if (summary.length > longest) {
     throw new BadPrune(

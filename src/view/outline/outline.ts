@@ -1,4 +1,5 @@
 import {
+  bodyOf,
   type Entry,
   entriesAfter,
   isByRule,
@@ -174,7 +175,7 @@ class Outliner {
     const open = isByRule(edit) ? undefined : (this.shape.folds.get(row.id) ?? false)
     this.push(row, scope, number, open)
     if (!open) return
-    const body = (edit.text ?? "").replace(/^.*\n+/, "")
+    const body = [edit.kind === "note" && edit.byline, bodyOf(edit).trimStart()].filter(Boolean).join("\n\n")
     wrap(body, this.width - scope.gutter.length).forEach((text, place) => {
       this.push({ kind: "prose", id: `${row.id}:${place}`, order: row.order, of: row, text }, scope, number)
     })

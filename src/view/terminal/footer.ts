@@ -13,10 +13,8 @@ export function footerLines(view: View, width: number, position: string): Line[]
   const { notice, progress } = view
   if (progress) return [[rule(width)], [span(progress.charAt(0), "primary"), span(progress.slice(1))]]
   if (!notice) return [statusLine(view, width, position), keysLine(view, width)]
-  // Flows start some messages with a glyph of their own.
-  const [, own, text = ""] = /^(?:([⎇◆✂↶↷]) )?(.*)$/s.exec(notice.text) ?? []
-  const glyph = span(`${own ?? NOTICE_GLYPHS[notice.tone] ?? "›"} `, notice.tone)
-  const lines = wrap(text, width - 2).map((part, place) => [place === 0 ? glyph : gap(2), span(part)])
+  const glyph = span(`${notice.glyph ?? NOTICE_GLYPHS[notice.tone] ?? "›"} `, notice.tone)
+  const lines = wrap(notice.text, width - 2).map((part, place) => [place === 0 ? glyph : gap(2), span(part)])
   return [statusLine(view, width, position), ...lines]
 }
 

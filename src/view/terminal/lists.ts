@@ -1,4 +1,4 @@
-import { type Decision, formatTime, formatTokens, sumOf, type TreeSnapshot } from "../../core/index.ts"
+import { bodyOf, type Decision, formatTime, formatTokens, sumOf, type TreeSnapshot } from "../../core/index.ts"
 import { decisionsIn, type ListedSource, sourcesListed } from "../outline/sessions.ts"
 import { clamp, type View } from "../state.ts"
 import { wrap } from "./cells.ts"
@@ -85,9 +85,8 @@ function card({ applied, confirmed }: Decision, isCursor: boolean, width: number
     ),
     width,
   )
-  const body = applied.edit.text
+  const body = bodyOf(applied.edit)
     .split("\n")
-    .slice(record ? 2 : 1)
     .filter((text) => text.trim() !== "")
   const texts = (isCursor ? body : body.filter((text) => !text.startsWith("#")).slice(0, CLOSED_CARD)).flatMap((text) =>
     wrap(text.replace(/^#+ /, ""), width - 2).map((part) => [

@@ -1,6 +1,7 @@
 import {
   argumentExcerpt,
   type BranchStatus,
+  bodyOf,
   type Entry,
   editCount,
   excerpt,
@@ -120,7 +121,7 @@ export function editText({ row, scope }: Item<EditRow>, { width }: Look): RowTex
   }
   const figure = formatTokens(-freed).replace("-", "−")
 
-  const [first = "", ...rest] = (edit.text ?? "").slice(0, 4000).split("\n")
+  const body = bodyOf(edit).slice(0, 4000)
   if (edit.kind === "stub" || edit.kind === "pin" || isByRule(edit)) {
     const what = made.type === "trim.applied" ? "trimmed" : "duplicates and old errors:"
     return { glyph: span("✂", "info"), words: words(`${what} ${count}`), figure }
@@ -129,14 +130,17 @@ export function editText({ row, scope }: Item<EditRow>, { width }: Look): RowTex
     const title = edit.block ? `b${edit.block} pruned: ${edit.topic}` : "summary of a range"
     return {
       glyph: edit.block ? span("■", "info") : span("◆", "primary"),
-      words: words(title, withoutHeadings(rest.join("\n"))),
+      words: words(title, withoutHeadings(body)),
       figure,
     }
   }
-  // A record's second line is its date and model, and then come headings.
-  const lead = rest.slice(edit.cause === "record" ? 1 : 0).find((text) => /^[^#\s]/.test(text))
-  const title = edit.cause === "summary" ? "summary of another branch" : first.replace(/^[◆◇] /, "")
-  return { glyph: NOTE_GLYPHS[edit.cause] ?? muted("◇"), words: words(title, lead), figure }
+  const title = edit.cause === "summary" ? "summary of another branch" : edit.title
+  const lead = /^[^#\s].*/m.exec(body)?.[0]
+  return {
+    glyph: NOTE_GLYPHS[edit.cause] ?? muted("◇"),
+    words: title === undefined ? words(body) : words(title, lead),
+    figure,
+  }
 }
 
 const STATUS_ROLES: Record<BranchStatus, Role> = {

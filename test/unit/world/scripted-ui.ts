@@ -1,4 +1,5 @@
 import type { Choice, Progress, Tone, Ui } from "../../../src/app/ports.ts"
+import { withGlyph } from "../../../src/core/format.ts"
 import type { ScreenPane } from "../../../src/core/screen.ts"
 
 export const ESC = undefined
@@ -35,8 +36,8 @@ export class ScriptedUi implements Ui {
 
   requireUser() {}
 
-  say(text: string, tone?: Tone) {
-    this.said.push({ text, tone })
+  say(text: string, tone?: Tone, glyph?: string) {
+    this.said.push({ text: withGlyph(text, glyph), tone })
   }
 
   async show(title: string, text: string) {
