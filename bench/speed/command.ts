@@ -1,6 +1,7 @@
 import { availableParallelism, cpus, loadavg, totalmem, type } from "node:os"
 import { featureTimes } from "./features.ts"
 import { memory, requestTimes, viewTimes } from "./in-process.ts"
+import { reopening } from "./reopening.ts"
 import { startUp } from "./start-up.ts"
 import { turnTimes } from "./turns.ts"
 
@@ -11,6 +12,7 @@ export const PARTS: Record<string, () => Promise<string>> = {
   turn: turnTimes,
   view: viewTimes,
   features: featureTimes,
+  reopen: reopening,
 }
 
 /** Load left over from other programs shows in every wall-clock figure, so it is part of the record. */

@@ -23,7 +23,7 @@ async function timeKeys(tui: Terminal, keys: string, shown: Shown): Promise<numb
   return time
 }
 
-async function restingTui(host: Host, session: string): Promise<Terminal> {
+export async function restingTui(host: Host, session: string): Promise<Terminal> {
   const tui = await host.tui({ session, cols: 160, rows: 50 })
   await tui.waitFor("ctx ", PATIENCE_MS)
   await tui.waitForGone("Finishing startup")

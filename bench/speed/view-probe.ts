@@ -25,7 +25,7 @@ function snapshotOf(messages: number): TreeSnapshot {
   return { ...snapshot, tree: new Tree(snapshot.current, [lineFor({ type: "trim.applied", data }, "server")]) }
 }
 
-/** Each on a new scene, so that nothing is left over from the round before. Every action includes drawing its frame. */
+/** Each on a new snapshot, so that nothing is left over from the round before. Every action includes drawing its frame. */
 async function round(messages: number): Promise<Record<string, number>> {
   const snapshot = snapshotOf(messages)
   const open = () => new Screen(snapshot, { width: 160, height: 50 })

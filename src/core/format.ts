@@ -78,3 +78,7 @@ export function formatDuration(ms: number): string {
 }
 
 export const withGlyph = (text: string, glyph: string | undefined): string => (glyph ? `${glyph} ${text}` : text)
+
+/** `a · b · c`, from the facts that apply. */
+export const dotted = (...facts: readonly (string | false | undefined | null | 0)[]): string =>
+  facts.filter(Boolean).join(" · ")

@@ -3,9 +3,12 @@
 // What a session costs and holds.
 export * from "./analysis/cache-misses.ts"
 export * from "./analysis/consumers.ts"
+export * from "./analysis/gauge.ts"
+export * from "./analysis/hidden.ts"
 export * from "./analysis/price.ts"
 export * from "./analysis/savings.ts"
 export * from "./analysis/size.ts"
+export * from "./analysis/turns.ts"
 // Figures and outside text, as they are shown.
 export * from "./format.ts"
 // What was done to a tree of sessions.
@@ -42,6 +45,8 @@ export * from "./projection/without-recall.ts"
 export * from "./screen.ts"
 // The one model of a session. Start here.
 export * from "./session.ts"
+// Keeping async work in order.
+export * from "./tasks.ts"
 // What OpenCode has stored.
 export * from "./transcript/call.ts"
 export * from "./transcript/copy.ts"

@@ -40,14 +40,18 @@ export type Intent =
   /** Puts a confirmed summary in place of these messages of the current session, both included. */
   | { readonly kind: "summarize"; readonly from: Key; readonly to: Key }
 
-/** Everything that the screen shows. A change gives a new scene, in which unchanged parts keep their identity. */
+/**
+ * Everything that the screen shows: what a `Session` is made from, for each session of one tree. The TUI reads it
+ * from the host, and the view makes the sessions that it needs with `sessionIn`. A change gives a new snapshot, in
+ * which unchanged parts keep their identity, so that what was worked out from them is not worked out again.
+ */
 export interface TreeSnapshot {
   readonly tree: Tree
   /** The session that the screen was opened from. */
   readonly current: string
   /** The tree's sessions that still exist. */
-  readonly sessions: ReadonlyMap<string, SessionInfo>
-  /** Always the current session's. Other branches' and subagents' arrive when the view asks for them. */
+  readonly infos: ReadonlyMap<string, SessionInfo>
+  /** As stored. Always the current session's. Other branches' and subagents' arrive when the view asks for them. */
   readonly transcripts: ReadonlyMap<string, readonly Entry[]>
   readonly models: readonly Model[]
   /** Absent until the server half has seen a request of this session. */

@@ -1,13 +1,16 @@
 import { type CacheMiss, cacheMissesOf } from "./analysis/cache-misses.ts"
 import { consumersOf, type Source } from "./analysis/consumers.ts"
+import { type Gauge, gaugeOf } from "./analysis/gauge.ts"
 import { spendOf } from "./analysis/price.ts"
 import { type Savings, savingsOf } from "./analysis/savings.ts"
 import { type Budget, budgetFor, fixedTokens } from "./analysis/size.ts"
+import { type Decision, decisionsOf } from "./journal/describe.ts"
 import type { SessionEdit, SessionJournal } from "./journal/session-journal.ts"
 import { type Branch, sessionName, type Tree } from "./journal/tree.ts"
 import { memoized } from "./memo.ts"
 import { findModel, type Model, type ModelRef } from "./model.ts"
 import type { Options } from "./options.ts"
+import { type CroppableResult, croppableResults } from "./policy/crop.ts"
 import { type CallTest, protection } from "./policy/protection.ts"
 import { pastIn } from "./projection/carry-over.ts"
 import { Projection, type Reading } from "./projection/projection.ts"
@@ -30,7 +33,7 @@ export interface SessionSource {
 }
 
 /**
- * One session at one moment: its place in its tree, its messages, its edits, and every figure that follows from them.
+ * One session as it is now: its place in its tree, its messages, its edits, and every figure that follows from them.
  * Flows, rules, tools, reports and the screen all take this, so they cannot disagree with each other or with the request.
  *
  * It never changes. After an action or a new message, load another. Each figure is worked out when first asked for.
@@ -114,6 +117,30 @@ export class Session extends Projection {
     return savingsOf(this.own, this.edits, { model: this.model, assisted: this.options.enabled })
   }
 
+  get gauge(): Gauge {
+    return gaugeOf(this)
+  }
+
+  /** The edits that are on, and still have something in the window to act on. */
+  get liveEdits(): readonly SessionEdit[] {
+    return liveEditsOf(this)
+  }
+
+  /** Why none of these edits does anything now, if none does. */
+  lapseOf(edits: readonly SessionEdit[]): "undone" | "no longer applies" | undefined {
+    if (edits.some((applied) => applied.active && this.windowIndex.reaches(applied))) return undefined
+    return edits.some((applied) => applied.active) ? "no longer applies" : "undone"
+  }
+
+  get decisions(): Decision[] {
+    return decisionsOf(this.edits)
+  }
+
+  /** The results that the model reads whole, each with what protects it under the user's options. */
+  get croppable(): ReadonlyMap<Key, CroppableResult> {
+    return croppableOf(this)
+  }
+
   /** By step. */
   get cacheMisses(): ReadonlyMap<Key, CacheMiss> {
     return cacheMissesOf(this.transcript, this.edits)
@@ -130,6 +157,12 @@ export class Session extends Projection {
     return compaction !== undefined && orderOf(compaction.key) > orderOf(point ?? null)
   }
 }
+
+const liveEditsOf = memoized(({ edits, windowIndex }: Session) =>
+  edits.filter((applied) => applied.active && windowIndex.reaches(applied)),
+)
+
+const croppableOf = memoized((session: Session) => croppableResults(session, session.options.crop, session.directory))
 
 const protectionOf = memoized(({ protectedTools, protectedFilePatterns }: Options, directory: string) =>
   protection(protectedTools, protectedFilePatterns, directory),

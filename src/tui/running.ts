@@ -5,8 +5,7 @@ import type { CommandInfo } from "../core/screen.ts"
 import { createTuiJournalService } from "../halves.ts"
 import { type OnShow, watchNotices } from "./notices.ts"
 import { createRenderEffect, createRoot, createSignal, onCleanup } from "./opentui.ts"
-import type { Shell } from "./shell.ts"
-import { toast } from "./toast.ts"
+import { type Shell, toast } from "./shell.ts"
 import type { TuiUi } from "./tui-ui.ts"
 import { watchSession } from "./widgets.ts"
 
@@ -36,7 +35,7 @@ export function run(
 
     const warned = new Set<string>()
     /** Takes up the options of a session's directory. After a failure, the next session or command asks again. */
-    async function greet(session: string | undefined): Promise<void> {
+    async function readOptions(session: string | undefined): Promise<void> {
       const about = session === undefined ? undefined : await journals.about(session).catch(() => undefined)
       if (!about || session !== shell.session()) return
       if (!isDeepStrictEqual(about.options, options())) {
@@ -49,7 +48,7 @@ export function run(
     }
 
     // Not before a session is on show: a plugin's first call makes the server load the whole project.
-    createRenderEffect(() => void greet(shell.session()))
+    createRenderEffect(() => void readOptions(shell.session()))
     const [treeOnShow, setTreeOnShow] = createSignal<string | undefined>(undefined)
     function onShow(): OnShow | undefined {
       const session = treeOnShow() ?? shell.session()
@@ -63,7 +62,7 @@ export function run(
     async function command(id: string, args: string): Promise<void> {
       if (id === "card") return widgets.toggleCard()
       loading ??= import("./tui-ui.ts").then(({ TuiUi }) => new TuiUi(shell, sources, commands, setTreeOnShow))
-      const [ui] = await Promise.all([loading, greet(shell.session())])
+      const [ui] = await Promise.all([loading, readOptions(shell.session())])
       await ui.run(id, args)
     }
     return { widgets, command, stop }

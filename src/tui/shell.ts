@@ -1,5 +1,6 @@
 import type { JournalService } from "../app/journal/service.ts"
 import type { Choice, LiveHost, Tone } from "../app/ports.ts"
+import { cleanText } from "../core/format.ts"
 import type { Colour, Element, Renderer } from "./opentui.ts"
 
 /** The host's TUI, as the screen sees it. What is added while a component is built is removed with that component. */
@@ -99,3 +100,10 @@ export interface Sources {
   readonly host: LiveHost
   readonly journals: JournalService
 }
+
+const LEAST_MS = 2500
+const MS_PER_CHARACTER = 45
+
+/** Stays for as long as it takes to read. */
+export const toast = (shell: Shell, text: string, tone: Tone): void =>
+  shell.toast(cleanText(text), tone, LEAST_MS + text.length * MS_PER_CHARACTER)

@@ -1,19 +1,19 @@
 import type { JournalEvent } from "../app/journal/service.ts"
 import type { Tree } from "../core/journal/tree.ts"
 import type { TreeSnapshot } from "../core/screen.ts"
+import { coalesced } from "../core/tasks.ts"
 import type { Entry } from "../core/transcript/entry.ts"
 import { type Key, orderOf } from "../core/transcript/key.ts"
-import { type SessionInfo, withoutReverted } from "../core/transcript/session-info.ts"
-import { coalesced } from "./coalesced.ts"
+import type { SessionInfo } from "../core/transcript/session-info.ts"
 import type { Sources } from "./shell.ts"
 
 interface Loaded {
   readonly entries: readonly Entry[]
-  /** The moment after which it is complete. */
+  /** It is complete after the message of this order. */
   readonly after: number
 }
 
-/** Keeps the screen's scene current. Only the current session is followed, and the others are read when wanted. */
+/** Keeps the screen's snapshot current. Only the current session is followed, and the others are read when wanted. */
 export class SnapshotFeed {
   private base: Omit<TreeSnapshot, "transcripts"> | undefined
   private followed: readonly Entry[] | undefined
@@ -92,14 +92,14 @@ export class SnapshotFeed {
     const mayHaveGrown = !base || newcomers.length > 0
     const [tree, listed, models, { options }, prompt] = await Promise.all([
       mayHaveGrown ? journals.wholeTree(current) : journals.tree(current),
-      base ? [...base.sessions.values()].filter(({ id }) => !changed.has(id)) : host.sessions(current),
+      base ? [...base.infos.values()].filter(({ id }) => !changed.has(id)) : host.sessions(current),
       host.models(current),
       journals.about(current),
       base?.prompt ?? journals.prompt(current).catch(() => undefined),
     ])
-    const sessions = await this.membersOf(tree, listed)
-    const directory = sessions.get(current)?.directory ?? host.directory
-    this.base = { tree, current, sessions, models, prompt, options, directory }
+    const infos = await this.membersOf(tree, listed)
+    const directory = infos.get(current)?.directory ?? host.directory
+    this.base = { tree, current, infos, models, prompt, options, directory }
     this.publish()
     for (const { id } of listed) this.seen.add(id)
     // V1 announces a fork before it has copied the messages that it is known by, so only a subagent is ruled out.
@@ -151,8 +151,7 @@ export class SnapshotFeed {
   private publish(): void {
     const { base, followed } = this
     if (!base || !followed || this.stopped) return
-    const all = [...this.loaded].map(([id, { entries }]) => [id, entries] as const).concat([[this.current, followed]])
-    const transcripts = new Map(all.map(([id, entries]) => [id, withoutReverted(entries, base.sessions.get(id))]))
+    const transcripts = new Map([...this.loaded].map(([id, { entries }]) => [id, entries])).set(this.current, followed)
     this.onSnapshot({ ...base, transcripts })
   }
 }

@@ -4,9 +4,8 @@ import { messageOf } from "../app/errors.ts"
 import type { Channel, LiveHost } from "../app/ports.ts"
 import { createMemo, createSignal, onCleanup } from "./opentui.ts"
 import { paint } from "./paint.ts"
-import { PALETTE_GROUP, type PaletteCommand, type Shell } from "./shell.ts"
-import { interceptSlashCommands } from "./slash.ts"
-import { toast } from "./toast.ts"
+import { interceptSlashCommands } from "./prompt.ts"
+import { PALETTE_GROUP, type PaletteCommand, type Shell, toast } from "./shell.ts"
 import type { Widgets } from "./widgets.ts"
 
 /** Registers the commands at once and loads the rest afterwards, so that the TUI does not wait. Returns its undoing. */

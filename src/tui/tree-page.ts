@@ -20,7 +20,7 @@ interface PageOptions {
 
 const NOT_DRAWN = "The screen could not be drawn"
 
-/** One opening of the screen: it feeds the view with scenes and input. Whatever goes wrong, the back key leads out. */
+/** One opening of the screen: it feeds the view with snapshots and input. Whatever goes wrong, the back key leads out. */
 export class TreePage {
   readonly session: string
   readonly commands: readonly CommandInfo[]
@@ -28,7 +28,7 @@ export class TreePage {
   /** Shown until there is a view. */
   private placeholder = "Reading the session…"
   private isUndrawable = false
-  /** What the user did before the first scene arrived. */
+  /** What the user did before the first snapshot arrived. */
   private readonly early: (() => void)[] = []
   private isTypingEarly = false
   private size = { width: 80, height: 24 }

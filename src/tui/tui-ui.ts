@@ -6,15 +6,13 @@ import { cleanLine, cleanText, formatTokens, withGlyph } from "../core/format.ts
 import type { CommandInfo, ScreenPane } from "../core/screen.ts"
 import { keyFor } from "../view/terminal/key-hints.ts"
 import { askQuestion } from "./dialogs/question.ts"
-import { waitingDialog } from "./dialogs/waiting.ts"
 import { editText } from "./editing.ts"
-import { enterSession } from "./navigate.ts"
 import { showPage } from "./page.ts"
-import { narrate } from "./progress.ts"
-import type { Shell, Sources } from "./shell.ts"
+import { waitingDialog, withSpinner } from "./progress.ts"
+import { enterSession } from "./prompt.ts"
+import { type Shell, type Sources, toast } from "./shell.ts"
 import { copyText } from "./system/clipboard.ts"
 import { writePrivateFile } from "./system/private-file.ts"
-import { toast } from "./toast.ts"
 import { type Request, TreePage } from "./tree-page.ts"
 
 /** More answers than this go to the host's own list, which can be filtered. */
@@ -108,13 +106,13 @@ export class TuiUi implements Ui {
     if (page) {
       const keys = this.commands().find(({ id }) => id === "back")?.keys
       const key = keys?.includes("escape") ? "esc" : keyFor(this.commands(), "back")
-      return narrate(stage, task, {
+      return withSpinner(stage, task, {
         signal,
         wayOut: cancel && key && `${key} cancels`,
         show: (line) => page.showProgress(line, line ? cancel : undefined),
       })
     }
-    if (cancel) return narrate(stage, task, { signal, wayOut: "esc cancels", show: waitingDialog(shell, cancel) })
+    if (cancel) return withSpinner(stage, task, { signal, wayOut: "esc cancels", show: waitingDialog(shell, cancel) })
     const timer = setTimeout(() => this.say(`${stage}…`), NOTICEABLE_MS)
     return task({ signal, detail() {} }).finally(() => clearTimeout(timer))
   }

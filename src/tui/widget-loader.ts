@@ -1,9 +1,11 @@
-import type { TreeSnapshot } from "../core/screen.ts"
+import { sinceCompaction } from "../core/analysis/gauge.ts"
+import { Session } from "../core/session.ts"
 import { type Entry, windowOf } from "../core/transcript/entry.ts"
-import { withoutReverted } from "../core/transcript/session-info.ts"
+import type { SessionInfo } from "../core/transcript/session-info.ts"
 import { hasUsage } from "../core/transcript/tokens.ts"
-import { sinceCompaction } from "../view/outline/gauge.ts"
 import type { Sources } from "./shell.ts"
+
+export type Loaded = { readonly session: Session; readonly parent: SessionInfo | undefined }
 
 /** Reads just enough of one session for the widgets. */
 export class WidgetLoader {
@@ -15,7 +17,7 @@ export class WidgetLoader {
     readonly session: string,
   ) {}
 
-  async read(): Promise<TreeSnapshot> {
+  async read(): Promise<Loaded> {
     const { host, journals } = this.sources
     const { session: current } = this
     const [tree, info, recent, models, { options }] = await Promise.all([
@@ -28,17 +30,9 @@ export class WidgetLoader {
     const lacksReport = recent.length > 0 && !sinceCompaction(windowOf(recent)).some(hasUsage)
     const needsAll = lacksReport || tree.journalOf(current).edits.length > 0 || info?.revertedFrom !== undefined
     this.whole = needsAll ? (continued(this.whole, recent) ?? (await host.transcript(current))) : undefined
-    const parentID = tree.branches.get(current)?.parent
-    const parent = parentID === undefined ? undefined : await host.session(parentID)
-    return {
-      tree,
-      current,
-      sessions: new Map([info, parent].flatMap((known) => (known ? [[known.id, known]] : []))),
-      transcripts: new Map([[current, withoutReverted(this.whole ?? recent, info)]]),
-      models,
-      options,
-      directory: info?.directory ?? host.directory,
-    }
+    const transcript = this.whole ?? recent
+    const session = new Session({ id: current, info, tree, transcript, models, options, directory: host.directory })
+    return { session, parent: session.branch && (await host.session(session.branch.parent)) }
   }
 }
 

@@ -1,16 +1,13 @@
 import type { JournalEvent } from "../app/journal/service.ts"
+import { type Warned, warningFor } from "../core/analysis/gauge.ts"
 import { isPruning } from "../core/journal/line.ts"
 import type { Options } from "../core/options.ts"
-import type { TreeSnapshot } from "../core/screen.ts"
-import { type Warned, warningFor } from "../view/outline/gauge.ts"
-import { gaugeIn } from "../view/outline/sessions.ts"
+import { coalesced } from "../core/tasks.ts"
 import type { Line } from "../view/terminal/line.ts"
 import { promptGauge, pruneStatus, sidebarCard, summaryCard } from "../view/terminal/widgets.ts"
-import { coalesced } from "./coalesced.ts"
 import { createRenderEffect, createSignal, onCleanup, untrack } from "./opentui.ts"
-import type { Place, Shell, Sources } from "./shell.ts"
-import { toast } from "./toast.ts"
-import { WidgetLoader } from "./widget-loader.ts"
+import { type Place, type Shell, type Sources, toast } from "./shell.ts"
+import { type Loaded, WidgetLoader } from "./widget-loader.ts"
 
 const CARD_MS = 30_000
 
@@ -24,7 +21,7 @@ export interface Widgets {
 /** Keeps the gauge, the sidebar card and the pruning panel current for the session on show. */
 export function watchSession(shell: Shell, sources: Sources, options: () => Options | undefined): Widgets {
   const { host, journals } = sources
-  const [snapshot, setSnapshot] = createSignal<TreeSnapshot | undefined>(undefined)
+  const [loaded, setLoaded] = createSignal<Loaded | undefined>(undefined)
   /** The sessions whose card is up, each with the timer that takes it down unless it is pinned. */
   const [cards, setCards] = createSignal<ReadonlyMap<string, Timer | "pinned">>(new Map())
   const warned = new Map<string, Warned>()
@@ -34,11 +31,11 @@ export function watchSession(shell: Shell, sources: Sources, options: () => Opti
   const refresh = coalesced(
     async () => {
       const read = await loader?.read()
-      if (!read || read.current !== loader?.session) return
-      setSnapshot(read)
-      if (shell.session() !== read.current) return
-      const warning = warningFor(gaugeIn(read), warned.get(read.current) ?? {})
-      warned.set(read.current, warning.warned)
+      if (!read || read.session.id !== loader?.session) return
+      setLoaded(read)
+      if (shell.session() !== read.session.id) return
+      const warning = warningFor(read.session.gauge, warned.get(read.session.id) ?? {})
+      warned.set(read.session.id, warning.warned)
       if (warning.text) toast(shell, warning.text, "warning")
     },
     () => {},
@@ -57,7 +54,7 @@ export function watchSession(shell: Shell, sources: Sources, options: () => Opti
   function onJournal(event: JournalEvent): void {
     if (event.kind !== "changed") return
     const { session, tree } = event
-    if (shell.session() !== undefined && (tree === snapshot()?.tree.id || session === loader?.session)) refresh()
+    if (shell.session() !== undefined && (tree === loaded()?.session.tree.id || session === loader?.session)) refresh()
     if (isPruning(event) && cards().get(session) !== "pinned")
       setCard(session, setTimeout(() => setCard(session, undefined), CARD_MS).unref())
   }
@@ -74,10 +71,10 @@ export function watchSession(shell: Shell, sources: Sources, options: () => Opti
   const hasPanel = () => options()?.tui.enabled && options()?.enabled
   return {
     lines(place, session, width) {
-      const shown = snapshot()
-      if (!shown || shown.current !== session) return []
+      const { session: shown, parent } = loaded() ?? {}
+      if (!shown || shown.id !== session) return []
       if (place === "gauge") return promptGauge(shown, width)
-      if (place === "sidebar") return sidebarCard(shown, width)
+      if (place === "sidebar") return sidebarCard(shown, width, parent)
       if (!hasPanel()) return []
       if (place === "status") return pruneStatus(shown, width)
       return cards().has(session) ? summaryCard(shown, width) : []

@@ -1,5 +1,6 @@
-/** The screen as pure functions: a scene and input go in, and lines and effects come out. */
-import type { CommandInfo, ScreenPane, TreeSnapshot } from "../core/index.ts"
+/** The screen as pure functions: a snapshot and input go in, and lines and effects come out. */
+
+import type { CommandInfo, Key, ScreenPane, TreeSnapshot } from "../core/index.ts"
 import { ACTS } from "./keys/acts.ts"
 import { CROP_MODE, withMarks, withoutStaleMarks } from "./keys/crop-mode.ts"
 import { FOLDS, toggleFold } from "./keys/folds.ts"
@@ -7,7 +8,9 @@ import { CONSUMERS, DECISIONS, listMoved } from "./keys/lists.ts"
 import { MOVES, scrolledBy } from "./keys/moves.ts"
 import { PANES, readerScrolled } from "./keys/panes.ts"
 import { SEARCH, type SearchKey, typed } from "./keys/search.ts"
-import { movedTo, settle } from "./settle.ts"
+import { layOut, movedTo } from "./layout.ts"
+import { branchNodesOf } from "./outline/branch-nodes.ts"
+import { sessionIn } from "./outline/sessions.ts"
 import { type Handlers, type Outcome, TREE, type View } from "./state.ts"
 import { frameOf, MARGIN } from "./terminal/frame.ts"
 import { listedAt } from "./terminal/lists.ts"
@@ -15,7 +18,6 @@ import { listedAt } from "./terminal/lists.ts"
 export type { SearchKey } from "./keys/search.ts"
 export type { Effect, View } from "./state.ts"
 export { render } from "./terminal/screen.ts"
-export { wantedSessions } from "./wanted.ts"
 
 export function openView(
   snapshot: TreeSnapshot,
@@ -23,12 +25,13 @@ export function openView(
   width: number,
   height: number,
 ): View {
-  return settle({
+  return layOut({
     snapshot,
+    session: sessionIn(snapshot),
     commands,
     width,
     height,
-    shape: { filter: "default", query: "", posture: "auto", folds: new Map(), marking: false },
+    shape: { filter: "default", query: "", folding: "auto", folds: new Map(), marking: false },
     outline: { items: [], tip: 0, wanted: new Map() },
     cursor: { index: 0, top: 0, on: undefined, following: true },
     mode: { kind: "browse" },
@@ -42,15 +45,15 @@ export function openView(
   })
 }
 
-/** Marks and a list's cursor may point at what the new scene no longer has. */
+/** Marks and a list's cursor may point at what the new snapshot no longer has. */
 export const withSnapshot = (view: View, snapshot: TreeSnapshot): View =>
-  settle(listMoved(withoutStaleMarks({ ...view, snapshot }), (index) => index))
+  layOut(listMoved(withoutStaleMarks({ ...view, snapshot, session: sessionIn(snapshot) }), (index) => index))
 
-export const resized = (view: View, width: number, height: number): View => settle({ ...view, width, height })
+export const resized = (view: View, width: number, height: number): View => layOut({ ...view, width, height })
 
 export function withPane(view: View, pane: ScreenPane): View {
-  if (pane.kind === "crop") return settle(withMarks(view, pane.marked))
-  return settle({ ...view, pane: pane.kind === "tree" ? pane : { kind: "decisions", index: 0 } })
+  if (pane.kind === "crop") return layOut(withMarks(view, pane.marked))
+  return layOut({ ...view, pane: pane.kind === "tree" ? pane : { kind: "decisions", index: 0 } })
 }
 
 const LEAVING: Handlers = {
@@ -72,12 +75,12 @@ export function press(before: View, id: string): Outcome {
   const view = { ...before, notice: undefined }
   for (const handlers of HANDLERS[view.pane.kind]) {
     const result = handlers[id]?.(view)
-    if (result) return "view" in result ? { ...result, view: settle(result.view) } : { view: settle(result) }
+    if (result) return "view" in result ? { ...result, view: layOut(result.view) } : { view: layOut(result) }
   }
   return { view, effect: { kind: "command", id } }
 }
 
-export const typeKey = (view: View, key: SearchKey): View => settle(typed({ ...view, notice: undefined }, key))
+export const typeKey = (view: View, key: SearchKey): View => layOut(typed({ ...view, notice: undefined }, key))
 
 function isOverReader(view: View, x: number, y: number): boolean {
   const { reader, rows, top } = frameOf(view)
@@ -93,7 +96,7 @@ export function click(view: View, x: number, y: number): View {
   const index = view.cursor.top + place
   const item = view.outline.items[index]
   if (!item) return view
-  return settle(index === view.cursor.index && item.open !== undefined ? toggleFold(view) : movedTo(view, index))
+  return layOut(index === view.cursor.index && item.open !== undefined ? toggleFold(view) : movedTo(view, index))
 }
 
 const WHEEL_LINES = 3
@@ -101,5 +104,20 @@ const WHEEL_LINES = 3
 export function wheel(view: View, direction: 1 | -1, x: number, y: number): View {
   if (isOverReader(view, x, y)) return readerScrolled(view, direction * WHEEL_LINES) ?? view
   if (view.pane.kind !== "tree") return listMoved(view, (index) => index + direction)
-  return settle(scrolledBy(view, direction * WHEEL_LINES))
+  return layOut(scrolledBy(view, direction * WHEEL_LINES))
+}
+
+/** The transcripts to load, the most urgent first, each with the message after which it is needed. */
+export function wantedSessions({ snapshot, outline, cursor, height }: View): ReadonlyMap<string, Key | null> {
+  const wanted = new Map(outline.wanted)
+  for (const { row } of outline.items.slice(cursor.top, cursor.top + height)) {
+    if (row.kind === "call" && row.call.child) wanted.set(row.call.child, null)
+    if (row.kind === "branch" && row.node.branch && !row.node.deleted) wanted.set(row.node.session, row.node.from)
+  }
+  // Where the host gives no total, the tree's spend has to be added up from every session's own messages.
+  for (const { session, from, deleted } of branchNodesOf(snapshot).values()) {
+    if (!deleted && snapshot.infos.get(session)?.cost === undefined) wanted.set(session, from)
+  }
+  wanted.delete(snapshot.current)
+  return wanted
 }

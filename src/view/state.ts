@@ -1,17 +1,23 @@
-import type { CommandInfo, Intent, Key, TreeSnapshot } from "../core/index.ts"
+import type { CommandInfo, Intent, Key, Session, TreeSnapshot } from "../core/index.ts"
 import type { Outline, Shape } from "./outline/outline.ts"
 import type { Item } from "./outline/row.ts"
 import type { Scale } from "./outline/strip.ts"
 import type { Role } from "./terminal/line.ts"
 
-/** The whole state of the screen. It does not change: a key gives a new one. */
+/**
+ * The whole state of the screen. It does not change: `press` gives a new one, with an `Effect` for whatever has to
+ * happen outside, and `render` turns one into lines. Handlers set only what the user chose, and `layOut` then brings
+ * the outline and the cursor into line with that.
+ */
 export interface View {
   readonly snapshot: TreeSnapshot
+  /** The snapshot's current session. */
+  readonly session: Session
   readonly commands: readonly CommandInfo[]
   readonly width: number
   readonly height: number
   readonly shape: Shape
-  /** Follows from the scene and the shape. */
+  /** Follows from the snapshot and the shape. */
   readonly outline: Outline
   readonly cursor: Cursor
   readonly mode: Mode

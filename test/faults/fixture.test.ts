@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test"
 import { readdirSync } from "node:fs"
 import { join } from "node:path"
+import { bodyOf } from "../../src/core/journal/edit.ts"
 import { ActionSchema } from "../../src/core/journal/line.ts"
 import { Tree } from "../../src/core/journal/tree.ts"
 import { JournalFile } from "../../src/store/journal-file.ts"
@@ -46,4 +47,12 @@ test("its edits stand as they stood, in the trunk and in a fork", () => {
     "crop range, pin, summary range, record note, files note, prune range, duplicate stub, error stub, " +
       "acknowledgement note, trim stub, trim stub, trim range, trim range",
   )
+})
+
+test("its edits get the parts of their text as fields", () => {
+  const edits = lines.flatMap(({ data }) => data.edits).filter((edit) => edit.kind !== "pin")
+  const of = (cause: string) => edits.filter((edit) => edit.cause === cause)
+  for (const crop of of("crop")) expect(crop).toMatchObject({ hash: /sha8 (\w{8})/.exec(crop.text)?.[1] })
+  expect(of("record")[0]).toMatchObject({ title: "Decision: redis", bodyAt: "◆ Decision: redis\n\n".length })
+  for (const edit of ["record", "summary", "prune", "files"].flatMap(of)) expect(bodyOf(edit)).toMatch(/^\s*[^\s◆◇[]/)
 })

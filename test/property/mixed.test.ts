@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test"
 import fc from "fast-check"
+import { loadSession } from "../../src/app/app.ts"
 import { isReminder } from "../../src/core/journal/edit.ts"
 import type { SessionEdit } from "../../src/core/journal/session-journal.ts"
 import { callsOf } from "../../src/core/transcript/call.ts"
@@ -12,7 +13,7 @@ import { expectValid } from "./valid.ts"
 
 const newWorld = useWorlds()
 
-const ledgerOf = async (world: World) => (await world.app.journals.tree(world.here)).journalOf(world.here)
+const journalOf = async (world: World) => (await world.app.journals.tree(world.here)).journalOf(world.here)
 
 /** Watches every request, as a provider with a cache and bound thinking would. */
 class Witness {
@@ -25,7 +26,7 @@ class Witness {
   async see(sent: readonly Entry[]) {
     const { entries } = this.world.story
     const window = windowOf(entries.slice(0, -1))
-    const { edits } = await ledgerOf(this.world)
+    const { edits } = await journalOf(this.world)
     expectValid(window, sent)
     this.expectGrowth(window, edits, sent)
     this.expectKept(window, edits, sent)
@@ -87,7 +88,7 @@ test("undoing everything gives back the original conversation", async () => {
       for (let undone = 0; !(await world.ctree("undo")).startsWith("Nothing to undo"); undone++)
         expect(undone).toBeLessThan(200)
       const reminders = new Set(
-        (await ledgerOf(world)).edits.filter(({ edit }) => isReminder(edit)).map(({ id }) => id),
+        (await journalOf(world)).edits.filter(({ edit }) => isReminder(edit)).map(({ id }) => id),
       )
       const sent = await world.restart({ enabled: false }).request(world.here, { purpose: "aside" })
       const original = windowOf(world.story.entries).filter((entry) => entry.kind !== "copy")
@@ -95,4 +96,26 @@ test("undoing everything gives back the original conversation", async () => {
     }),
     runs(40),
   )
+})
+
+test("hidden equals the window less what is sent, as measured on the text of the request", async () => {
+  // A message's role, its thinking and the rounding of its parts, which its text does not show.
+  const SLACK = 12
+  const tokens = (lines: readonly string[]) => lines.join("").length / 4
+  let most = 0
+  await fc.assert(
+    fc.asyncProperty(moves, async (history) => {
+      const { world } = await new Player(newWorld({ options: TIGHT })).play(history)
+      const request = await world.restart({ enabled: false }).request(world.here, { purpose: "aside" })
+      const session = await loadSession(world.app, world.here)
+      const added = new Set(session.edits.filter(({ edit }) => edit.kind !== "range").map(({ id }) => id))
+      const sent = wire(request.filter(({ key }) => !added.has(key) && !key.startsWith("kept-")))
+      const window = wire(windowOf(world.story.entries).filter((entry) => entry.kind !== "copy"))
+      const changed = new Set(window).symmetricDifference(new Set(sent)).size
+      expect(Math.abs(session.hidden - (tokens(window) - tokens(sent)))).toBeLessThanOrEqual(changed * SLACK)
+      most = Math.max(most, session.hidden)
+    }),
+    runs(80),
+  )
+  expect(most).toBeGreaterThan(1000)
 })

@@ -41,7 +41,9 @@ test("no line is wider than the terminal or holds a control character, whatever 
     const snapshot = plainSnapshot(story.entries, other)
     const screen = new Screen(snapshot, { width, height })
     const question = { title: one, text: other, choices: [{ title: other, detail: one }], index: 0, offset: 0 }
-    const lines = [...promptGauge(snapshot, width), ...sidebarCard(snapshot, width)].map(plainText)
+    const lines = [...promptGauge(screen.view.session, width), ...sidebarCard(screen.view.session, width)].map(
+      plainText,
+    )
     if (width > 8) lines.push(...layQuestion(question, width, height).lines.map(plainText))
     for (const id of ["up", ...ids]) {
       screen.view = typeKey(screen.press(id).view, { text: one })

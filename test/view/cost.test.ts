@@ -1,9 +1,9 @@
 import { describe, expect, test } from "bun:test"
 import { cacheMissesOf } from "../../src/core/analysis/cache-misses.ts"
-import { consumersOf, sumOf } from "../../src/core/analysis/consumers.ts"
+import { consumersOf } from "../../src/core/analysis/consumers.ts"
+import { type Warned, warningFor } from "../../src/core/analysis/gauge.ts"
 import { render } from "../../src/view/index.ts"
-import { type Warned, warningFor } from "../../src/view/outline/gauge.ts"
-import { gaugeIn, sessionIn } from "../../src/view/outline/sessions.ts"
+import { sessionIn } from "../../src/view/outline/sessions.ts"
 import { gaugeLine } from "../../src/view/terminal/gauge.ts"
 import { plainText } from "../../src/view/terminal/line.ts"
 import { fat, MINI, OPUS, SONNET, session, text } from "../story.ts"
@@ -15,7 +15,7 @@ const newWorld = useWorlds()
 function gaugeAt(tokens: number, model: typeof SONNET | undefined) {
   const usage = { input: tokens - 1, output: 1, reasoning: 0, cacheRead: 0, cacheWrite: 0 }
   const { entries } = session({ model }).user("hi").reply("ok", { usage })
-  return gaugeIn({ ...plainSnapshot(entries), models: model ? [model] : [] })
+  return sessionIn({ ...plainSnapshot(entries), models: model ? [model] : [] }).gauge
 }
 
 describe("the gauge", () => {
@@ -29,7 +29,7 @@ describe("the gauge", () => {
 
   test("names a sharp rise and its source, and colours only its bar and arrow", () => {
     const story = session().turn("hello").user("read it").tool("read", text(24_000)).reply("seen")
-    const line = gaugeLine(gaugeIn(plainSnapshot(story.entries)), 80)
+    const line = gaugeLine(sessionIn(plainSnapshot(story.entries)).gauge, 80)
     expect(plainText(line)).toMatch(/^ctx ▓░░░░ 27k\/200k · low · 11% cached ▲ \+12% \(read\)$/)
     const coloured = line.filter(({ role }) => role !== "text" && role !== "muted")
     expect(plainText(coloured)).toMatch(/^[▓░ ▲]+$/)
@@ -37,7 +37,7 @@ describe("the gauge", () => {
 
   test("counts the system prompt right after a compaction, and forgets the old cache", () => {
     const story = session({ fixed: 9000 }).turn("read", fat).turn("more").compact(text(1000), { keepTurns: 1 })
-    const gauge = gaugeIn(plainSnapshot(story.entries))
+    const gauge = sessionIn(plainSnapshot(story.entries)).gauge
     expect(gauge).toMatchObject({ estimated: true, cached: undefined, trend: undefined })
     expect(gauge.tokens).toBeWithin(10_000, 10_100)
   })
@@ -85,9 +85,19 @@ describe("consumers", () => {
     .turn("x")
   const snapshot = { ...plainSnapshot(story.entries), prompt }
 
-  test("add up to the gauge, with the prompt known or not", () => {
-    for (const known of [prompt, undefined])
-      expect(sumOf(consumersOf(sessionIn(snapshot), known))).toBe(gaugeIn(snapshot).tokens)
+  test("give each source the share that its text has, and move a cropped result to the stubs", async () => {
+    const world = newWorld()
+    world.story.user(text(1000)).tool("read", text(8000), "a.ts").tool("bash", text(4000)).reply(text(2000)).turn("x")
+    const sizes = async () =>
+      Object.fromEntries(
+        consumersOf(sessionIn(await snapshotOf(world)), undefined).map((one) => [one.name, one.tokens]),
+      )
+    const near = (tokens: number) => expect.closeTo(tokens, -2)
+    const rest = { bash: near(4000), "assistant text": near(2000), "your messages": near(1000) }
+    expect(await sizes()).toMatchObject({ read: near(8000), ...rest })
+    await world.crop("a.ts")
+    expect(await sizes()).toMatchObject({ stubs: near(20), ...rest })
+    expect(await sizes()).not.toHaveProperty("read")
   })
 
   test("page with PgDn, and give way to an inspector that they had covered", () => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "bun:test"
 import { typeKey } from "../../src/view/index.ts"
+import { sessionIn } from "../../src/view/outline/sessions.ts"
 import { plainText } from "../../src/view/terminal/line.ts"
 import { promptGauge, pruneStatus, sidebarCard, summaryCard } from "../../src/view/terminal/widgets.ts"
 import { fat, text } from "../story.ts"
@@ -141,7 +142,7 @@ test("a record that a fork at its anchor did not take is not drawn as the fork's
 
 describe("the widgets", () => {
   const drawn = async (world: World, draw: typeof pruneStatus) =>
-    draw(await snapshotOf(world), 80)
+    draw(sessionIn(await snapshotOf(world)), 80)
       .map(plainText)
       .join("\n")
 

@@ -189,8 +189,8 @@ describe("branches", () => {
   test("a deleted one stays as a row, and its child takes over its messages", async () => {
     const { world, right } = await family()
     const snapshot = await snapshotOf(world)
-    const sessions = new Map([...snapshot.sessions].filter(([id]) => id !== right))
-    const screen = new Screen({ ...snapshot, sessions })
+    const infos = new Map([...snapshot.infos].filter(([id]) => id !== right))
+    const screen = new Screen({ ...snapshot, infos })
     expect(screen.line("⎇ right")).toContain("deleted")
     expect(screen.text).toMatch(/\n ├─⎇ ▾ deep.*\n │ ● ▸2 +T2 right work/)
   })
@@ -233,8 +233,8 @@ describe("branches", () => {
     const wanted = (shown: TreeSnapshot) => wantedSessions(new Screen(shown, { height: 6 }).view)
     expect(wanted(snapshot).get(world.trunk)).toBeNull()
     expect(wanted(snapshot).has(left)).toBe(true)
-    const sessions = new Map([...snapshot.sessions].map(([id, info]) => [id, { ...info, cost: 1 }]))
-    expect(wanted({ ...snapshot, sessions }).has(left)).toBe(false)
+    const infos = new Map([...snapshot.infos].map(([id, info]) => [id, { ...info, cost: 1 }]))
+    expect(wanted({ ...snapshot, infos }).has(left)).toBe(false)
   })
 
   test("200 in a chain, or side by side, all have a row", () => {
@@ -250,7 +250,7 @@ describe("branches", () => {
         ...plainSnapshot(entries),
         tree: new Tree("ses", journal),
         current: "ses199",
-        sessions: new Map(ids.map((id) => [id, { id, title: id, created: 0 }])),
+        infos: new Map(ids.map((id) => [id, { id, title: id, created: 0 }])),
         transcripts: new Map([["ses199", entries]]),
       })
       expect(screen.view.outline.items.filter(({ row }) => row.kind === "branch")).toHaveLength(201)

@@ -4,7 +4,7 @@ import { type Entry, startsTurn, windowOf } from "../../src/core/transcript/entr
 import { hasUsage, promptTokens } from "../../src/core/transcript/tokens.ts"
 import { toEntries as fromV1 } from "../../src/host/v1/entries.ts"
 import { toEntries as fromV2 } from "../../src/host/v2/entries.ts"
-import { gaugeIn } from "../../src/view/outline/sessions.ts"
+import { sessionIn } from "../../src/view/outline/sessions.ts"
 import { recordedSession, recordedSessionNames, toV2Export } from "../rig/index.ts"
 import { plainSnapshot, Screen } from "./screen.ts"
 
@@ -27,7 +27,7 @@ test.skipIf(NAMES.length === 0).each(NAMES)(
       const { total, input, output, reasoning, cache } = recorded.messages.find(({ info }) => info.id === answer.id)
         .info.tokens
       const tokens = total ?? input + output + reasoning + cache.read + cache.write
-      expect(gaugeIn(plainSnapshot(entries.slice(0, entries.indexOf(answer) + 1)))).toMatchObject({
+      expect(sessionIn(plainSnapshot(entries.slice(0, entries.indexOf(answer) + 1))).gauge).toMatchObject({
         tokens,
         estimated: false,
       })

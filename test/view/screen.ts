@@ -16,7 +16,7 @@ export const plainSnapshot = (entries: readonly Entry[], title = "Fix the build"
   ...SETTINGS,
   tree: new Tree("ses", []),
   current: "ses",
-  sessions: new Map([["ses", { id: "ses", title, created: 0 }]]),
+  infos: new Map([["ses", { id: "ses", title, created: 0 }]]),
   transcripts: new Map([["ses", entries]]),
 })
 
@@ -28,7 +28,7 @@ export async function snapshotOf(world: World, alsoLoad: readonly string[] = [])
     ...SETTINGS,
     tree: await world.tree(),
     current: world.here,
-    sessions: new Map(infos.map((info) => [info.id, info])),
+    infos: new Map(infos.map((info) => [info.id, info])),
     transcripts: new Map(ids.map((id) => [id, world.host.get(id).story.entries])),
   }
 }

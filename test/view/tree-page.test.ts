@@ -4,7 +4,7 @@ import type { LiveHost } from "../../src/app/ports.ts"
 import type { Entry } from "../../src/core/transcript/entry.ts"
 import { type Request, TreePage } from "../../src/tui/tree-page.ts"
 import { WidgetLoader } from "../../src/tui/widget-loader.ts"
-import { gaugeIn } from "../../src/view/outline/sessions.ts"
+import { sessionIn } from "../../src/view/outline/sessions.ts"
 import { plainText } from "../../src/view/terminal/line.ts"
 import { useWorlds, type World } from "../unit/world/index.ts"
 import { snapshotOf } from "./screen.ts"
@@ -41,16 +41,16 @@ function liveHost(world: World) {
 
 function open(world: World, live = liveHost(world)) {
   const heard: (Request | "left")[] = []
-  const visit = new TreePage({
+  const page = new TreePage({
     sources: { host: live.host, journals: world.app.journals },
     session: world.here,
     commands: commandTable({}),
     onRequest: (request) => heard.push(request),
     onLeave: () => heard.push("left"),
   })
-  const stop = visit.start(() => {})
-  visit.resize(120, 30)
-  return { ...live, visit, stop, heard, text: () => visit.lines().map(plainText).join("\n") }
+  const stop = page.start(() => {})
+  page.resize(120, 30)
+  return { ...live, page, stop, heard, text: () => page.lines().map(plainText).join("\n") }
 }
 
 async function branched() {
@@ -62,24 +62,24 @@ async function branched() {
   return { world, side }
 }
 
-describe("a visit", () => {
+describe("a page", () => {
   test("takes a search that is typed before the session has been read as text", async () => {
-    const { visit, text } = open((await branched()).world)
-    visit.press("search")
-    expect(visit.isTyping).toBe(true)
-    visit.type({ text: "side work" })
+    const { page, text } = open((await branched()).world)
+    page.press("search")
+    expect(page.isTyping).toBe(true)
+    page.type({ text: "side work" })
     await quiet()
     expect(text()).toMatch(/T2 side work[\s\S]*\/side work/)
   })
 
   test("leaves nothing listening when it stops, and follows again if the host brings it back", async () => {
     const { world } = await branched()
-    const { visit, stop, listeners, text } = open(world)
+    const { page, stop, listeners, text } = open(world)
     await quiet()
     stop()
     expect(listeners()).toBe(0)
     world.story.turn("meanwhile")
-    visit.start(() => {})
+    page.start(() => {})
     await quiet()
     expect(text()).toContain("meanwhile")
   })
@@ -117,11 +117,11 @@ describe("a visit", () => {
   ])("says so, and can be left, when a message cannot be %s", async (_, damage) => {
     const world = newWorld()
     const { entries } = world.story.turn("start")
-    const { visit, stream, heard, text } = open(world)
+    const { page, stream, heard, text } = open(world)
     await quiet()
     await stream(entries.with(-1, { ...entries.at(-1), ...damage } as unknown as Entry))
     expect(text()).toContain("The screen could not be drawn")
-    visit.press("back")
+    page.press("back")
     expect(heard).toEqual(["left"])
   })
 })
@@ -130,5 +130,5 @@ test("the gauge by the prompt equals the header's right after a compaction", asy
   const world = newWorld({ fixed: 9000 })
   world.story.times(5, (story, number) => story.turn(`question ${number}`)).compact(undefined, { keepTurns: 3 })
   const loader = new WidgetLoader({ host: liveHost(world).host, journals: world.app.journals }, world.here)
-  expect(gaugeIn(await loader.read())).toEqual(gaugeIn(await snapshotOf(world)))
+  expect((await loader.read()).session.gauge).toEqual(sessionIn(await snapshotOf(world)).gauge)
 })

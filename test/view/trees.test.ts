@@ -13,7 +13,7 @@ import { Screen, snapshotOf } from "./screen.ts"
 const newWorld = useWorlds()
 
 function everyItem(snapshot: TreeSnapshot, folds = new Map<string, boolean>()): readonly Item[] {
-  const { items } = outlineOf(snapshot, { filter: "all", query: "", posture: "open", folds, marking: false }, 80)
+  const { items } = outlineOf(snapshot, { filter: "all", query: "", folding: "open", folds, marking: false }, 80)
   const closed = items.filter((item) => item.open === false)
   for (const { row } of closed) folds.set(row.id, true)
   return closed.length > 0 ? everyItem(snapshot, folds) : items
@@ -30,7 +30,7 @@ const idsOf = (items: readonly Item[], kind: Row["kind"]) =>
 
 /** `rewritten`: OpenCode's own undo has run, and only the current session's transcript tells what it took. */
 function expectWholeOutline(snapshot: TreeSnapshot, rewritten: boolean) {
-  const { tree, current, sessions } = snapshot
+  const { tree, current, infos } = snapshot
   const items = everyItem(snapshot)
   const path = items.filter(({ scope }) => scope.side === "path")
   expect(messagesAmong(path)).toEqual(spokenIn(snapshot, current))
@@ -40,10 +40,10 @@ function expectWholeOutline(snapshot: TreeSnapshot, rewritten: boolean) {
   expect(idsOf(items, "branch").sort()).toEqual(members.length > 1 ? members.sort() : [])
   if (rewritten) return
 
-  const spoken = new Set([...sessions.keys()].flatMap((id) => spokenIn(snapshot, id)))
+  const spoken = new Set([...infos.keys()].flatMap((id) => spokenIn(snapshot, id)))
   expect(new Set(messagesAmong(items))).toEqual(spoken)
   // What a deleted session held is listed in each branch that copied it.
-  if (sessions.size < members.length) return
+  if (infos.size < members.length) return
   expect(messagesAmong(items)).toHaveLength(spoken.size)
   const notes = items.filter(({ row }) => row.kind === "edit" && row.applied.edit.kind === "note")
   expect(new Set(idsOf(notes, "edit")).size).toBe(notes.length)
@@ -51,7 +51,7 @@ function expectWholeOutline(snapshot: TreeSnapshot, rewritten: boolean) {
 
 function without(snapshot: TreeSnapshot, deleted: readonly string[]): TreeSnapshot {
   const living = <Value>(all: ReadonlyMap<string, Value>) => new Map([...all].filter(([id]) => !deleted.includes(id)))
-  return { ...snapshot, sessions: living(snapshot.sessions), transcripts: living(snapshot.transcripts) }
+  return { ...snapshot, infos: living(snapshot.infos), transcripts: living(snapshot.transcripts) }
 }
 
 const inputs = fc.array(
@@ -71,8 +71,8 @@ test("any tree lists each message, edit and branch once, from any session, and n
       const world = newWorld({ options: TIGHT })
       await new Player(world).play(played)
       const whole = await snapshotOf(world)
-      const ids = [...whole.sessions.keys()].filter((id) => id === whole.tree.id || whole.tree.branches.has(id))
-      const strangers = [...whole.sessions.keys()].filter((id) => !ids.includes(id))
+      const ids = [...whole.infos.keys()].filter((id) => id === whole.tree.id || whole.tree.branches.has(id))
+      const strangers = [...whole.infos.keys()].filter((id) => !ids.includes(id))
       const rewritten = played.some(({ kind }) => kind === "revert")
       for (const current of ids) {
         const deleted = picks.flatMap((pick) => ids[pick] ?? []).filter((id) => id !== current)

@@ -1,5 +1,6 @@
 import type { CommandInfo } from "../../core/index.ts"
 import type { App } from "../app.ts"
+import type { Report } from "../reports/report.ts"
 
 type Run = NonNullable<Command["run"]>
 
@@ -8,6 +9,12 @@ const lazy =
   <Name extends string>(load: () => Promise<Record<NoInfer<Name>, Run>>, name: Name): Run =>
   async (...args) =>
     (await load())[name](...args)
+
+/** `preset` stands for the arguments of a command that has only a key. */
+const reporting =
+  <Data>(load: () => Promise<{ report: Report<Data> }>, preset?: string): Run =>
+  async (app, session, args) =>
+    (await import("../reports/report.ts")).runReport((await load()).report, app, session, preset ?? args)
 
 export const ACTION_COMMANDS: readonly Command[] = [
   {
@@ -18,7 +25,7 @@ export const ACTION_COMMANDS: readonly Command[] = [
     globalKeys: ["ctrl+q"],
     slash: ["tree", "panel"],
     ctree: "tree",
-    run: lazy(() => import("../reports/outline.ts"), "showTree"),
+    run: reporting(() => import("../reports/tree.ts")),
   },
   {
     id: "status",
@@ -26,7 +33,7 @@ export const ACTION_COMMANDS: readonly Command[] = [
     help: "Show the size of the context, the budget and what is hidden.",
     section: "views",
     ctree: "status",
-    run: lazy(() => import("../reports/status.ts"), "showStatus"),
+    run: reporting(() => import("../reports/status.ts")),
   },
   {
     id: "branch",
@@ -100,7 +107,7 @@ export const ACTION_COMMANDS: readonly Command[] = [
     slash: ["decisions"],
     ctree: "decisions",
     usage: "[--export [path]]",
-    run: lazy(() => import("../reports/decisions.ts"), "showDecisions"),
+    run: reporting(() => import("../reports/decisions.ts")),
   },
   {
     id: "export",
@@ -108,7 +115,7 @@ export const ACTION_COMMANDS: readonly Command[] = [
     help: "Write the decisions to ctree-decisions.md.",
     section: "act",
     keys: ["ge"],
-    run: lazy(() => import("../reports/decisions.ts"), "exportDecisions"),
+    run: reporting(() => import("../reports/decisions.ts"), "--export"),
   },
   {
     id: "report",
@@ -117,7 +124,7 @@ export const ACTION_COMMANDS: readonly Command[] = [
     section: "views",
     keys: ["gr"],
     ctree: "report",
-    run: lazy(() => import("../reports/compression.ts"), "showReport"),
+    run: reporting(() => import("../reports/compression.ts")),
   },
   {
     id: "card",
@@ -131,7 +138,7 @@ export const ACTION_COMMANDS: readonly Command[] = [
     help: "Check the versions, both halves, the journal and the options.",
     section: "views",
     ctree: "doctor",
-    run: lazy(() => import("../reports/doctor.ts"), "showDoctor"),
+    run: reporting(() => import("../reports/doctor.ts")),
   },
 ]
 

@@ -2,7 +2,6 @@ import {
   callTitle,
   cropCount,
   cropEdits,
-  croppableResults,
   type Edit,
   entryKey,
   excerpt,
@@ -33,7 +32,7 @@ export async function requireServerHalf({ journals, host }: App, session: string
 export async function cropMarks(app: App, session: string, marks: readonly Key[]): Promise<void> {
   await requireServerHalf(app, session)
   const here = await loadSession(app, session)
-  const edits = cropEdits(here, croppableResults(here, here.options.crop, here.directory), marks)
+  const edits = cropEdits(here, here.croppable, marks)
   if (edits.length === 0) throw new Refusal("Nothing that is marked can be cropped now. Mark a result with space.")
   if (await app.ui.confirm(`Crop ${cropCount(edits)}?`, cropPreview(here, edits))) await applyCrop(app, here, edits)
 }

@@ -1,8 +1,8 @@
 import {
   branchTitle,
   type Edit,
-  forkMoment,
   forkPoint,
+  forkTime,
   formatTokens,
   type Model,
   type ModelRef,
@@ -36,7 +36,7 @@ export async function forkFrom(app: App, source: Session, plan: ForkPlan): Promi
     if (!host.fork) throw new Refusal(FORK_IN_CLIENT)
     const fork = await host.fork(source.id, before)
     const point = forkPoint(source.transcript, source.transcript.slice(0, length), source.journal)
-    const forkedAt = forkMoment(fork.created, source.tree.stored)
+    const forkedAt = forkTime(fork.created, source.tree.stored)
     const link = { parentSessionID: source.id, fromSessionID: from, forkedAt, kind, name, model }
     await commit(app, {
       type: "branch.opened",

@@ -33,10 +33,8 @@ export async function undo(app: App, session: string, args: string): Promise<voi
   const here = await loadSession(app, session)
   if (ref) return restoreEdits(app, here, blockEdits(here, ref.number))
 
-  const { journal, windowIndex } = here
-  const stillActs = (line: JournalLine) =>
-    journal.editsOf(line.id).some((applied) => applied.active && windowIndex.reaches(applied))
-  const next = nextUndo(here.tree, session, stillActs)
+  const { journal } = here
+  const next = nextUndo(here.tree, session, (line) => !here.lapseOf(journal.editsOf(line.id)))
   if (next) return undoLine(app, here, next)
   const purged = journal.lines.some((line) => line.type === "crop.applied" && line.data.hard === "purged")
   throw new Refusal(`Nothing to undo in this session.${purged ? " A purge cannot be undone." : ""}`)

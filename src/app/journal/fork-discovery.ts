@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import QuickLRU from "quick-lru"
-import { type Entry, forkMoment, forkPoint, type SessionInfo, sharedLength } from "../../core/index.ts"
+import { type Entry, forkPoint, forkTime, type SessionInfo, sharedLength } from "../../core/index.ts"
 import type { Host } from "../ports.ts"
 import { rebuildStatus, type Stamp, stampFor, stampOn } from "./stamp.ts"
 import { lineFor, type TreeCache } from "./tree-cache.ts"
@@ -185,7 +185,7 @@ export class ForkDiscovery {
 
   /** Lines that lie in the future were written before the clock was set back, and so before this fork. */
   private forkedAt(created: number, treeId: string): number {
-    const order = forkMoment(created, this.trees.tree(treeId).stored)
+    const order = forkTime(created, this.trees.tree(treeId).stored)
     return order > Date.now() ? order : created
   }
 

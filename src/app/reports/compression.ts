@@ -1,43 +1,61 @@
-import { describeAction, formatMoney, formatTokens, type JournalLine, plural, type Session } from "../../core/index.ts"
-import { type App, cutNote, loadSession } from "../app.ts"
-import { noArguments, parseFlags } from "../commands/arguments.ts"
-import { hiddenSummary } from "./status.ts"
+import {
+  describeAction,
+  describeHidden,
+  dotted,
+  formatMoney,
+  formatTime,
+  formatTokens,
+  hiddenIn,
+  type JournalLine,
+  plural,
+  type Session,
+} from "../../core/index.ts"
+import { cutNote, loadSession } from "../app.ts"
+import type { Report } from "./report.ts"
 
 const MOST_EVENTS = 12
 
-export async function showReport(app: App, session: string, args: string): Promise<void> {
-  noArguments(parseFlags(args, {}).positionals)
-  const here = await loadSession(app, session)
-  const { journal, model, branch, savings } = here
+export type Compression = ReturnType<typeof compressionOf>
+
+function compressionOf(session: Session) {
+  const { journal, model, branch, savings } = session
   const events = journal.lines.filter((line) => "rewritten" in line.data)
   const count = (type: JournalLine["type"]) =>
     events.filter((line) => line.type === type && journal.isActive(line.id)).length
-  const net = Math.abs(savings.net)
-  const money = model?.prices?.input ? ` (${formatMoney((net * model.prices.input) / 1e6)})` : ""
-  const rows = [
-    ...(here.isCutAfter(branch?.anchor) ? [cutNote("The requests, tokens and net figure cover")] : []),
-    `${plural(savings.requests, "request")} · ${plural(count("prune.applied"), "prune")} · ${plural(count("trim.applied"), "trim")} · ${plural(count("crop.applied"), "crop")}`,
-    `Hidden from the next request: ${hiddenSummary(here)}`,
-    "",
-    `Not sent, over all requests: ~${formatTokens(savings.notSent)} tokens`,
-    `Our note, tools, ids and nudges: ~${formatTokens(savings.overhead)} tokens`,
-    `Cached again after edits: ~${formatTokens(savings.rewritten)} tokens`,
-    `Net ${savings.net < 0 ? "cost so far" : "saving"}, at cache prices: ~${formatTokens(net)} input tokens${money}`,
-    ...(events.length > 0 ? ["", "Latest first:"] : []),
-    ...events
-      .slice(-MOST_EVENTS)
-      .reverse()
-      .map((line) => eventRow(here, line)),
-  ]
-  await app.ui.show("Compression report", rows.join("\n"))
+  return {
+    isCut: session.isCutAfter(branch?.anchor),
+    counts: { prunes: count("prune.applied"), trims: count("trim.applied"), crops: count("crop.applied") },
+    hidden: hiddenIn(session),
+    savings,
+    netDollars: model?.prices?.input ? (savings.net * model.prices.input) / 1e6 : undefined,
+    latest: events.slice(-MOST_EVENTS).map((line) => eventOf(session, line)),
+  }
 }
 
-function eventRow({ journal, tree, windowIndex }: Session, line: JournalLine): string {
-  const edits = journal.editsOf(line.id)
-  const blocks = edits.flatMap(({ edit }) => (edit.kind === "range" && edit.block ? `b${edit.block}` : []))
-  const active = edits.filter((applied) => applied.active)
-  const state =
-    active.length === 0 ? "undone" : !active.some((applied) => windowIndex.reaches(applied)) && "no longer applies"
-  const time = new Date(line.ts).toLocaleString("sv").slice(5, 16)
-  return [time, describeAction(line, tree), blocks.join(" "), state].filter(Boolean).join(" · ")
+function eventOf(session: Session, line: JournalLine) {
+  const edits = session.journal.editsOf(line.id)
+  const blocks = edits.flatMap(({ edit }) => (edit.kind === "range" && edit.block) || [])
+  return { at: line.ts, action: describeAction(line, session.tree), blocks, lapse: session.lapseOf(edits) }
 }
+
+export const report: Report<Compression> = {
+  read: async (app, id) => compressionOf(await loadSession(app, id)),
+  toText: ({ isCut, counts, hidden, savings, netDollars, latest }) => ({
+    title: "Compression report",
+    rows: [
+      isCut && cutNote("The requests, tokens and net figure cover"),
+      `${plural(savings.requests, "request")} · ${plural(counts.prunes, "prune")} · ${plural(counts.trims, "trim")} · ${plural(counts.crops, "crop")}`,
+      `Hidden from the next request: ${describeHidden(hidden)}`,
+      "",
+      `Not sent, over all requests: ~${formatTokens(savings.notSent)} tokens`,
+      `Our note, tools, ids and nudges: ~${formatTokens(savings.overhead)} tokens`,
+      `Cached again after edits: ~${formatTokens(savings.rewritten)} tokens`,
+      `Net ${savings.net < 0 ? "cost so far" : "saving"}, at cache prices: ~${formatTokens(Math.abs(savings.net))} input tokens${netDollars === undefined ? "" : ` (${formatMoney(Math.abs(netDollars))})`}`,
+      latest.length > 0 && "\nLatest first:",
+      ...latest.toReversed().map(eventRow),
+    ],
+  }),
+}
+
+const eventRow = ({ at, action, blocks, lapse }: Compression["latest"][number]): string =>
+  dotted(formatTime(at).slice(5, 16), action, blocks.map((block) => `b${block}`).join(" "), lapse)

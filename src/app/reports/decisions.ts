@@ -1,64 +1,40 @@
-import { type Decision, decisionsOf, plural } from "../../core/index.ts"
-import type { App } from "../app.ts"
-import { noArguments, parseFlags } from "../commands/arguments.ts"
+import { plural } from "../../core/index.ts"
+import { loadSession } from "../app.ts"
 import { Refusal } from "../errors.ts"
+import type { Report } from "./report.ts"
 
-const DEFAULT_FILE = "ctree-decisions.md"
-const NONE = "No decisions on this path yet. /merge on a branch makes one."
+/** The texts of the records and summaries on a path, oldest first. */
+export type Decisions = Record<"confirmed" | "unreviewed", readonly string[]>
 
-export async function showDecisions(app: App, session: string, args: string): Promise<void> {
-  const { values, positionals } = parseFlags(args.replace(/(--export)=/i, "$1 "), { export: { type: "boolean" } })
-  noArguments(positionals.slice(values.export ? 1 : 0))
-  if (values.export) return exportDecisions(app, session, positionals[0])
-  if (app.ui.openScreen(session, { kind: "decisions" })) return
-  const decisions = await decisionsIn(app, session)
-  await app.ui.show(
-    tally(decisions),
-    sections(
-      decisions.toReversed(),
-      (heading) => `${heading}:`,
-      (text) => text,
-    ),
-  )
+export const report: Report<Decisions> = {
+  open: ({ ui }, id) => ui.openScreen(id, { kind: "decisions" }),
+  async read(app, id) {
+    const { decisions } = await loadSession(app, id)
+    if (decisions.length === 0) throw new Refusal("No decisions on this path yet. /merge on a branch makes one.")
+    const texts = (wanted: boolean) =>
+      decisions.filter(({ confirmed }) => confirmed === wanted).map(({ applied }) => applied.edit.text)
+    return { confirmed: texts(true), unreviewed: texts(false) }
+  },
+  toText: (data) => ({
+    title: tally(data),
+    rows: [sections(data, (heading, texts) => `${heading}:\n\n${texts.toReversed().join(RULE)}`)],
+  }),
+  toFile(data) {
+    const body = sections(data, (heading, texts) => `## ${heading}\n\n${texts.map(asSection).join(RULE)}`)
+    return { name: "ctree-decisions.md", text: `# Decisions\n\n${tally(data)}\n\n${body}\n`, contents: tally(data) }
+  },
 }
 
-export async function exportDecisions(app: App, session: string, path?: string): Promise<void> {
-  const decisions = await decisionsIn(app, session)
-  const text = `# Decisions\n\n${tally(decisions)}\n\n${sections(decisions, (heading) => `## ${heading}`, asSection)}\n`
-  app.ui.say(
-    `Exported ${tally(decisions)} to ${await app.journals.saveExport(session, path || DEFAULT_FILE, text)}`,
-    "success",
-  )
-}
+const RULE = "\n\n---\n\n"
 
-async function decisionsIn({ journals }: App, session: string): Promise<Decision[]> {
-  const decisions = decisionsOf((await journals.tree(session)).journalOf(session).edits)
-  if (decisions.length === 0) throw new Refusal(NONE)
-  return decisions
-}
+const tally = ({ confirmed, unreviewed }: Decisions): string =>
+  plural(confirmed.length, "confirmed record") +
+  (unreviewed.length > 0 ? ` and ${plural(unreviewed.length, "unreviewed summary", "unreviewed summaries")}` : "")
 
-function tally(decisions: readonly Decision[]): string {
-  const confirmed = decisions.filter((decision) => decision.confirmed).length
-  const unread = decisions.length - confirmed
-  return (
-    plural(confirmed, "confirmed record") +
-    (unread > 0 ? ` and ${plural(unread, "unreviewed summary", "unreviewed summaries")}` : "")
-  )
-}
-
-function sections(
-  decisions: readonly Decision[],
-  title: (heading: string) => string,
-  body: (text: string) => string,
-): string {
-  const section = (heading: string, confirmed: boolean) => {
-    const texts = decisions
-      .filter((decision) => decision.confirmed === confirmed)
-      .map(({ applied }) => body(applied.edit.text))
-    return texts.length > 0 ? [`${title(heading)}\n\n${texts.join("\n\n---\n\n")}`] : []
-  }
-  return [...section("Confirmed records", true), ...section("Unreviewed summaries", false)].join("\n\n")
-}
+const sections = (data: Decisions, section: (heading: string, texts: readonly string[]) => string): string =>
+  Object.entries({ "Confirmed records": data.confirmed, "Unreviewed summaries": data.unreviewed })
+    .flatMap(([heading, texts]) => (texts.length > 0 ? section(heading, texts) : []))
+    .join("\n\n")
 
 /** The first line becomes the heading, and the record's own headings move down under it. Code is left as it is. */
 const asSection = (text: string): string =>

@@ -18,6 +18,7 @@ import {
   type Session,
   startsTurn,
   stubbable,
+  taskQueue,
   textTokens,
   tipOf,
   totalFreed,
@@ -47,7 +48,7 @@ const REPLY_TOKENS = 90
 
 export function pruneTool(deps: ServerDeps): Tool {
   // Parallel calls take turns, so that each sees the blocks of the one before.
-  let queue: Promise<unknown> = Promise.resolve()
+  const inTurn = taskQueue()
   return {
     name: "prune",
     description: DESCRIPTION,
@@ -65,9 +66,7 @@ export function pruneTool(deps: ServerDeps): Tool {
         const stored = deps.host.transcript(call.session)
         await plan(deps, asked, call, stored)
         await call.permit("prune", asked.topic)
-        const done = queue.then(() => apply(deps, asked, call, stored))
-        queue = done.catch(() => undefined)
-        return { text: await done }
+        return { text: await inTurn(call.session, () => apply(deps, asked, call, stored)) }
       } catch (error) {
         if (error instanceof Refusal) deps.journals.tellOnce(call.session, error.message)
         throw error instanceof BadPrune || error instanceof Refusal

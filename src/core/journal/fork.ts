@@ -8,6 +8,10 @@ import type { SessionJournal } from "./session-journal.ts"
 /**
  * Where a fork leaves its parent. A note sits after a message, so a fork that ends on that message
  * gets the note, unless it was cut off before the note's copy.
+ *
+ *     parent   m1 ─ m2 ─ ◆ copy of line e7 ─ m3
+ *     fork A   m1 ─ m2 ─ ◆                       tip m2
+ *     fork B   m1 ─ m2                           tip m2, without e7
  */
 export function forkPoint(parent: readonly Entry[], copied: readonly Entry[], journal: SessionJournal) {
   const tip = tipOf(copied)
@@ -22,7 +26,7 @@ export function forkPoint(parent: readonly Entry[], copied: readonly Entry[], jo
     ...data.archived,
   ])
   const spoken = copied.flatMap((entry) => (entry.kind === "copy" ? [] : entry.key))
-  const latest = [...spoken, ...compacted, strandedAfter(tip, parent, journal) ?? null].reduce(later, tip)
+  const latest = [...spoken, ...compacted, revertedAfter(tip, parent, journal) ?? null].reduce(later, tip)
   const left = new Set(entriesAfter(parent, tip).map((entry) => entry.key))
   for (const { edit, line } of tip === null ? [] : journal.edits) {
     const needs = reachOf(edit)
@@ -34,12 +38,15 @@ export function forkPoint(parent: readonly Entry[], copied: readonly Entry[], jo
 
 const later = (one: Key | null, other: Key | null) => (orderOf(other) > orderOf(one) ? other : one)
 
-/** The moment of a fork by the journal's clock, which never goes back although the machine's may. */
-export const forkMoment = (created: number, journal: readonly JournalLine[]): number =>
+/** The time of a fork by the journal's clock, which never goes back although the machine's may. */
+export const forkTime = (created: number, journal: readonly JournalLine[]): number =>
   Math.max(created, journal.at(-1)?.ts ?? 0)
 
-/** The last of the messages that are gone from right after `tip`, and whose notes the parent now sends there. */
-function strandedAfter(tip: Key | null, parent: readonly Entry[], journal: SessionJournal): Key | undefined {
+/**
+ * The last message that OpenCode's own undo took back from right after `tip`, and that a note follows. With `tip` at
+ * m2 in `m1 m2 (m3 m4 ◆) m5`, it is m4.
+ */
+function revertedAfter(tip: Key | null, parent: readonly Entry[], journal: SessionJournal): Key | undefined {
   const spoken = parent.filter((entry) => entry.kind !== "copy")
   const at = spoken.findIndex((entry) => entry.key === tip)
   if (at < 0 && (tip !== null || parent.length === 0)) return undefined

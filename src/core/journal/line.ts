@@ -34,7 +34,12 @@ export const ActionSchema = z.discriminatedUnion("type", [
     forkedAt: z.number(),
     /** Lines whose notes come after the anchor in the parent, and so are not inherited. */
     without: z.array(id),
-    /** Stands in for the anchor when the parent's last notes followed messages that OpenCode's own undo took back. */
+    /**
+     * Edits are inherited up to this key, where that is later than the anchor. Here OpenCode's own undo took back m3
+     * and m4, so the parent sends the record after m2. A fork at m2 gets it too, with a `reach` of m4.
+     *
+     *     m1 ─ m2 ┄ (m3 ┄ m4) ┄ ◆ record after m4
+     */
     reach: z.optional(KeySchema),
     /** Where the user was, which is where undo leads. */
     fromSessionID: z.optional(id),
@@ -91,7 +96,10 @@ const EnvelopeSchema = z.object({
 /** Something done, before the journal has given it an id and a time. */
 export type Action = z.infer<typeof ActionSchema>
 
-/** One action in the journal. */
+/**
+ * One action in the journal, which is one line of its file. Whatever the action, all that it changes for the model is
+ * in `data.edits`, so a request and an undo need to know nothing of the types of line.
+ */
 export type JournalLine = Action &
   z.infer<typeof EnvelopeSchema> & {
     /** Where each edit stands in the stored line. Set when reading left out edits of a later release, and never stored. */
@@ -150,7 +158,7 @@ const AUTOMATIC = new Set<JournalLine["type"]>([
   "compaction.prepared",
 ])
 
-/** Made in the course of a turn. It belongs to that moment, and lapses where history no longer includes its `tip`. */
+/** Made in the course of a turn. It lapses where history no longer includes its `tip`. */
 export const isAutomatic = (line: JournalLine): boolean => AUTOMATIC.has(line.type)
 
 /** A prune by the model or a trim by rule. */

@@ -2,13 +2,16 @@ import { entryKey, orderOf } from "../transcript/key.ts"
 import { type Edit, type EditId, reachOf } from "./edit.ts"
 import { isAutomatic, type JournalLine, type LineOf } from "./line.ts"
 
-/** An edit as one session has it. Its parent and its forks each have their own. */
+/**
+ * An edit as one session has it. The journal stores an `Edit` once, but whether it is on depends on who asks: a fork
+ * inherits its parent's edits, and from then on each of them undoes and restores its own.
+ */
 export interface SessionEdit<Kind extends Edit = Edit> {
   readonly id: EditId
   readonly edit: Kind
   readonly line: JournalLine
   readonly active: boolean
-  /** The moments after which it came on, went off, came on again, and so on. */
+  /** The orders of the messages after which it came on, went off, came on again, and so on. */
   readonly switches: readonly number[]
 }
 
@@ -18,7 +21,7 @@ export const ofKind =
   (applied: SessionEdit): applied is SessionEdit<Extract<Edit, { kind: Kind }>> =>
     applied.edit.kind === kind
 
-/** Whether the edit was in force for a step made at this moment. */
+/** Whether the edit was in force for the step with this order. */
 export function wasActiveAt({ switches }: SessionEdit, order: number): boolean {
   let active = false
   for (const at of switches) if (at < order) active = !active
@@ -34,7 +37,10 @@ interface MutableEdit extends SessionEdit {
 
 interface Item {
   readonly line: JournalLine
-  /** The anchor of the earliest fork that the line has come through. */
+  /**
+   * The order of the last message that its edits may touch here. If B forks from A at m5, and C from B at m9, then
+   * A's lines have the limit m5 in C too, since C's m6 to m9 are B's and not A's.
+   */
   readonly limit: number
   readonly edits: readonly MutableEdit[]
 }
@@ -46,7 +52,15 @@ const BOOKKEEPING = new Set<JournalLine["type"]>([
   "compaction.prepared",
 ])
 
-/** The lines that bear on one session, inherited ones first, and what undo and redo have made of them. */
+/**
+ * The lines that bear on one session, inherited ones first, and what undo and redo have made of them. A `Tree` has
+ * one for each session. Nothing is ever deleted: an undo is a line that names another, and a redo is its undo.
+ *
+ *     e1 crop       the crop is on
+ *     e2 undo e1    off
+ *     e3 undo e2    on again: a redo
+ *     e4 undo e1    off again. It names e1, since a redo is never undone
+ */
 export class SessionJournal {
   private readonly items = new Map<string, Item>()
   private readonly editsById = new Map<EditId, MutableEdit>()
@@ -82,7 +96,7 @@ export class SessionJournal {
     return this.items.has(lineID) && !this.undoneBy.has(lineID)
   }
 
-  /** The ledger that a fork starts from: this one as it stood then, without what reaches past the anchor. */
+  /** The journal that a fork starts from: this one as it stood then, without what reaches past the anchor. */
   snapshot({ data }: LineOf<"branch.opened">): SessionJournal {
     const fork = new SessionJournal()
     for (const { line, limit: inheritedLimit } of this.items.values()) {

@@ -26,7 +26,11 @@ export interface Branch {
   readonly mergedThrough?: Key | null
 }
 
-/** A journal, folded. It does not change: a longer journal gives a new tree. */
+/**
+ * A root session and all that was forked from it, as one journal file tells it: the branches, their state, the labels
+ * and each session's edits. It holds no messages, which are the host's; a `Session` joins the two. It does not
+ * change: a longer journal gives a new tree.
+ */
 export class Tree {
   /** The lines whose precondition held, in order. */
   readonly lines: JournalLine[] = []

@@ -1,7 +1,7 @@
 import type { Key } from "../../core/index.ts"
+import { anchored } from "../layout.ts"
 import { editRowOf, foldedTurn, type Item, isHistory } from "../outline/row.ts"
 import { editsOn, hidingEdit, isNextToUndo, wholeText } from "../outline/visibility.ts"
-import { anchored } from "../settle.ts"
 import { cropModeOf, type Handlers, intending, itemAt, type Outcome, refusing, type View } from "../state.ts"
 
 /** Runs a handler that needs a row. */
@@ -17,8 +17,8 @@ function go(view: View, { row, scope }: Item): View | Outcome {
   if (row.kind === "branch")
     return row.node.deleted ? refusing(view, "That session was deleted in OpenCode.") : jump(row.node.session)
   const edit = editRowOf(row)?.applied
-  if (!edit) return jump(scope.session, row.id)
-  return jump(scope.session, edit.edit.kind === "range" ? edit.edit.to : (edit.line.data.tip ?? undefined))
+  if (!edit) return jump(scope.owner, row.id)
+  return jump(scope.owner, edit.edit.kind === "range" ? edit.edit.to : (edit.line.data.tip ?? undefined))
 }
 
 function restore(view: View, item: Item): Outcome | undefined {
@@ -55,7 +55,7 @@ export const ACTS: Handlers = {
   }),
   undo: onRow((view, item) => {
     const applied = hidingEdit(item)
-    return applied && !isNextToUndo(view.snapshot, applied) ? restore(view, item) : undefined
+    return applied && !isNextToUndo(view.session, applied) ? restore(view, item) : undefined
   }),
   restore: onRow((view, item) => restore(view, item) ?? refusing(view, "No edit of this session hides that row.")),
   pin: onRow(pin),

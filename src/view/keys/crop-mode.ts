@@ -8,9 +8,9 @@ import {
   plural,
   startsTurn,
 } from "../../core/index.ts"
+import { anchored } from "../layout.ts"
 import { headsTurn, type Item } from "../outline/row.ts"
-import { croppableIn, isMarkable } from "../outline/sessions.ts"
-import { anchored } from "../settle.ts"
+import { isMarkable } from "../outline/sessions.ts"
 import {
   type CropMode,
   cropModeOf,
@@ -41,9 +41,9 @@ export function withMarks(view: View, keys: readonly Key[]): View {
 
 /** Drops the marks that have been cropped, here or elsewhere. With none left, the mode has done its job. */
 export function withoutStaleMarks(view: View): View {
-  const { mode, snapshot } = view
+  const { mode, session } = view
   if (mode.kind !== "crop") return view
-  const marks = new Set([...mode.marks].filter((key) => isMarkable(snapshot, key)))
+  const marks = new Set([...mode.marks].filter((key) => isMarkable(session, key)))
   if (marks.size === mode.marks.size) return view
   return { ...view, mode: marks.size > 0 ? { ...mode, marks } : { kind: "browse" } }
 }
@@ -55,9 +55,9 @@ function mark(view: View): View {
   if (item?.scope.side !== "path") return refuse("Only rows that this session's model reads can be cropped.")
   const key = unit === "turn" || headsTurn(item) ? item.turn?.head?.id : item.row.id
   if (key !== undefined && marks.has(key)) return cropping(view, { marks: marks.difference(new Set([key])) })
-  if (key === undefined || !isMarkable(view.snapshot, key)) return refuse(whyNot(view, item, key))
+  if (key === undefined || !isMarkable(view.session, key)) return refuse(whyNot(view, item, key))
 
-  const result = croppableIn(view.snapshot).get(key)
+  const result = view.session.croppable.get(key)
   const caution = result && cautionFor(result)
   if (caution && armed !== key)
     return refuse(`Mark it again if you mean it: ${PROTECTION_TEXT[caution]}.`, { armed: key })
@@ -65,13 +65,13 @@ function mark(view: View): View {
 }
 
 function whyNot(view: View, { row, turn, scope }: Item, key: Key | undefined): string {
-  const result = croppableIn(view.snapshot).get(key ?? "")
+  const result = view.session.croppable.get(key ?? "")
   if (result?.protections[0] && isLocked(result))
     return `It cannot be cropped: ${PROTECTION_TEXT[result.protections[0]]}.`
   if (row.kind === "edit" || row.kind === "prose")
     return "Records and summaries are never cropped. Restore takes one back."
   if (!turn || key === undefined) return "Move to a tool result or a turn to mark it."
-  const { window, windowIndex, resolved } = scope.projection
+  const { window, windowIndex, resolved } = scope.session
   const index = windowIndex.indexOf(key)
   if (index === undefined || resolved.isHidden(index) || resolved.stubs.has(key))
     return "The model does not read that now."
@@ -81,7 +81,7 @@ function whyNot(view: View, { row, turn, scope }: Item, key: Key | undefined): s
 }
 
 function markByRule(view: View): View {
-  const keys = autoMarks(croppableIn(view.snapshot))
+  const keys = autoMarks(view.session.croppable)
   const { minTokens, olderThan } = view.snapshot.options.crop
   const rule = `${formatTokens(minTokens)} tokens or more, with over ${plural(olderThan, "step")} after it`
   return keys.length > 0 ? withMarks(view, keys) : saying(cropping(view, {}), `No unprotected result has ${rule}.`)

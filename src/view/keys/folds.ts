@@ -1,6 +1,6 @@
+import { anchored } from "../layout.ts"
 import { headsTurn, type Item } from "../outline/row.ts"
 import { blockOver } from "../outline/visibility.ts"
-import { anchored } from "../settle.ts"
 import { type Handlers, itemAt, reshaped, type View } from "../state.ts"
 
 function setFold(view: View, item: Item | undefined, open: boolean): View {
@@ -14,12 +14,12 @@ function around(view: View, takesTurns: boolean): Item | undefined {
   const item = itemAt(view)
   if (!item) return undefined
   const { row, scope, turn } = item
-  const block = row.kind === "prose" ? row.of.id : turn && blockOver(scope.projection, row.id)
+  const block = row.kind === "prose" ? row.of.id : turn && blockOver(scope.session, row.id)
   const holds = (other: Item) => {
     if (headsTurn(other)) return takesTurns && other.turn === turn
     if (other === item) return true
-    if (other.row.kind === "branch") return other.row.node.session === scope.session
-    return other.row.kind === "call" ? other.row.call.child === scope.session : other.row.id === block
+    if (other.row.kind === "branch") return other.row.node.session === scope.owner
+    return other.row.kind === "call" ? other.row.call.child === scope.owner : other.row.id === block
   }
   return items.slice(0, view.cursor.index + 1).findLast((other) => other.open === true && holds(other))
 }
@@ -28,10 +28,10 @@ const open = (view: View) => setFold(view, itemAt(view), true)
 const close = (view: View) => setFold(view, around(view, true), false)
 
 /** Sets every turn at once. Branches, blocks and subagents stay as they are. */
-function allTurns(view: View, posture: "open" | "folded"): View {
+function allTurns(view: View, folding: "open" | "folded"): View {
   const turnFolds = new Set(view.outline.items.filter(headsTurn).map(({ row }) => row.id))
   const folds = new Map([...view.shape.folds].filter(([id]) => !turnFolds.has(id)))
-  return reshaped(anchored(view), { posture, folds })
+  return reshaped(anchored(view), { folding, folds })
 }
 
 export const toggleFold = (view: View): View => (itemAt(view)?.open === false ? open(view) : close(view))

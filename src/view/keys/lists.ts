@@ -1,5 +1,5 @@
 import { cautionFor, isLocked } from "../../core/index.ts"
-import { croppableIn, decisionsIn, sourcesListed } from "../outline/sessions.ts"
+import { decisionsIn, sourcesListed } from "../outline/sessions.ts"
 import { clamp, type Handlers, reshaped, saying, TREE, type View } from "../state.ts"
 import { withMarks } from "./crop-mode.ts"
 import { pageKeys } from "./moves.ts"
@@ -9,7 +9,7 @@ import { revealOwn } from "./reveal.ts"
 export function listMoved(view: View, to: (index: number) => number): View {
   const { pane, snapshot } = view
   if (pane.kind === "tree") return view
-  const { length } = pane.kind === "consumers" ? sourcesListed(snapshot, pane.opened) : decisionsIn(snapshot)
+  const { length } = pane.kind === "consumers" ? sourcesListed(snapshot, pane.opened) : decisionsIn(view.session)
   return { ...view, pane: { ...pane, index: clamp(to(pane.index), 0, length - 1) } }
 }
 
@@ -45,7 +45,7 @@ function cropSource(view: View): View {
   const source = sourceAt(view)?.source
   if (!source?.isTool)
     return saying(view, "Only tool results are cropped from here. Whole turns can be dropped in the tree.")
-  const keys = [...croppableIn(view.snapshot).values()]
+  const keys = [...view.session.croppable.values()]
     .filter((result) => result.call.tool === source.name && result.tokens > STUB_TOKENS)
     .filter((result) => !isLocked(result) && !cautionFor(result))
     .map(({ call }) => call.key)
@@ -72,8 +72,8 @@ export const CONSUMERS: Handlers = {
   copy: (view) => copying(view, sourceAt(view)?.source.text),
 }
 
-const decisionAt = ({ pane, snapshot }: View) =>
-  pane.kind === "decisions" ? decisionsIn(snapshot)[pane.index] : undefined
+const decisionAt = ({ pane, session }: View) =>
+  pane.kind === "decisions" ? decisionsIn(session)[pane.index] : undefined
 
 export const DECISIONS: Handlers = {
   ...LIST,

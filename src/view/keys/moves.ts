@@ -1,5 +1,5 @@
+import { movedTo, scrollOff } from "../layout.ts"
 import { headsTurn, type Item } from "../outline/row.ts"
-import { movedTo, scrollOff } from "../settle.ts"
 import type { Handlers, View } from "../state.ts"
 import { frameOf } from "../terminal/frame.ts"
 

@@ -1,18 +1,17 @@
+import { anchored, layOut } from "../layout.ts"
 import type { Item } from "../outline/row.ts"
 import { blockAround, blockOver } from "../outline/visibility.ts"
-import { anchored, settle } from "../settle.ts"
 import { reshaped, type View } from "../state.ts"
 
 /** The view with every turn, branch and block open, to look for a row in. */
-export const unfolded = (view: View): View => settle(reshaped(anchored(view), { posture: "seeking" }))
+export const unfolded = (view: View): View => layOut(reshaped(anchored(view), { folding: "searching" }))
 
 /** Goes to a row, opening only the folds that hold it. */
 export function reveal(view: View, item: Item): View {
   const { row, scope, turn } = item
   const folds = new Map(view.shape.folds)
-  for (const session of view.snapshot.tree.pathTo(scope.session)) folds.set(session, true)
-  const block =
-    row.kind === "edit" ? blockAround(scope.projection, row.applied) : turn && blockOver(scope.projection, row.id)
+  for (const session of view.snapshot.tree.pathTo(scope.owner)) folds.set(session, true)
+  const block = row.kind === "edit" ? blockAround(scope.session, row.applied) : turn && blockOver(scope.session, row.id)
   if (block) folds.set(block, true)
   if (turn?.head && turn.head.id !== row.id) folds.set(turn.head.id, true)
   return anchored(reshaped(view, { folds }), item)

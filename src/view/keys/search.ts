@@ -1,6 +1,6 @@
+import { anchored, movedTo } from "../layout.ts"
 import { FILTERS, matcher } from "../outline/filter.ts"
 import type { Row } from "../outline/row.ts"
-import { anchored, movedTo } from "../settle.ts"
 import { type Handlers, itemAt, refusing, reshaped, saying, type View } from "../state.ts"
 import { reveal, unfolded } from "./reveal.ts"
 
@@ -43,11 +43,11 @@ const toMatch = (step: 1 | -1) => (view: View) => {
   return isSearching ? movedTo(view, index) : reveal(view, match)
 }
 
-/** As in a fresh visit, apart from the branches that the user has expanded. */
+/** As when the screen opens, apart from the branches that the user has expanded. */
 const toFilter = (step: 1 | -1) => (view: View) => {
   const filter = FILTERS.at((FILTERS.indexOf(view.shape.filter) + step) % FILTERS.length)
   const folds = new Map([...view.shape.folds].filter(([id]) => view.snapshot.tree.branches.has(id)))
-  return reshaped(view, { filter, folds, posture: "auto" })
+  return reshaped(view, { filter, folds, folding: "auto" })
 }
 
 export const SEARCH: Handlers = {

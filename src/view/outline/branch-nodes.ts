@@ -6,12 +6,21 @@ import {
   type Key,
   memoized,
   orderOf,
+  startsTurn,
   type Tree,
   type TreeSnapshot,
+  totalTokens,
 } from "../../core/index.ts"
-import { transcriptOf } from "./sessions.ts"
+import { sessionIn } from "./sessions.ts"
 
-/** A session as the outline draws it, which is under whichever living session first held its anchor. */
+/**
+ * A session as the outline draws it, which is under whichever living session first held its anchor. That need not be
+ * its parent. Here C was forked from B, but at a message that B had only copied:
+ *
+ *     A   m1 ─ m2 ─ m3
+ *          │    ╰─ B
+ *          ╰─ C
+ */
 export interface BranchNode {
   readonly session: string
   /** Absent for the root. */
@@ -44,8 +53,8 @@ function anchorsCopied(tree: Tree, session: string): ReadonlySet<string> {
 
 /** By session. */
 export const branchNodesOf = memoized((snapshot: TreeSnapshot): ReadonlyMap<string, BranchNode> => {
-  const { tree, sessions, current } = snapshot
-  const entries = transcriptOf(snapshot)
+  const { tree, infos, current } = snapshot
+  const entries = sessionIn(snapshot).transcript
   const copied = anchorsCopied(tree, current)
 
   /** OpenCode's own undo may have taken an anchor out of the current session. The two then part further back. */
@@ -67,11 +76,21 @@ export const branchNodesOf = memoized((snapshot: TreeSnapshot): ReadonlyMap<stri
     }
     // With the root gone, what a branch copied from it can be read only in that branch.
     if (parent?.deleted) from = null
-    const node = { session, branch, from, parent, children: [], deleted: session !== current && !sessions.has(session) }
+    const node = { session, branch, from, parent, children: [], deleted: session !== current && !infos.has(session) }
     parent?.children.push(node)
     nodes.set(session, node)
     return node
   }
   for (const session of [tree.id, ...tree.branches.keys()]) nodeFor(session)
   return nodes
+})
+
+/** The size of what a branch has added, once its messages are loaded. */
+export function ownSize(snapshot: TreeSnapshot, { branch, session, from }: BranchNode) {
+  return branch && snapshot.transcripts.has(session) && sizeAfter(sessionIn(snapshot, session).transcript, from)
+}
+
+const sizeAfter = memoized((entries: readonly Entry[], from: Key | null) => {
+  const own = entriesAfter(entries, from)
+  return { turns: own.filter(startsTurn).length, tokens: totalTokens(own) }
 })

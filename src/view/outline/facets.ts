@@ -2,27 +2,29 @@ import {
   type CacheMiss,
   type Call,
   describeAction,
+  dotted,
   type Entry,
   formatDuration,
   formatMoney,
   formatTime,
   formatTokens,
   hasUsage,
-  memoized,
+  isStep,
   modelName,
   PROTECTION_TEXT,
   paybackAfter,
   plural,
   promptTokens,
+  type Session,
   type SessionEdit,
   type StepEntry,
   type TreeSnapshot,
   totalFreed,
 } from "../../core/index.ts"
-import { dotted } from "../terminal/line.ts"
-import { digestOf, ownSize } from "./digest.ts"
+import { ownSize } from "./branch-nodes.ts"
+import { digestOf } from "./digest.ts"
 import { type BranchRow, durationOf, type EditRow, type HistoryRow, type Item, roleOf } from "./row.ts"
-import { croppableIn, gaugeIn, sessionIn } from "./sessions.ts"
+import { sessionIn, subagentSpend } from "./sessions.ts"
 import { visibilityOf, wholeText } from "./visibility.ts"
 
 /** One with no value is left out. */
@@ -35,13 +37,13 @@ type Facet = readonly [title: string, body: readonly Fact[] | string | undefined
 export function facetsOf(snapshot: TreeSnapshot, item: Item, asSent: boolean): Facet[] {
   const { row } = item
   if (row.kind === "branch") return branchFacets(snapshot, row)
-  if (row.kind === "edit") return editFacets(snapshot, row)
-  if (row.kind === "prose") return editFacets(snapshot, row.of)
+  if (row.kind === "edit") return editFacets(item.scope.session, row)
+  if (row.kind === "prose") return editFacets(item.scope.session, row.of)
   const text = wholeText(snapshot, item, asSent)
   return [
     ["Summary", summaryFacts(snapshot, { ...item, row })],
     ["Timing", timingFacts(row)],
-    ["Crop", item.scope.side === "subagent" ? undefined : cropFacts(snapshot, { ...item, row })],
+    ["Crop", item.scope.side === "subagent" ? undefined : cropFacts({ ...item, row })],
     ...(row.kind === "call" ? callFacets(snapshot, row.call, text, asSent) : messageFacets(row.entry, text, asSent)),
   ]
 }
@@ -69,10 +71,14 @@ function summaryFacts(snapshot: TreeSnapshot, item: Item<HistoryRow>): Fact[] {
   const { row, scope, number, turn } = item
   const call = row.kind === "call" ? row.call : undefined
   const step = row.entry.kind === "step" ? row.entry : undefined
-  const { stored, sent, misses } = digestOf(snapshot, { ...item, open: true }, "default")
-  const place = [`T${number}`, step && `step ${stepNumber(turn?.entries, step)}`, call?.tool ?? roleOf(row.entry)]
-  const share = scope.side === "path" && shareText(sent, gaugeIn(snapshot).tokens)
-  const child = call?.child
+  const { stored, sent, misses } = digestOf({ ...item, open: true }, "default")
+  const place = [
+    `T${number}`,
+    step && `step ${(turn?.entries.filter(isStep).indexOf(step) ?? 0) + 1}`,
+    call?.tool ?? roleOf(row.entry),
+  ]
+  const share = scope.side === "path" && shareText(sent, scope.session.size.tokens)
+  const spend = subagentSpend(snapshot, call)
   return [
     ["Row", place.filter(Boolean).join(" › ")],
     ["Status", call ? call.status : step && dotted(step.status, step.error)],
@@ -80,15 +86,9 @@ function summaryFacts(snapshot: TreeSnapshot, item: Item<HistoryRow>): Fact[] {
     ["Tokens", dotted(`~${formatTokens(stored)}`, sent !== stored && `~${formatTokens(sent)} sent`, share)],
     ["Request", step && requestText(step)],
     ["Cache", misses[0] && missText(misses[0])],
-    [
-      "Subagent",
-      child && snapshot.transcripts.has(child) && `its own spend is ${formatMoney(sessionIn(snapshot, child).spend)}`,
-    ],
+    ["Subagent", spend !== undefined && `its own spend is ${formatMoney(spend)}`],
     ["Label", snapshot.tree.labels.get(row.id)],
-    [
-      "Session",
-      snapshot.tree.branches.size > 0 && scope.side !== "subagent" && sessionIn(snapshot, scope.session).name,
-    ],
+    ["Session", snapshot.tree.branches.size > 0 && scope.side !== "subagent" && sessionIn(snapshot, scope.owner).name],
   ]
 }
 
@@ -117,12 +117,6 @@ const MISS_CAUSES = {
   unknown: "cause unknown",
 }
 
-const stepNumbers = memoized(
-  (entries: readonly Entry[]) =>
-    new Map(entries.filter((entry) => entry.kind === "step").map((step, at) => [step, at + 1])),
-)
-const stepNumber = (entries: readonly Entry[] = [], step: StepEntry) => stepNumbers(entries).get(step) ?? 1
-
 const requestText = (step: StepEntry) =>
   hasUsage(step) &&
   dotted(
@@ -132,11 +126,11 @@ const requestText = (step: StepEntry) =>
     step.cost > 0 && formatMoney(step.cost),
   )
 
-function cropFacts(snapshot: TreeSnapshot, { row, scope }: Item<HistoryRow>): Fact[] {
-  const { state, by } = visibilityOf(scope.projection, row)
-  const isPinned = scope.projection.resolved.pins.has(row.id)
+function cropFacts({ row, scope }: Item<HistoryRow>): Fact[] {
+  const { state, by } = visibilityOf(scope.session, row)
+  const isPinned = scope.session.resolved.pins.has(row.id)
   const protection =
-    scope.side === "path" && row.kind === "call" ? croppableIn(snapshot).get(row.id)?.protections : undefined
+    scope.side === "path" && row.kind === "call" ? scope.session.croppable.get(row.id)?.protections : undefined
   const states = {
     whole: isPinned ? "whole, and pinned" : "whole",
     stubbed: "as a stub",
@@ -147,22 +141,22 @@ function cropFacts(snapshot: TreeSnapshot, { row, scope }: Item<HistoryRow>): Fa
   const why = protection?.map((name) => PROTECTION_TEXT[name]).join("; ")
   return [
     ["Sent", states[state] + (scope.side === "path" ? "" : ", in its own session")],
-    ["By", by && describeAction(by.line, snapshot.tree)],
+    ["By", by && describeAction(by.line, scope.session.tree)],
     ["By rule", protection && (why ? `left alone: ${why}` : "would be marked")],
   ]
 }
 
-function editFacets(snapshot: TreeSnapshot, { applied, edits }: EditRow): Facet[] {
+function editFacets(session: Session, { applied, edits }: EditRow): Facet[] {
   const { edit, line: made, active } = applied
   const freed = totalFreed(edits.map((one) => one.edit))
   return [
     [
       "Summary",
       [
-        ["Made by", describeAction(made, snapshot.tree)],
+        ["Made by", describeAction(made, session.tree)],
         ["Status", active ? "in force" : "undone"],
         ["Tokens", freed > 0 ? `frees ~${formatTokens(freed)}` : `adds ~${formatTokens(-freed)}`],
-        ["Price", priceText(snapshot, applied)],
+        ["Price", priceText(session, applied)],
         ["Keeps", edit.kind === "range" && edit.keep.length > 0 && plural(edit.keep.length, "protected message")],
       ],
     ],
@@ -171,18 +165,17 @@ function editFacets(snapshot: TreeSnapshot, { applied, edits }: EditRow): Facet[
   ]
 }
 
-function priceText(snapshot: TreeSnapshot, { line: { data } }: SessionEdit): string | undefined {
+function priceText({ model }: Session, { line: { data } }: SessionEdit): string | undefined {
   const freed = totalFreed(data.edits)
   if (!("rewritten" in data) || freed <= 0) return undefined
-  const requests = plural(paybackAfter(freed, data.rewritten, sessionIn(snapshot).model), "request")
+  const requests = plural(paybackAfter(freed, data.rewritten, model), "request")
   return `~${formatTokens(data.rewritten)} cached again, paid back after ${requests}`
 }
 
 function branchFacets(snapshot: TreeSnapshot, { node }: BranchRow): Facet[] {
   const { session, branch } = node
-  const transcript = branch && snapshot.transcripts.get(session)
-  const size = transcript && ownSize(transcript, node.from)
-  const created = snapshot.sessions.get(session)?.created
+  const size = ownSize(snapshot, node)
+  const created = snapshot.infos.get(session)?.created
   return [
     [
       "Summary",

@@ -24,7 +24,7 @@ const rowsIn = ({ tree }: TreeSnapshot, session: string) => editRowsOf(tree.jour
 
 const isMadeIn = ({ session }: BranchNode, { applied }: EditRow) => applied.line.data.sessionID === session
 
-/** The current session's edits, each under the limb of its path, given from the root down, where it is drawn. */
+/** The current session's edits, each under the branch of its path, given from the root down, where it is drawn. */
 export function editsAlong(
   snapshot: TreeSnapshot,
   path: readonly BranchNode[],
@@ -37,7 +37,7 @@ export function editsAlong(
   })
 }
 
-/** A limb's own edits from where the path leaves it for `next` or, off the path, from its start. */
+/** A branch's own edits from where the path leaves it for `next` or, off the path, from its start. */
 export function editsBeyond(snapshot: TreeSnapshot, node: BranchNode, next: BranchNode | undefined): EditRow[] {
   const turning = orderOf((next ?? node).from)
   const isInherited = ({ applied }: EditRow) => next && snapshot.tree.journalOf(snapshot.current).line(applied.line.id)

@@ -12,17 +12,25 @@ import { wrap } from "../terminal/cells.ts"
 import { type BranchNode, branchNodesOf, countThrough } from "./branch-nodes.ts"
 import { type Filter, matcher, passes } from "./filter.ts"
 import { branchRow, editsAlong, editsBeyond, type Insert, inOrder, isBlock } from "./inserts.ts"
-import type { BranchRow, EditRow, HistoryRow, Item, Row, RowScope, Turn } from "./row.ts"
-import { sessionIn, transcriptOf } from "./sessions.ts"
-import { turnsOf } from "./turns.ts"
+import {
+  type BranchRow,
+  type EditRow,
+  type HistoryRow,
+  type Item,
+  type Row,
+  type RowScope,
+  type Turn,
+  turnsOf,
+} from "./row.ts"
+import { sessionIn } from "./sessions.ts"
 import { blockAround, blockOver } from "./visibility.ts"
 
 /** What the user has chosen to see. */
 export interface Shape {
   readonly filter: Filter
   readonly query: string
-  /** `auto` folds every turn but the current one. `seeking` also opens branches and blocks, as a search does. */
-  readonly posture: "auto" | "open" | "folded" | "seeking"
+  /** `auto` folds every turn but the current one. `searching` also opens branches and blocks, as a search does. */
+  readonly folding: "auto" | "open" | "folded" | "searching"
   /** By row: opened or closed by hand. */
   readonly folds: ReadonlyMap<string, boolean>
   /** Marks go on steps, so no turn of the path is folded. */
@@ -53,7 +61,7 @@ class Outliner {
   private readonly pathEdits: ReturnType<typeof editsAlong>
   private readonly matches: ((row: Row) => boolean) | undefined
   /** Looking for something, which no fold may hide. */
-  private readonly seeking: boolean
+  private readonly searching: boolean
   private readonly lastPrompt: Entry | undefined
   /** The subagents that are being listed. One that is resumed appears under several calls, maybe under its own. */
   private readonly nesting = new Set<string>()
@@ -64,8 +72,8 @@ class Outliner {
     private readonly width: number,
   ) {
     this.matches = shape.query.trim() ? matcher(snapshot, shape.query) : undefined
-    this.seeking = this.matches !== undefined || shape.filter === "labeled" || shape.posture === "seeking"
-    this.lastPrompt = transcriptOf(snapshot).findLast(startsTurn)
+    this.searching = this.matches !== undefined || shape.filter === "labeled" || shape.folding === "searching"
+    this.lastPrompt = sessionIn(snapshot).transcript.findLast(startsTurn)
     for (let node = branchNodesOf(snapshot).get(snapshot.current); node; node = node.parent) this.path.unshift(node)
     this.pathEdits = editsAlong(snapshot, this.path)
   }
@@ -73,14 +81,15 @@ class Outliner {
   outline(): Outline {
     const [root] = this.path
     if (root) {
-      if (root.children.length > 0 && !this.seeking) this.push(branchRow(root), this.scope(root.session, "", "path"), 0)
+      if (root.children.length > 0 && !this.searching)
+        this.push(branchRow(root), this.scope(root.session, "", "path"), 0)
       this.node(root, "", 0)
     }
     return { items: this.items, tip: this.tip, wanted: this.wanted }
   }
 
-  private scope(session: string, gutter: string, side: RowScope["side"]): RowScope {
-    return { session, gutter, side, projection: sessionIn(this.snapshot, side === "path" ? undefined : session) }
+  private scope(owner: string, gutter: string, side: RowScope["side"]): RowScope {
+    return { owner, gutter, side, session: sessionIn(this.snapshot, side === "path" ? undefined : owner) }
   }
 
   /** An ancestor is drawn from the current session's copy as far as the path follows it, and from its own after that. */
@@ -92,7 +101,7 @@ class Outliner {
     let number = turnsBefore
 
     if (depth >= 0) {
-      const entries = transcriptOf(snapshot)
+      const entries = sessionIn(snapshot).transcript
       const until = next ? countThrough(entries, next.from) : entries.length
       const turns = turnsOf(entries, countThrough(entries, node.from), until)
       const passed = branches.splice(0, next ? branches.findIndex(({ id }) => id === next.session) : branches.length)
@@ -105,7 +114,7 @@ class Outliner {
     }
     const leavesAt = (next ?? node).from
     if (!node.deleted) this.wanted.set(node.session, leavesAt)
-    const turns = turnsOf(entriesAfter(transcriptOf(snapshot, node.session), leavesAt))
+    const turns = turnsOf(entriesAfter(sessionIn(snapshot, node.session).transcript, leavesAt))
     const inserts = inOrder([...editsBeyond(snapshot, node, next), ...branches])
     this.run(turns, inserts, this.scope(node.session, gutter, "other"), number)
   }
@@ -144,13 +153,13 @@ class Outliner {
   /** Lists a turn's first row, if it shows, and says whether the rest is to be listed. With no head, nothing folds. */
   private head(turn: Turn, scope: RowScope, number: number): boolean {
     const { head } = turn
-    const { posture, folds, marking } = this.shape
+    const { folding, folds, marking } = this.shape
     if (!head || !this.isAsked(head)) return true
     const isCurrent = head.entry === this.lastPrompt || scope.side === "subagent"
-    const isForced = this.seeking || (marking && scope.side === "path")
-    const hasRows = this.seeking || turn.rows.some((row) => row !== head && this.shows(row, scope))
+    const isForced = this.searching || (marking && scope.side === "path")
+    const hasRows = this.searching || turn.rows.some((row) => row !== head && this.shows(row, scope))
     if (!hasRows && this.isInClosedBlock(head.id, scope)) return false
-    const open = isForced || (folds.get(head.id) ?? (posture === "open" || (posture === "auto" && isCurrent)))
+    const open = isForced || (folds.get(head.id) ?? (folding === "open" || (folding === "auto" && isCurrent)))
     this.items.push({ row: head, scope, turn, number, open: hasRows ? open : undefined })
     return hasRows && open
   }
@@ -163,14 +172,14 @@ class Outliner {
     this.wanted.set(child, null)
     const nested = this.scope(child, deeper(scope.gutter, "  ┆ "), "subagent")
     this.nesting.add(child)
-    this.run(turnsOf(transcriptOf(this.snapshot, child)), [], nested, 0)
+    this.run(turnsOf(sessionIn(this.snapshot, child).transcript), [], nested, 0)
     this.nesting.delete(child)
   }
 
   private edit(row: EditRow, scope: RowScope, number: number): void {
     const { edit } = row.applied
-    const outer = isBlock(edit) ? blockAround(scope.projection, row.applied) : undefined
-    const isTakenIn = outer !== undefined && !this.seeking && !this.shape.folds.get(outer)
+    const outer = isBlock(edit) ? blockAround(scope.session, row.applied) : undefined
+    const isTakenIn = outer !== undefined && !this.searching && !this.shape.folds.get(outer)
     if (isTakenIn || !this.isAsked(row)) return
     const open = isByRule(edit) ? undefined : (this.shape.folds.get(row.id) ?? false)
     this.push(row, scope, number, open)
@@ -184,13 +193,13 @@ class Outliner {
   private branch(row: BranchRow, parent: RowScope, number: number, hasNext: boolean): void {
     const { node } = row
     const isOnPath = this.path.includes(node)
-    const open = node.deleted ? undefined : this.seeking || (this.shape.folds.get(row.id) ?? isOnPath)
+    const open = node.deleted ? undefined : this.searching || (this.shape.folds.get(row.id) ?? isOnPath)
     const gutter = `${parent.gutter}${hasNext || open ? "├" : "╰"}─`
     this.push(row, { ...parent, gutter, side: isOnPath ? "path" : "other" }, number, open)
     const count = this.items.length
     if (isOnPath) this.tip = count - 1
     if (open) this.node(node, deeper(parent.gutter, "│ "), number)
-    if (this.seeking && this.items.length === count && !this.matches?.(row)) this.items.pop()
+    if (this.searching && this.items.length === count && !this.matches?.(row)) this.items.pop()
   }
 
   private push(row: Row, scope: RowScope, number: number, open?: boolean): void {
@@ -206,10 +215,10 @@ class Outliner {
   }
 
   /** Only where the block's own row is listed to stand for it. */
-  private isInClosedBlock(key: Key, { projection, side }: RowScope): boolean {
+  private isInClosedBlock(key: Key, { session, side }: RowScope): boolean {
     const { filter, folds } = this.shape
-    if (side !== "path" || this.seeking || filter === "tools-only" || filter === "user-only") return false
-    const block = blockOver(projection, key)
+    if (side !== "path" || this.searching || filter === "tools-only" || filter === "user-only") return false
+    const block = blockOver(session, key)
     return block !== undefined && !folds.get(block)
   }
 }

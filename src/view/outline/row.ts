@@ -2,11 +2,14 @@ import {
   type Call,
   type Entry,
   entryTokens,
+  memoized,
+  orderOf,
   replyTokens,
   resultTokens,
   type Session,
   type SessionEdit,
   type StepEntry,
+  splitTurns,
 } from "../../core/index.ts"
 import type { BranchNode } from "./branch-nodes.ts"
 
@@ -62,8 +65,9 @@ export interface Turn {
 /** A run of rows that one session's edits apply to. */
 export interface RowScope {
   /** The session that a jump to these rows forks. */
-  readonly session: string
-  readonly projection: Session
+  readonly owner: string
+  /** Whose edits and figures they show: the current session for every row of the path. */
+  readonly session: Session
   /** `path` rows are what the current session holds, whichever ancestor they came from. */
   readonly side: "path" | "other" | "subagent"
   readonly gutter: string
@@ -123,3 +127,19 @@ const between = (start: number | undefined, end: number | undefined) =>
 
 export const hasFailed = (row: HistoryRow): boolean =>
   row.kind === "call" ? row.call.status === "error" : row.entry.kind === "step" && row.entry.status === "failed"
+
+export const turnsOf = (entries: readonly Entry[], from?: number, until?: number): Turn[] =>
+  splitTurns(entries, from, until).map((turn) => withRows(turn))
+
+const withRows = memoized((entries: readonly Entry[]): Turn => {
+  const rows: HistoryRow[] = []
+  for (const entry of entries) {
+    // V2 gives a copy a new time on delivery, so it takes that of the message before it.
+    const order = (entry.kind === "copy" && rows.at(-1)?.order) || orderOf(entry.key)
+    rows.push({ kind: "message", id: entry.key, order, entry })
+    if (entry.kind === "step")
+      for (const call of entry.calls) rows.push({ kind: "call", id: call.key, order, entry, call })
+  }
+  const [top] = rows
+  return { entries, head: top?.kind === "message" && top.entry.kind === "user" ? top : undefined, rows }
+})

@@ -1,8 +1,7 @@
 import {
+  type Call,
   cropEdits,
-  croppableResults,
   type Decision,
-  decisionsOf,
   droppableTurn,
   type Entry,
   isLocked,
@@ -18,25 +17,16 @@ import {
   type Tree,
   type TreeSnapshot,
 } from "../../core/index.ts"
-import { type Gauge, gaugeOf } from "./gauge.ts"
-
-const resultsIn = memoized((session: Session) => croppableResults(session, session.options.crop, session.directory))
-
-export const croppableIn = (snapshot: TreeSnapshot) => resultsIn(sessionIn(snapshot))
 
 /** Whether a mark on this result, or on this turn's user message, would crop something. */
-export function isMarkable(snapshot: TreeSnapshot, key: Key): boolean {
-  const result = croppableIn(snapshot).get(key)
-  return result ? !isLocked(result) : droppableTurn(sessionIn(snapshot), key) !== undefined
+export function isMarkable(session: Session, key: Key): boolean {
+  const result = session.croppable.get(key)
+  return result ? !isLocked(result) : droppableTurn(session, key) !== undefined
 }
 
-export const priceOfMarks = memoized((marks: ReadonlySet<Key>, snapshot: TreeSnapshot) => {
-  const session = sessionIn(snapshot)
-  return priceOf(session.sent, cropEdits(session, croppableIn(snapshot), [...marks]), session.model)
-})
-
-export const transcriptOf = (snapshot: TreeSnapshot, id = snapshot.current): readonly Entry[] =>
-  snapshot.transcripts.get(id) ?? NOT_LOADED
+export const priceOfMarks = memoized((marks: ReadonlySet<Key>, session: Session) =>
+  priceOf(session.sent, cropEdits(session, session.croppable, [...marks]), session.model),
+)
 
 const NOT_LOADED: readonly Entry[] = []
 
@@ -48,21 +38,12 @@ const sessionOf = memoized(
 
 type Parts = [string, SessionInfo | undefined, Tree, readonly Entry[], readonly Model[], Options, string]
 
+/** The current session, or another of the tree. One whose transcript is not loaded yet has no messages. */
 export function sessionIn(snapshot: TreeSnapshot, id = snapshot.current): Session {
-  const { tree, sessions, models, options, directory } = snapshot
-  return sessionOf(
-    tree.journalOf(id),
-    id,
-    sessions.get(id),
-    tree,
-    transcriptOf(snapshot, id),
-    models,
-    options,
-    directory,
-  )
+  const { tree, infos, models, options, directory } = snapshot
+  const transcript = snapshot.transcripts.get(id) ?? NOT_LOADED
+  return sessionOf(tree.journalOf(id), id, infos.get(id), tree, transcript, models, options, directory)
 }
-
-export const gaugeIn = (snapshot: TreeSnapshot): Gauge => gaugeOf(sessionIn(snapshot))
 
 export const treeSpend = memoized((snapshot: TreeSnapshot): number =>
   [snapshot.tree.id, ...snapshot.tree.branches.keys()].reduce(
@@ -86,7 +67,9 @@ export const sourcesListed = (snapshot: TreeSnapshot, opened: ReadonlySet<string
     ])
 
 /** Confirmed ones first, and the newest first among each. */
-export const decisionsIn = (snapshot: TreeSnapshot): Decision[] =>
-  decisionsOf(sessionIn(snapshot).edits)
-    .reverse()
-    .sort((a, b) => Number(b.confirmed) - Number(a.confirmed))
+export const decisionsIn = (session: Session): Decision[] =>
+  session.decisions.reverse().sort((a, b) => Number(b.confirmed) - Number(a.confirmed))
+
+/** Of the subagent that a call ran, once its messages are loaded. */
+export const subagentSpend = (snapshot: TreeSnapshot, call: Call | undefined): number | undefined =>
+  call?.child && snapshot.transcripts.has(call.child) ? sessionIn(snapshot, call.child).spend : undefined

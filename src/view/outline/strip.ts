@@ -12,8 +12,7 @@ import {
 } from "../../core/index.ts"
 import type { Role } from "../terminal/line.ts"
 import type { Filter } from "./filter.ts"
-import { durationOf, type HistoryRow, hasFailed } from "./row.ts"
-import { turnsOf } from "./turns.ts"
+import { durationOf, type HistoryRow, hasFailed, turnsOf } from "./row.ts"
 
 export type Scale = "duration" | "turns"
 

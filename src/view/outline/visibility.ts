@@ -5,7 +5,7 @@ import {
   nextUndo,
   ofKind,
   type PlacedRange,
-  type Projection,
+  type Session,
   type SessionEdit,
   type TreeSnapshot,
   textTokens,
@@ -18,7 +18,7 @@ import { sessionIn } from "./sessions.ts"
 export function editsOn({ row, scope }: Item): readonly SessionEdit[] {
   if (scope.side !== "path") return []
   if (!isHistory(row)) return editRowOf(row)?.edits.filter((applied) => applied.active) ?? []
-  const { by } = visibilityOf(scope.projection, row)
+  const { by } = visibilityOf(scope.session, row)
   return by ? [by] : []
 }
 
@@ -27,14 +27,14 @@ export const hidingEdit = (item: Item): SessionEdit | undefined =>
   editsOn(item).find(({ edit }) => edit.kind !== "note")
 
 /** Whether a plain undo would take this edit back anyway, along with the rest of its action. */
-export const isNextToUndo = ({ tree, current }: TreeSnapshot, applied: SessionEdit): boolean =>
-  nextUndo(tree, current, () => false)?.line === applied.line
+export const isNextToUndo = ({ tree, id }: Session, applied: SessionEdit): boolean =>
+  nextUndo(tree, id, () => false)?.line === applied.line
 
 /** All of a row's text, as stored or as the model is sent it. */
 export function wholeText(snapshot: TreeSnapshot, { row, scope }: Item, asSent: boolean): string {
   if (row.kind === "branch") return sessionIn(snapshot, row.node.session).name
   if (!isHistory(row)) return editRowOf(row)?.applied.edit.text ?? ""
-  const sent = asSent ? standIn(row, visibilityOf(scope.projection, row)) : undefined
+  const sent = asSent ? standIn(row, visibilityOf(scope.session, row)) : undefined
   return sent ?? (row.kind === "call" ? row.call.output : textOf(row.entry))
 }
 
@@ -45,7 +45,7 @@ export interface Visibility {
 }
 
 /** By index in the window: the outermost range over it. */
-const rangesOver = memoized(({ resolved }: Projection) => {
+const rangesOver = memoized(({ resolved }: Session) => {
   const over = new Map<number, PlacedRange>()
   for (const range of resolved.ranges) {
     if (range.absorbed) continue
@@ -60,39 +60,35 @@ const activeStubs = memoized(
 )
 
 /** The range that keeps this message from the model, if one does. */
-function hiddenBy(projection: Projection, key: Key): PlacedRange | undefined {
-  if (projection.resolved.ranges.length === 0) return undefined
-  const index = projection.windowIndex.indexOf(key) ?? -1
-  return projection.resolved.isHidden(index) ? rangesOver(projection).get(index) : undefined
+function hiddenBy(session: Session, key: Key): PlacedRange | undefined {
+  if (session.resolved.ranges.length === 0) return undefined
+  const index = session.windowIndex.indexOf(key) ?? -1
+  return session.resolved.isHidden(index) ? rangesOver(session).get(index) : undefined
 }
 
 const absorbedRanges = memoized(
-  ({ resolved }: Projection) =>
-    new Set(resolved.ranges.flatMap(({ applied, absorbed }) => (absorbed ? applied.id : []))),
+  ({ resolved }: Session) => new Set(resolved.ranges.flatMap(({ applied, absorbed }) => (absorbed ? applied.id : []))),
 )
 
 /** The block whose row stands for this message until it is opened. */
-export function blockOver(projection: Projection, key: Key): EditId | undefined {
-  const applied = hiddenBy(projection, key)?.applied
+export function blockOver(session: Session, key: Key): EditId | undefined {
+  const applied = hiddenBy(session, key)?.applied
   return applied && isBlock(applied.edit) ? applied.id : undefined
 }
 
 /** The wider block that has taken this one in. One that only overlaps it, or that flows around it, has not. */
-export function blockAround(projection: Projection, applied: SessionEdit): EditId | undefined {
+export function blockAround(session: Session, applied: SessionEdit): EditId | undefined {
   const { edit } = applied
-  return edit.kind === "range" && absorbedRanges(projection).has(applied.id)
-    ? blockOver(projection, edit.from)
-    : undefined
+  return edit.kind === "range" && absorbedRanges(session).has(applied.id) ? blockOver(session, edit.from) : undefined
 }
 
-export function visibilityOf(projection: Projection, row: HistoryRow): Visibility {
+export function visibilityOf(session: Session, row: HistoryRow): Visibility {
   if (row.entry.kind === "copy") return { state: "unsent" }
-  projection.windowIndex.indexAll()
-  if (projection.windowIndex.isCompacted(row.id))
-    return { state: "compacted", by: activeStubs(projection.edits).get(row.id) }
-  const range = hiddenBy(projection, row.id)
+  session.windowIndex.indexAll()
+  if (session.windowIndex.isCompacted(row.id)) return { state: "compacted", by: activeStubs(session.edits).get(row.id) }
+  const range = hiddenBy(session, row.id)
   if (range) return { state: "hidden", by: range.applied }
-  const stub = projection.resolved.stubs.get(row.id)
+  const stub = session.resolved.stubs.get(row.id)
   return stub ? { state: "stubbed", by: stub } : { state: "whole" }
 }
 

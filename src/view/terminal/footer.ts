@@ -1,10 +1,10 @@
-import { formatTokens, plural } from "../../core/index.ts"
+import { dotted, formatTokens, plural } from "../../core/index.ts"
 import { priceOfMarks } from "../outline/sessions.ts"
 import { cropModeOf, type View } from "../state.ts"
 import { wrap } from "./cells.ts"
 import { frameOf } from "./frame.ts"
 import { keyHint } from "./key-hints.ts"
-import { bold, clausesWithin, clip, dotted, gap, type Line, line, muted, rule, span, spread, widthOf } from "./line.ts"
+import { bold, clausesWithin, clip, gap, type Line, line, muted, rule, span, spread, widthOf } from "./line.ts"
 
 const NOTICE_GLYPHS: Record<string, string> = { success: "✓", warning: "⚠", error: "✗" }
 
@@ -28,13 +28,13 @@ function statusLine(view: View, width: number, position: string): Line {
 }
 
 function modeText(view: View): Line {
-  const { mode, shape, outline, snapshot } = view
+  const { mode, shape, outline, session } = view
   const crop = cropModeOf(view)
   const found = shape.query.trim() && muted(` · ${plural(outline.items.length, "row")}`)
   if (mode.kind === "search") return line(bold("/"), span(shape.query), span("▏", "primary"), found)
   if (mode.kind === "range") return [span("▌", "primary"), bold("Summarize"), muted(" · move to the other end")]
   if (!crop) return line(found && [bold("/"), span(shape.query), found])
-  const { freed, paysBackAfter } = priceOfMarks(crop.marks, snapshot)
+  const { freed, paysBackAfter } = priceOfMarks(crop.marks, session)
   const total = dotted(
     `${crop.marks.size} marked`,
     freed > 0 && `~${formatTokens(freed)} reclaimed`,

@@ -5,9 +5,8 @@ export interface Frame {
   /** Cells between the margins. */
   readonly width: number
   readonly lanes: "pills" | "sparkline" | "none"
-  /** The line on which the body starts, and how many it has. */
+  /** The line on which the body starts. */
   readonly top: number
-  readonly body: number
   /** The outline's part of the body. */
   readonly rows: { readonly width: number; readonly height: number }
   /** The inspector's or the help's. */
@@ -41,7 +40,7 @@ export function frameOf(view: Pick<View, "width" | "height" | "lanes" | "reader"
   const lanes = hasLanes ? fitting : "none"
   const top = HEAD + { none: 0, sparkline: 1, pills: 3 }[lanes]
   const body = Math.max(1, view.height - top - FOOT)
-  const frame = { width, lanes, top, body, rows: { width, height: body } } as const
+  const frame = { width, lanes, top, rows: { width, height: body } } as const
 
   if (kind === "help") {
     const height = Math.max(0, Math.min(Math.ceil(body * 0.7), body - 2))

@@ -1,5 +1,4 @@
-import { formatTokens } from "../../core/index.ts"
-import type { Band, Gauge } from "../outline/gauge.ts"
+import { type Band, formatTokens, type Gauge } from "../../core/index.ts"
 import { firstThatFits, type Line, line, muted, type Role, span } from "./line.ts"
 
 const BAND_ROLES: Record<Band, Role> = { low: "success", healthy: "success", filling: "warning", red: "error" }

@@ -1,9 +1,9 @@
-import { formatMoney, formatTokens, hasUsage, isStep, plural, promptTokens } from "../../core/index.ts"
+import { dotted, formatMoney, formatTokens, hasUsage, isStep, plural, promptTokens } from "../../core/index.ts"
 import { isHistory, roleOf } from "../outline/row.ts"
-import { gaugeIn, sessionIn, treeSpend } from "../outline/sessions.ts"
+import { treeSpend } from "../outline/sessions.ts"
 import { itemAt, type View } from "../state.ts"
 import { gaugeLine } from "./gauge.ts"
-import { bold, dotted, firstThatFits, gap, type Line, line, muted, span, spread, widthOf } from "./line.ts"
+import { bold, firstThatFits, gap, type Line, line, muted, span, spread, widthOf } from "./line.ts"
 
 const TITLES = { tree: "Context tree", consumers: "Consumers", decisions: "Decisions" }
 
@@ -19,32 +19,25 @@ function gaugeRoom(title: Line, width: number): number {
 
 export const headerLines = (view: View, width: number): Line[] => [titleLine(view, width), factsLine(view, width)]
 
-function titleLine({ snapshot, pane }: View, width: number): Line {
-  const branch = snapshot.tree.branches.get(snapshot.current)
+function titleLine({ session, pane }: View, width: number): Line {
+  const { branch, name, gauge } = session
   const where = branch
-    ? line(
-        span("⎇ ", "primary"),
-        span(sessionIn(snapshot, snapshot.current).name),
-        muted(` (${dotted(branch.status, branch.model?.id)})`),
-      )
-    : [span(sessionIn(snapshot, snapshot.current).name)]
+    ? [span("⎇ ", "primary"), span(name), muted(` (${dotted(branch.status, branch.model?.id)})`)]
+    : [span(name)]
   const title = line(bold(TITLES[pane.kind]), muted(" · "), where)
-  return spread(title, line(gap(1), gaugeLine(gaugeIn(snapshot), gaugeRoom(title, width))), width)
+  return spread(title, line(gap(1), gaugeLine(gauge, gaugeRoom(title, width))), width)
 }
 
 function factsLine(view: View, width: number): Line {
-  const { snapshot, shape, asSent } = view
+  const { snapshot, session, shape, asSent } = view
   const branches = snapshot.tree.branches.size
   const spend = treeSpend(snapshot)
   const flags = line(
     shape.filter !== "default" && [span(`filter: ${shape.filter}`), muted(" · ")],
     asSent && [span("as sent"), muted(" · ")],
-    snapshot.sessions.get(snapshot.current)?.revertedFrom && [span("OpenCode undo pending"), muted(" · ")],
+    session.info?.revertedFrom && [span("OpenCode undo pending"), muted(" · ")],
   )
-  const money =
-    branches > 0
-      ? `${formatMoney(sessionIn(snapshot, snapshot.current).spend)} here · ${formatMoney(spend)} tree`
-      : formatMoney(spend)
+  const money = branches > 0 ? `${formatMoney(session.spend)} here · ${formatMoney(spend)} tree` : formatMoney(spend)
   const facts = dotted(branches > 0 ? plural(branches, "branch", "branches") : "no branches", spend > 0 && money)
   const left = line(flags, muted(facts))
   const figure = view.pane.kind === "tree" ? promptFigure(view) : []

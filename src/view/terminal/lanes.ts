@@ -1,8 +1,7 @@
 import { countBelow, type Entry, formatDuration, hasUsage, memoized, promptTokens } from "../../core/index.ts"
+import { focusOn, stripIn } from "../layout.ts"
 import { foldedTurn, isHistory } from "../outline/row.ts"
-import { transcriptOf } from "../outline/sessions.ts"
 import { LANES, type Lane, type Mark, type Strip } from "../outline/strip.ts"
-import { focusOn, stripIn } from "../settle.ts"
 import { itemAt, type View } from "../state.ts"
 import { type Frame, LANE_LABEL, LANE_LEGEND, stripWidth } from "./frame.ts"
 import { keyHint } from "./key-hints.ts"
@@ -24,7 +23,7 @@ export function laneLines(view: View, frame: Frame): Line[] {
   )
   const focus = focusOn(strip, view)
   const item = itemAt(view)
-  const isSpan = item !== undefined && item.open === false && foldedTurn(item) !== undefined
+  const isSpan = item?.open === false && foldedTurn(item) !== undefined
 
   const legends = legendOf(view, strip)
   const lanes = LANES.map((lane, place) => {
@@ -84,7 +83,7 @@ const samplesOf = memoized((entries: readonly Entry[], width: number) => {
 })
 
 function sparkline(view: View, width: number): Line {
-  const samples = samplesOf(transcriptOf(view.snapshot), Math.max(0, width - LANE_LABEL))
+  const samples = samplesOf(view.session.transcript, Math.max(0, width - LANE_LABEL))
   const item = itemAt(view)
   const time = item?.scope.side === "path" && isHistory(item.row) ? item.row.entry.created : undefined
   const cursor = time === undefined ? -1 : countBelow(samples, time, ({ created }) => created)

@@ -33,9 +33,6 @@ type Absent = false | undefined | null | 0 | ""
 /** A line from parts, of which some may not apply. */
 export const line = (...parts: readonly (Span | Line | Absent)[]): Line => parts.flatMap((part) => part || [])
 
-/** `a · b · c`, from the facts that apply. */
-export const dotted = (...facts: readonly (string | Absent)[]): string => facts.filter(Boolean).join(" · ")
-
 export const widthOf = (spans: Line): number => spans.reduce((sum, { text }) => sum + cellsIn(text), 0)
 
 /** Cut to `width` cells, with `…` where something is missing. */

@@ -1,11 +1,19 @@
-import { bodyOf, type Decision, formatTime, formatTokens, sumOf, type TreeSnapshot } from "../../core/index.ts"
+import {
+  bodyOf,
+  type Decision,
+  dotted,
+  formatTime,
+  formatTokens,
+  type Session,
+  sumOf,
+  type TreeSnapshot,
+} from "../../core/index.ts"
 import { decisionsIn, type ListedSource, sourcesListed } from "../outline/sessions.ts"
 import { clamp, type View } from "../state.ts"
 import { wrap } from "./cells.ts"
 import { frameOf } from "./frame.ts"
 import {
   bold,
-  dotted,
   fit,
   gap,
   type Line,
@@ -60,8 +68,8 @@ function consumerLines(snapshot: TreeSnapshot, opened: ReadonlySet<string>, curs
   ]
 }
 
-function decisionLines(snapshot: TreeSnapshot, cursor: number, width: number): Listed[] {
-  const decisions = decisionsIn(snapshot)
+function decisionLines(session: Session, cursor: number, width: number): Listed[] {
+  const decisions = decisionsIn(session)
   if (decisions.length === 0) return [{ line: [muted("No decisions on this path yet. /merge on a branch makes one.")] }]
   return decisions.flatMap((decision, index) => {
     const isFirst = decisions[index - 1]?.confirmed !== decision.confirmed
@@ -105,7 +113,7 @@ function listWindow(view: View): Listed[] {
   const all =
     pane.kind === "consumers"
       ? consumerLines(snapshot, pane.opened, pane.index, width)
-      : decisionLines(snapshot, pane.index, width)
+      : decisionLines(view.session, pane.index, width)
   const isCursor = ({ index }: Listed) => index === pane.index
   const top = clamp(all.findLastIndex(isCursor) + 2 - height, 0, all.findIndex(isCursor))
   return all.slice(top, top + height)

@@ -1,8 +1,11 @@
+import { dotted, formatTokens, memoized, type TreeSnapshot } from "../../core/index.ts"
+import { type Fact, facetsOf } from "../outline/facets.ts"
+import type { Item } from "../outline/row.ts"
 import { itemAt, type View } from "../state.ts"
+import { wrap } from "./cells.ts"
 import type { Frame } from "./frame.ts"
 import { helpLines } from "./help.ts"
-import { inspectorLines } from "./inspector.ts"
-import { dotted, type Line } from "./line.ts"
+import { bold, fit, type Line, line, muted, rule, span, widthOf } from "./line.ts"
 
 /** Every line of the pane that scrolls: the help, or the inspector. */
 export function readerLines(view: View, width: number): readonly Line[] {
@@ -11,7 +14,7 @@ export function readerLines(view: View, width: number): readonly Line[] {
   return item ? inspectorLines(item, view.snapshot, width, view.asSent) : []
 }
 
-/** The lines on show, and where they are in the whole. Clamped here, so that a resize cannot strand the window. */
+/** The lines on show, and where they are in the whole. Clamped here, so that a resize cannot leave the window past the end. */
 export function readerWindow(
   view: View,
   { place, width, height }: Frame["reader"],
@@ -25,3 +28,33 @@ export function readerWindow(
     position: all.length > height ? dotted(`${first + 1}–${first + lines.length} of ${all.length}`, section) : "",
   }
 }
+
+const NAME_COLUMN = 9
+/** More than the hosts let a result be. Copying gives the rest. */
+const MOST_CHARS = 100_000
+
+export const inspectorLines = memoized(
+  (item: Item, snapshot: TreeSnapshot, width: number, asSent: boolean): readonly Line[] =>
+    facetsOf(snapshot, item, asSent).flatMap(([title, body]) => {
+      const lines = typeof body === "string" ? textLines(body, width) : factLines(body ?? [], width)
+      const heading = [bold(title), span(" ")]
+      return lines.length > 0 ? [line(heading, rule(width - widthOf(heading))), ...lines] : []
+    }),
+)
+
+function textLines(text: string, width: number): Line[] {
+  if (text === "") return []
+  const lines = wrap(text.slice(0, MOST_CHARS), width).map((part) => [span(part)])
+  return text.length > MOST_CHARS
+    ? [...lines, [muted(`… ${formatTokens(text.length - MOST_CHARS)} more characters`)]]
+    : lines
+}
+
+const factLines = (facts: readonly Fact[], width: number): Line[] =>
+  facts.flatMap(([name, value]) =>
+    value
+      ? wrap(value, width - NAME_COLUMN).map((part, place) =>
+          line(fit([muted(place ? "" : name)], NAME_COLUMN), span(part)),
+        )
+      : [],
+  )

@@ -2,6 +2,7 @@ import {
   argumentExcerpt,
   type BranchStatus,
   bodyOf,
+  dotted,
   type Entry,
   editCount,
   excerpt,
@@ -11,17 +12,16 @@ import {
   mainArgument,
   mediaIn,
   memoized,
-  type Projection,
   plural,
   projectPath,
   type TreeSnapshot,
   totalFreed,
 } from "../../core/index.ts"
-import { ownSize } from "../outline/digest.ts"
+import { ownSize } from "../outline/branch-nodes.ts"
 import { type BranchRow, type CallRow, type EditRow, type Item, type MessageRow, textOf } from "../outline/row.ts"
-import { sessionIn } from "../outline/sessions.ts"
+import { sessionIn, subagentSpend } from "../outline/sessions.ts"
 import { standIn, visibilityOf } from "../outline/visibility.ts"
-import { dotted, type Line, line, muted, type Role, type Span, span } from "./line.ts"
+import { type Line, line, muted, type Role, type Span, span } from "./line.ts"
 
 /** What a row says, before it is given its gutter and columns. */
 export interface RowText {
@@ -45,7 +45,7 @@ const gistOf = (entry: Entry) =>
 
 export function messageText({ row, scope }: Item<MessageRow>, { asSent, width }: Look): RowText {
   const { entry } = row
-  const visibility = visibilityOf(scope.projection, row)
+  const visibility = visibilityOf(scope.session, row)
   const isRead = visibility.state === "whole" && scope.side === "path"
   const text = excerpt((asSent ? standIn(row, visibility) : undefined) ?? gistOf(entry), width)
   const words = (prefix?: string | false, style?: Span["style"]) =>
@@ -68,7 +68,7 @@ export function messageText({ row, scope }: Item<MessageRow>, { asSent, width }:
 
 export function callText({ row, scope }: Item<CallRow>, { snapshot, asSent, width }: Look): RowText {
   const { call } = row
-  const visibility = visibilityOf(scope.projection, row)
+  const visibility = visibilityOf(scope.session, row)
   const isRead = visibility.state === "whole" && scope.side === "path"
   const main = mainArgument(call)
   const argument = argumentExcerpt(
@@ -76,8 +76,7 @@ export function callText({ row, scope }: Item<CallRow>, { snapshot, asSent, widt
     Math.max(24, Math.floor(width / 2)),
   )
   const result = (asSent ? standIn(row, visibility) : undefined) ?? gist(call.output, snapshot.directory)
-  const spend =
-    call.child !== undefined && snapshot.transcripts.has(call.child) && sessionIn(snapshot, call.child).spend
+  const spend = subagentSpend(snapshot, call)
   return {
     glyph: span("⚙", call.status === "error" ? "error" : "warning"),
     words: line(
@@ -104,16 +103,10 @@ const totalsOf = memoized((batch: EditRow["edits"]) => {
   return { freed: totalFreed(edits), count: editCount(edits, "block") }
 })
 
-/** Why an edit does nothing now, if it does not. */
-function lapseOf({ applied, edits }: EditRow, { windowIndex }: Projection): string | undefined {
-  if (!applied.active) return "undone"
-  return edits.some((one) => windowIndex.reaches(one)) ? undefined : "no longer applies"
-}
-
 export function editText({ row, scope }: Item<EditRow>, { width }: Look): RowText {
   const { edit, line: made } = row.applied
   const { freed, count } = totalsOf(row.edits)
-  const lapse = lapseOf(row, scope.projection)
+  const lapse = scope.session.lapseOf(row.edits)
   const words = (title: string, detail = "") => {
     const remark = lapse ?? excerpt(detail, width)
     const isRead = !lapse && scope.side === "path"
@@ -153,8 +146,7 @@ const STATUS_ROLES: Record<BranchStatus, Role> = {
 
 export function branchText({ row: { node } }: Item<BranchRow>, { snapshot }: Look): RowText {
   const { session, branch, deleted } = node
-  const transcript = branch && snapshot.transcripts.get(session)
-  const size = transcript && ownSize(transcript, node.from)
+  const size = ownSize(snapshot, node)
   const spend = sessionIn(snapshot, session).spend
   const facts = dotted(
     deleted ? "deleted" : (branch?.status ?? "trunk"),

@@ -44,7 +44,7 @@ function emptyText({ shape, snapshot }: View): string {
 function rowLine(view: View, item: Item, width: number, isCursor: boolean): Line {
   const { snapshot, shape, asSent } = view
   const { row, scope } = item
-  const digest = isHistory(row) ? digestOf(snapshot, { ...item, row }, shape.filter) : undefined
+  const digest = isHistory(row) ? digestOf({ ...item, row }, shape.filter) : undefined
   const { glyph, words, figure } = textFor(item, { snapshot, asSent, width })
   const label = snapshot.tree.labels.get(row.id)
   const start = line(
@@ -109,7 +109,7 @@ function markOf(view: View, item: Item): Line {
   if (crop.marks.has(row.id)) return [muted("["), span("✂", "error"), muted("] ")]
   if (turn?.head && crop.marks.has(turn.head.id)) return [span(" ✂  ", "error")]
   const isUnit = crop.unit === "turn" ? headsTurn(item) : row.kind === "call"
-  return [isUnit && isMarkable(view.snapshot, row.id) ? muted("[ ] ") : gap(4)]
+  return [isUnit && isMarkable(view.session, row.id) ? muted("[ ] ") : gap(4)]
 }
 
 function flagsOf({ failed, big, cropped, pinned, misses }: Digest, counts: boolean): Line {
@@ -145,7 +145,7 @@ function hintFor(view: View, item: Item): Line {
   }
   if (hidingEdit(item)) return keyHint(commands, "undo", "restore")
   if (open !== undefined) return keyHint(commands, "fold_toggle", open ? "fold" : "open")
-  const isWhole = row.kind === "call" && scope.side === "path" && visibilityOf(scope.projection, row).state === "whole"
-  const canCrop = isWhole && row.call.status !== "running" && !scope.projection.resolved.pins.has(row.id)
+  const isWhole = row.kind === "call" && scope.side === "path" && visibilityOf(scope.session, row).state === "whole"
+  const canCrop = isWhole && row.call.status !== "running" && !scope.session.resolved.pins.has(row.id)
   return canCrop ? keyHint(commands, "mark", "crop") : []
 }

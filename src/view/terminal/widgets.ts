@@ -1,56 +1,57 @@
 /** What the plugin shows around the host's own chat. */
 
 import {
-  decisionsOf,
+  dotted,
   formatMoney,
   formatTokens,
+  hiddenIn,
   isPruning,
   overheadOf,
   plural,
-  type TreeSnapshot,
+  type Session,
+  type SessionInfo,
+  sessionName,
   textTokens,
   totalFreed,
 } from "../../core/index.ts"
-import { gaugeIn, sessionIn, transcriptOf } from "../outline/sessions.ts"
 import { gaugeBar, gaugeFigure, gaugeLine } from "./gauge.ts"
-import { bold, clip, dotted, firstThatFits, type Line, line, muted, span, widthOf } from "./line.ts"
+import { bold, clip, firstThatFits, type Line, line, muted, span, widthOf } from "./line.ts"
 
 const LONGEST_NAME = 24
 
-export function promptGauge(snapshot: TreeSnapshot, width: number): Line[] {
-  if (transcriptOf(snapshot).length === 0) return []
-  const gauge = gaugeLine(gaugeIn(snapshot), width)
-  const name = snapshot.tree.branches.get(snapshot.current)?.name
+export function promptGauge(session: Session, width: number): Line[] {
+  if (session.transcript.length === 0) return []
+  const gauge = gaugeLine(session.gauge, width)
+  const name = session.branch?.name
   const branch = name ? line(span("⎇ ", "primary"), clip([span(name)], LONGEST_NAME), muted(" · ")) : []
   return [widthOf(branch) + widthOf(gauge) <= width ? line(branch, gauge) : gauge]
 }
 
-export function sidebarCard(snapshot: TreeSnapshot, width: number): Line[] {
-  const { hidden, edits, windowIndex } = sessionIn(snapshot)
-  const branch = snapshot.tree.branches.get(snapshot.current)
-  const hiding = edits.filter(
-    (applied) => applied.active && applied.edit.freed > 0 && windowIndex.reaches(applied),
-  ).length
-  const records = decisionsOf(edits).filter(({ confirmed }) => confirmed).length
-  const branches = snapshot.tree.branches.size
+export function sidebarCard(session: Session, width: number, parent?: SessionInfo): Line[] {
+  const { tree, branch } = session
+  const hidden = hiddenIn(session)
+  const records = session.decisions.filter(({ confirmed }) => confirmed).length
+  const branches = tree.branches.size
   const lines = [
     [bold("Context tree"), muted("  /tree")],
-    gaugeLine(gaugeIn(snapshot), width),
-    branch && [span("⎇ ", "primary"), span(sessionIn(snapshot, snapshot.current).name), muted(` · ${branch.status}`)],
-    branch && [muted(`  from "${sessionIn(snapshot, branch.parent).name}"`)],
+    gaugeLine(session.gauge, width),
+    branch && [span("⎇ ", "primary"), span(session.name), muted(` · ${branch.status}`)],
+    branch && [muted(`  from "${sessionName(tree, branch.parent, parent)}"`)],
     !branch && branches > 0 && [span("⎇ ", "primary"), span(plural(branches, "branch", "branches"))],
-    hiding > 0 && [span("✂ ", "info"), span(`${plural(hiding, "edit")} · ~${formatTokens(hidden)} hidden`)],
+    hidden.edits > 0 && [
+      span("✂ ", "info"),
+      span(`${plural(hidden.edits, "edit")} · ~${formatTokens(hidden.tokens)} hidden`),
+    ],
     records > 0 && [span("◆ ", "primary"), span(plural(records, "decision"))],
   ]
   return lines.flatMap((text) => (text ? [clip(text, width)] : []))
 }
 
 /** What the next request saves, net of our own note, tools and ids. With no saving, how full the window is. */
-export function pruneStatus(snapshot: TreeSnapshot, width: number): Line[] {
-  if (transcriptOf(snapshot).length === 0) return []
-  const projection = sessionIn(snapshot)
-  const { tokens, window } = gaugeIn(snapshot)
-  const saved = projection.hidden - overheadOf(projection.sent)
+export function pruneStatus(session: Session, width: number): Line[] {
+  if (session.transcript.length === 0) return []
+  const { tokens, window } = session.gauge
+  const saved = session.hidden - overheadOf(session.sent)
   const [head, detail] =
     saved > 0
       ? [`prune −${Math.max(1, Math.round((saved / (tokens + saved)) * 100))}%`, `${formatTokens(saved)} saved`]
@@ -59,11 +60,10 @@ export function pruneStatus(snapshot: TreeSnapshot, width: number): Line[] {
 }
 
 /** The last prune or trim that is still in force, and the session's account so far. */
-export function summaryCard(snapshot: TreeSnapshot, width: number): Line[] {
-  const { edits, windowIndex } = sessionIn(snapshot)
-  const live = edits.filter((applied) => applied.active && isPruning(applied.line) && windowIndex.reaches(applied))
+export function summaryCard(session: Session, width: number): Line[] {
+  const live = session.liveEdits.filter(({ line }) => isPruning(line))
   const made = live.at(-1)?.line
-  const gauge = gaugeIn(snapshot)
+  const gauge = session.gauge
   const usage = line(gaugeBar(gauge, Math.min(20, Math.floor(width / 4))), span(` ${gaugeFigure(gauge)}`))
   const edge = span("▎", "info")
   if (!made) return [clip(line(edge, span("Nothing is pruned in this session  "), usage), width)]
@@ -72,7 +72,7 @@ export function summaryCard(snapshot: TreeSnapshot, width: number): Line[] {
   const after = batch.reduce((sum, edit) => sum + textTokens(edit.text ?? ""), 0)
   const before = after + totalFreed(batch)
   const title = made.type === "prune.applied" ? `Pruned: ${made.data.topic}` : "Trimmed old tool results"
-  const { model, savings } = sessionIn(snapshot)
+  const { model, savings } = session
   const { net } = savings
   const amount = model?.prices?.input
     ? formatMoney((Math.abs(net) * model.prices.input) / 1e6)

@@ -40,6 +40,10 @@ export class Terminal implements AsyncDisposable {
     this.answerQueries()
   }
 
+  get pid(): number {
+    return this.child.pid
+  }
+
   /** The exit code, once the program ends. */
   get exited(): Promise<number> {
     return this.child.exited

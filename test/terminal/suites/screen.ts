@@ -42,6 +42,23 @@ export function screen(desk: Desk): void {
     await tui.waitFor("⚑ qugg")
   })
 
+  test("keys and pastes do not reach the prompt behind the screen, which keeps its draft", async () => {
+    const { tui } = desk
+    await desk.begin(["a question", "an answer"])
+    await tui.type("draft")
+    await desk.openTree()
+    await tui.press("m")
+    await tui.waitFor("Label (blank")
+    await tui.press("escape")
+    await tui.waitForGone("Label (blank")
+    await tui.type("xw\x1b[200~pasted\x1b[201~")
+    await tui.press("q")
+    await tui.waitFor("Build ·")
+    await tui.type("ed")
+    await tui.waitFor(/┃ +drafted *$/m)
+    await tui.press("ctrl+u")
+  })
+
   test("the inspector, copying, consumers and the mouse work on a real request's parts", async () => {
     const { tui } = desk
     await withFatResult()

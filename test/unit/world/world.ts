@@ -1,4 +1,4 @@
-// The real server half, TUI keeper, channel protocol and journal files, over a host in memory and a scripted user.
+// The real server half, the TUI's journal service, channel protocol and journal files, over a host in memory and a scripted user.
 import { join } from "node:path"
 import type { App } from "../../../src/app/app.ts"
 import { runCommand, runIntent } from "../../../src/app/commands/run.ts"

@@ -1,7 +1,9 @@
 import type { TuiPluginApi } from "@opencode-ai/plugin/tui"
 import {
+  createMemo,
   createRenderEffect,
   createRoot,
+  createSignal,
   type Element,
   onCleanup,
   untrack,
@@ -16,9 +18,8 @@ import {
   sidebarWidth,
   type Theme,
 } from "../../../tui/shell.ts"
+import { cover } from "./cover.ts"
 import { dialogsOf } from "./shell-dialogs.ts"
-
-const PAGE = "ctree"
 
 /** The agent, model and provider that the prompt names on the gauge's line. */
 const PROMPT_LABELS = 42
@@ -31,10 +32,11 @@ const SLOTS: Record<string, { places: Place[]; width(columns: number): number; m
 }
 
 export function shellOf(api: TuiPluginApi): Shell {
-  let page: (() => Element) | undefined
-  api.route.register([{ name: PAGE, render: () => page && untrack(page) }])
+  const [page, setPage] = createSignal<{ build(): Element } | undefined>(undefined)
+  const closePage = () => void setPage(undefined)
+  const session = () => (page() ? undefined : routedSession())
 
-  function session(): string | undefined {
+  function routedSession(): string | undefined {
     const route = api.route.current
     const id = route.name === "session" && "params" in route ? route.params?.sessionID : undefined
     return typeof id === "string" ? id : undefined
@@ -51,13 +53,14 @@ export function shellOf(api: TuiPluginApi): Shell {
         return dispose
       }),
     session,
-    showSession: (sessionID) => api.route.navigate("session", { sessionID }),
+    showSession(sessionID) {
+      closePage()
+      api.route.navigate("session", { sessionID })
+    },
 
     showPage(build) {
-      const sessionID = session()
-      page = build
-      api.route.navigate(PAGE)
-      return () => (sessionID ? api.route.navigate("session", { sessionID }) : api.route.navigate("home"))
+      setPage({ build })
+      return closePage
     },
 
     addWidgets(build) {
@@ -73,12 +76,20 @@ export function shellOf(api: TuiPluginApi): Shell {
         }
         return [slot, () => untrack(render)]
       })
-      api.slots.register({ slots: Object.fromEntries(slots) })
+      const app = () => {
+        // The user can go to another session from over the page.
+        const routed = createMemo(routedSession)
+        createRenderEffect(() => [routed(), closePage()])
+        return cover(api, () => page()?.build)
+      }
+      api.slots.register({ slots: { ...Object.fromEntries(slots), app: () => untrack(app) } })
     },
 
     addKeys: (scope, bindings) =>
       addLayer(() => ({
         ...KEY_LAYERS[scope],
+        // A question that arrives under the page brings a mode of its own.
+        ...(scope === "page" && { mode: undefined, enabled: () => !api.ui.dialog.open }),
         bindings: bindings().map(({ key, run }) => ({ key, cmd: () => run() !== false })),
       })),
 

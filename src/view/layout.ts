@@ -1,6 +1,5 @@
 import { type Outline, outlineOf } from "./outline/outline.ts"
 import { foldedTurn, type Item, isHistory } from "./outline/row.ts"
-import { transcriptOf } from "./outline/sessions.ts"
 import { type Extent, type Strip, stripOf, windowStart } from "./outline/strip.ts"
 import { type Cursor, clamp, itemAt, type View } from "./state.ts"
 import { frameOf, stripWidth } from "./terminal/frame.ts"
@@ -10,7 +9,7 @@ const PROSE_CHROME = 5
 const SCROLL_OFF = 2
 
 /** Brings what is derived into line after any change: the outline, the cursor in it, and both windows. */
-export function settle(view: View): View {
+export function layOut(view: View): View {
   const frame = frameOf(view)
   const marking = view.mode.kind === "search" ? view.shape.marking : view.mode.kind !== "browse"
   const shape = marking === view.shape.marking ? view.shape : { ...view.shape, marking }
@@ -22,14 +21,14 @@ export function settle(view: View): View {
   const top = scrolled(cursor.top + index - cursor.index, index, frame.rows.height, outline.items.length)
   const on = cursor.following ? outline.items[index] : cursor.on
   const reader = outline.items[index]?.row.id === itemAt(view)?.row.id ? view.reader : rewound(view.reader)
-  const settled = { ...view, shape, outline, reader, cursor: { ...cursor, index, top, on } }
+  const placed = { ...view, shape, outline, reader, cursor: { ...cursor, index, top, on } }
 
-  const strip = frame.lanes === "pills" ? stripIn(settled) : undefined
-  if (!strip) return settled
+  const strip = frame.lanes === "pills" ? stripIn(placed) : undefined
+  if (!strip) return placed
   const start = cursor.following
     ? windowStart(strip, undefined, undefined, stripWidth(frame))
-    : windowStart(strip, focusOn(strip, settled), view.lanes.start, stripWidth(frame))
-  return { ...settled, lanes: { ...view.lanes, start } }
+    : windowStart(strip, focusOn(strip, placed), view.lanes.start, stripWidth(frame))
+  return { ...placed, lanes: { ...view.lanes, start } }
 }
 
 /** The inspector starts each row at its top. */
@@ -38,9 +37,9 @@ const rewound = (reader: View["reader"]): View["reader"] => (reader.kind === "he
 /** The cursor's own row or, if that is hidden, the nearest one before it in its session. */
 function relocate({ on, following }: Cursor, { items, tip }: Outline): number {
   if (following || !on) return Math.min(tip, Math.max(0, items.length - 1))
-  const same = items.findIndex((item) => item.row.id === on.row.id && item.scope.session === on.scope.session)
+  const same = items.findIndex((item) => item.row.id === on.row.id && item.scope.owner === on.scope.owner)
   if (same >= 0) return same
-  const isBeside = ({ row, scope }: Item) => row.kind !== "branch" && scope.session === on.scope.session
+  const isBeside = ({ row, scope }: Item) => row.kind !== "branch" && scope.owner === on.scope.owner
   const before = items.findLastIndex((item) => isBeside(item) && item.row.order <= on.row.order)
   const after = before < 0 ? items.findIndex(isBeside) : before
   return after < 0 ? Math.max(0, items.length - 1) : after
@@ -54,8 +53,8 @@ function scrolled(top: number, index: number, height: number, count: number): nu
 /** Rows kept between the cursor and an edge. */
 export const scrollOff = (height: number): number => Math.min(SCROLL_OFF, Math.floor((height - 1) / 2))
 
-export const stripIn = ({ snapshot, shape, lanes }: View): Strip | undefined =>
-  lanes.scale === "off" ? undefined : stripOf(transcriptOf(snapshot), shape.filter, lanes.scale)
+export const stripIn = ({ session, shape, lanes }: View): Strip | undefined =>
+  lanes.scale === "off" ? undefined : stripOf(session.transcript, shape.filter, lanes.scale)
 
 /** The cells of the cursor's event, or of every event in its folded turn. */
 export function focusOn({ cells }: Strip, view: View): Extent | undefined {

@@ -1,20 +1,16 @@
-import {
-  type ContextSize,
-  type Entry,
-  formatTokens,
-  hasUsage,
-  type Model,
-  memoized,
-  promptTokens,
-  type Session,
-  sourcesIn,
-  startsTurn,
-  usageTokens,
-} from "../../core/index.ts"
+import { formatTokens } from "../format.ts"
+import { memoized } from "../memo.ts"
+import type { Model } from "../model.ts"
+import type { Session } from "../session.ts"
+import { type Entry, startsTurn } from "../transcript/entry.ts"
+import { hasUsage, promptTokens, usageTokens } from "../transcript/tokens.ts"
+import { sourcesIn } from "./consumers.ts"
+import type { ContextSize } from "./size.ts"
 
 export const BANDS = ["low", "healthy", "filling", "red"] as const
 export type Band = (typeof BANDS)[number]
 
+/** How full the context is, and which way it is going. The prompt, the sidebar and the screen all draw this one. */
 export interface Gauge extends ContextSize {
   /** Zero when the host does not know it. */
   readonly window: number

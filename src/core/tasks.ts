@@ -17,3 +17,13 @@ export function coalesced(task: () => Promise<void>, onError: (error: unknown) =
   }
   return run
 }
+
+/** Runs tasks with the same key one after another. One that fails does not hold up the next. */
+export function taskQueue(): <T>(key: string, task: () => Promise<T>) => Promise<T> {
+  const newest = new Map<string, Promise<unknown>>()
+  return (key, task) => {
+    const run = newest.get(key)?.then(task, task) ?? task()
+    newest.set(key, run)
+    return run.finally(() => newest.get(key) === run && newest.delete(key))
+  }
+}
