@@ -1,25 +1,23 @@
-import { resolve } from "node:path"
 import { parseArgs } from "node:util"
 import { messageOf } from "../src/app/errors.ts"
-import { cost } from "./cost/command.ts"
-import { CHART, writeSection } from "./page.ts"
+import { COST_FLAGS, COST_HELP, cost } from "./cost/command.ts"
+import { writeSection } from "./page.ts"
 import { PARTS, speed } from "./speed/command.ts"
 
-const USAGE = `Usage: npm run bench -- cost FOLDER|FILE... [--chart FILE.svg] [--write]
+const USAGE = `Usage: npm run bench -- cost FOLDER|FILE... [FLAG...]
        npm run bench -- speed [PART...] [--write]
 
   cost     Replays "opencode export" files through OpenCode V2 with the plugin off and on, and prints the bill.
   speed    Times the plugin. It is the default. Parts: ${Object.keys(PARTS).join(", ")}.
-  --chart  Draws the size of each request of the longest session.
-  --write  Also puts the figures in docs/performance.md.`
+  --write  Also puts the figures in docs/performance.md.
 
-/** npm runs scripts in the package's folder, and says here where the user was. */
-const located = (path: string) => resolve(process.env.INIT_CWD ?? ".", path)
+Flags of cost:
+${COST_HELP}`
 
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { chart: { type: "string" }, write: { type: "boolean" }, help: { type: "boolean", short: "h" } },
+    options: { ...COST_FLAGS, write: { type: "boolean" }, help: { type: "boolean", short: "h" } },
   })
   const [command = "speed", ...rest] = positionals
   function show(section: string, text: string) {
@@ -28,9 +26,8 @@ async function main(): Promise<void> {
   }
   if (values.help) return console.log(USAGE)
   if (command === "speed") return speed(rest, show)
-  if (command !== "cost" || rest.length === 0) throw new Error(USAGE)
-  const chart = values.chart ? located(values.chart) : values.write ? CHART : undefined
-  show("cost", await cost(rest.map(located), chart))
+  if (command !== "cost" || (rest.length === 0 && !values.scenarios)) throw new Error(USAGE)
+  show("cost", await cost(rest, values))
 }
 
 await main().catch((error) => {

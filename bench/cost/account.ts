@@ -1,62 +1,70 @@
-import { posix } from "node:path"
-import { pathsOf } from "../../src/core/call.ts"
-import type { Call } from "../../src/core/entry.ts"
-import { type ProviderRequest, startsWith } from "../../test/rig/index.ts"
-import type { RecordedCall, RecordedStep } from "./script.ts"
+import type { Bill } from "../../test/rig/provider/billing.ts"
+import { MODELS, type ModelName } from "../../test/rig/provider/models.ts"
+import { type Block, blocksOf, initiatorOf } from "../../test/rig/provider/prompt.ts"
+import type { Prompt } from "../../test/rig/provider/types.ts"
+import { sum } from "../table.ts"
+import type { Actor, PlayedStep } from "./actor.ts"
 
-/** Against the price of plain input. */
-export const RATES = { read: 0.1, write: 1.25 }
-
-/** What one replay of a session came to. */
+/** What one replay of a session came to. Money is in dollars. */
 export interface Account {
-  /** In tokens at the plain input price. */
-  readonly bill: number
-  /** The size of each request, in tokens. */
-  readonly sizes: readonly number[]
-  /** Requests that did not start with the one before. */
-  readonly breaks: number
-  /** Steps that changed a file which had been read. */
-  readonly edits: number
-  /** Those of them for which no read of the file was left in the request. */
-  readonly blindEdits: number
+  /** Every prompt, and the output of compactions and added steps. */
+  bill: number
+  /** The output of the script's own steps, which no plugin changes. */
+  scriptOutput: number
+  /** The size of each request but the compactions, in tokens. */
+  sizes: number[]
+  /** Requests that did not start with the one before, those after a compaction aside. */
+  breaks: number
+  compactions: number
+  /** Steps for repeated reads and prunes. */
+  addedSteps: number
+  /** Requests that Copilot would count as the user's though they follow a tool step. */
+  premiumSteps: number
+  edits: Actor["edits"]
+  /** The net saving that the plugin's report claims. */
+  reported?: number
 }
 
-/** Each request is the one that its step answered. */
-export function accountOf(requests: readonly ProviderRequest[], steps: readonly RecordedStep[]): Account {
-  let bill = 0
-  for (const { usage } of requests) {
-    if (usage) bill += usage.input + usage.cacheRead * RATES.read + usage.cacheWrite * RATES.write
+/** Adds up the requests of one replay. */
+export class Meter {
+  private readonly totals = { bill: 0, scriptOutput: 0, breaks: 0, compactions: 0, addedSteps: 0, premiumSteps: 0 }
+  private readonly sizes: number[] = []
+  private previous: readonly Block[] = []
+  private midTurn = false
+
+  /** `step` is what answered the request, and nothing for a compaction. */
+  add(request: Prompt, cost: Bill["cost"], step: PlayedStep | undefined): void {
+    const { totals } = this
+    totals.bill += cost.prompt
+    totals[step && !step.added ? "scriptOutput" : "bill"] += cost.output
+    if (!step) {
+      totals.compactions++
+      this.previous = []
+      this.midTurn = false
+      return
+    }
+    const blocks = blocksOf(request)
+    this.sizes.push(sum(blocks.map(({ tokens }) => tokens)))
+    if (this.previous.some(({ identity }, index) => identity !== blocks[index]?.identity)) totals.breaks++
+    if (step.added) totals.addedSteps++
+    if (this.midTurn && initiatorOf(request) === "user") totals.premiumSteps++
+    this.previous = blocks
+    this.midTurn = step.calls.length > 0
   }
-  return {
-    bill,
-    sizes: requests.map((request) => request.tokens),
-    breaks: requests.filter((request, index) => !startsWith(request, requests[index - 1] ?? request)).length,
-    ...countEdits(requests, steps),
+
+  close({ edits }: Actor, reported: number | undefined): Account {
+    return { ...this.totals, sizes: this.sizes, edits, reported }
   }
 }
 
-const CHANGING_TOOLS = new Set(["edit", "multiedit", "write", "patch", "apply_patch"])
+export const REPORT_COMMAND = "/ctree report"
+const NET_LINE = /^Net (saving|cost)\b.*?([\d.]+)([kM]?) input tokens(?: \(\$([\d.]+)\))?/m
 
-function countEdits(requests: readonly ProviderRequest[], steps: readonly RecordedStep[]) {
-  const reads: RecordedCall[] = []
-  const count = { edits: 0, blindEdits: 0 }
-  steps.forEach(({ calls }, index) => {
-    const isShown = ({ id, result }: RecordedCall) =>
-      requests[index]?.results.some((sent) => sent.id === id && sent.text.includes(result.text))
-    const readsByFile = calls
-      .filter((call) => CHANGING_TOOLS.has(call.name))
-      .flatMap(filesOf)
-      .map((file) => reads.filter((read) => filesOf(read).some((other) => isSameFile(file, other))))
-      .filter((found) => found.length > 0)
-    if (readsByFile.length > 0) count.edits++
-    if (readsByFile.some((found) => !found.some(isShown))) count.blindEdits++
-    reads.push(...calls.filter((call) => call.name === "read" && !call.result.failed))
-  })
-  return count
+/** The dollars that the plugin's report says were saved. Of its two rounded figures, the finer one is taken. */
+export function reportedSaving(report: string, model: ModelName): number {
+  const [, word, count, unit, dollars] = NET_LINE.exec(report) ?? []
+  if (!word) throw new Error(`The plugin's report has no line that matches ${NET_LINE}:\n${report}`)
+  const tokens = Number(count) * (unit === "M" ? 1e6 : unit === "k" ? 1e3 : 1)
+  const saved = unit === "M" && dollars ? Number(dollars) : (tokens * MODELS[model].cost.input) / 1e6
+  return word === "saving" ? saved : -saved
 }
-
-const filesOf = ({ input }: RecordedCall): string[] =>
-  pathsOf({ input } as Call).map((path) => posix.normalize(`/${path.replaceAll("\\", "/")}`))
-
-/** A patch names a file from the project's folder, and a read usually in full. */
-const isSameFile = (a: string, b: string): boolean => a.endsWith(b) || b.endsWith(a)

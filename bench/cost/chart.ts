@@ -1,15 +1,14 @@
 import { formatTokens } from "../../src/core/format.ts"
 import { change } from "../table.ts"
-import type { Replayed, Setup } from "./run.ts"
+import type { Replayed } from "./run.ts"
 
 const [WIDTH, HEIGHT] = [760, 340]
 const PLOT = { left: 52, right: 600, top: 44, bottom: 296 }
 const GREY = "#57606a"
-const LINES: Record<Setup, { label: string; colour: string; dash?: string }> = {
-  off: { label: "plugin off", colour: "#8c959f" },
-  always: { label: "always", colour: "#bc4c00", dash: "5 3" },
-  defaults: { label: "defaults", colour: "#0969da" },
-}
+const LINES = [
+  { side: "off", label: "plugin off", colour: "#8c959f" },
+  { side: "on", label: "plugin on", colour: "#0969da" },
+] as const
 
 /** Round figures from zero to just past `most`. */
 function ticks(most: number): number[] {
@@ -21,23 +20,24 @@ function ticks(most: number): number[] {
 const text = (x: number, y: number, words: string, more = "") =>
   `<text x="${x.toFixed(0)}" y="${y.toFixed(0)}"${more}>${Bun.escapeHTML(words)}</text>`
 
-/** An SVG of the size of each request of one session, in each setup. */
-export function contextChart({ name, accounts }: Replayed): string {
-  const across = ticks(accounts.off.sizes.length)
-  const up = ticks(Math.max(...Object.values(accounts).flatMap(({ sizes }) => sizes)))
+/** An SVG of the size of each request of one session, without the plugin and with it. */
+export function contextChart(session: Replayed): string {
+  const { name, off, on } = session
+  const across = ticks(Math.max(off.sizes.length, on.sizes.length))
+  const up = ticks(Math.max(...off.sizes, ...on.sizes))
   const x = (request: number) => PLOT.left + (request / (across.at(-1) ?? 1)) * (PLOT.right - PLOT.left)
   const y = (tokens: number) => PLOT.bottom - (tokens / (up.at(-1) ?? 1)) * (PLOT.bottom - PLOT.top)
 
-  const lines = Object.entries(LINES).flatMap(([setup, { label, colour, dash = "none" }], place) => {
-    const { sizes, bill } = accounts[setup as Setup]
+  const lines = LINES.flatMap(({ side, label, colour }, place) => {
+    const { sizes, bill } = session[side]
     const points = sizes.map((size, index) => `${x(index + 1).toFixed(1)},${y(size).toFixed(1)}`).join(" ")
-    const stroke = `fill="none" stroke="${colour}" stroke-width="2" stroke-dasharray="${dash}"`
+    const stroke = `fill="none" stroke="${colour}" stroke-width="2"`
     const row = PLOT.top + 10 + place * 44
     return [
       `<polyline points="${points}" ${stroke}/>`,
       `<path d="M${PLOT.right + 20} ${row - 4}h22" ${stroke}/>`,
       text(PLOT.right + 50, row, label),
-      setup === "off" ? "" : text(PLOT.right + 50, row + 16, `bill ${change(bill, accounts.off.bill)}`),
+      side === "off" ? "" : text(PLOT.right + 50, row + 16, `bill ${change(bill, off.bill)}`),
     ]
   })
   const title = `Tokens in each request of ${name}`

@@ -1,40 +1,77 @@
-import type { HostOptions, SessionExport } from "../../test/rig/index.ts"
+import type { ModelName } from "../../test/rig/provider/models.ts"
 import { progress } from "../table.ts"
-import { type Account, accountOf } from "./account.ts"
-import { startReplayer } from "./replay.ts"
-import { scriptOf } from "./script.ts"
+import type { Account } from "./account.ts"
+import type { Actor } from "./actor.ts"
+import { withBaseline } from "./baselines.ts"
+import { startRealReplayer } from "./real.ts"
+import type { PluginSetup, Replayer } from "./replayer.ts"
+import { simulatedReplayer } from "./simulated/replayer.ts"
 
-export const SETUPS = {
-  off: { plugin: false },
-  defaults: {},
-  always: { options: { strategies: { trim: { when: "always" } } } },
-} satisfies Record<string, HostOptions>
+/** One model for each cache rule. */
+export const PRICED_ROUTES = {
+  claude: "mock-anthropic/claude-sonnet-4-6",
+  openai: "mock-openai/gpt-5.4",
+  "openai-5.6": "mock-openai/gpt-5.6",
+  gemini: "mock-google/gemini-3.1-pro-preview",
+  deepseek: "mock-deepseek/deepseek-v4-pro",
+} satisfies Record<string, ModelName>
 
-export type Setup = keyof typeof SETUPS
+export type RouteName = keyof typeof PRICED_ROUTES
+
+/** A session to replay. */
+export interface Play {
+  readonly name: string
+  /** Sessions of one group are totalled together. */
+  readonly group: string
+  /** The names of the tools that it calls. */
+  readonly tools: readonly string[]
+  /** Differs whenever the session does. */
+  readonly source: string
+  /** Set when it plays on this model alone. */
+  readonly model?: ModelName
+  actor(): Actor
+}
 
 export interface Replayed {
   readonly name: string
-  readonly messages: number
-  readonly accounts: Record<Setup, Account>
+  readonly group: string
+  readonly route: RouteName
+  readonly off: Account
+  readonly on: Account
 }
 
-/** Replays each session once in each setup. A session in which the model never answered is left out. */
-export async function replayAll(sessions: ReadonlyMap<string, SessionExport>): Promise<Replayed[]> {
-  const plays = [...sessions]
-    .map(([name, data]) => ({ name, messages: data.messages.length, script: scriptOf(data) }))
-    .filter(({ script }) => script.length > 0)
-    .map((play) => ({
-      ...play,
-      steps: play.script.flatMap((turn) => turn.steps),
-      accounts: {} as Replayed["accounts"],
-    }))
-  const tools = new Set(plays.flatMap(({ steps }) => steps.flatMap((step) => step.calls.map((call) => call.name))))
-  for (const setup of Object.keys(SETUPS) as Setup[]) {
-    await using replayer = await startReplayer(SETUPS[setup], [...tools])
-    for (const { name, script, steps, accounts } of plays) {
-      progress(`Replaying ${name} (${setup})`)
-      accounts[setup] = accountOf(await replayer.play(script), steps)
+export interface Method {
+  readonly plugin: PluginSetup
+  readonly routes: readonly RouteName[]
+  readonly simulated: boolean
+}
+
+/** Replays each session on each route, without the plugin and with it. */
+export async function replayAll(plays: readonly Play[], { plugin, routes, simulated }: Method): Promise<Replayed[]> {
+  await using hosts = new AsyncDisposableStack()
+  const tools = [...new Set(plays.flatMap((play) => play.tools))]
+  const start = async (setup?: PluginSetup) =>
+    hosts.use(simulated ? simulatedReplayer(setup) : await startRealReplayer(setup, tools))
+  const withPlugin = await start(plugin)
+  let without: Replayer | undefined
+
+  const replayed: Replayed[] = []
+  for (const route of routes) {
+    for (const { name, group, source, actor, model: only } of plays) {
+      if (only && route !== "claude") continue
+      const model = only ?? PRICED_ROUTES[route]
+      const alone = async () => {
+        without ??= await start()
+        return without.play(actor(), model)
+      }
+      if (!simulated) progress(`Replaying ${name} on ${route}`)
+      try {
+        const off = await (simulated ? alone() : withBaseline(`${name} ${source} ${model}`, alone))
+        replayed.push({ name, group, route, off, on: await withPlugin.play(actor(), model) })
+      } catch (error) {
+        throw new Error(`${name} on ${route}: ${(error as Error).message}`, { cause: error })
+      }
     }
   }
-  return plays
+  return replayed
 }

@@ -1,54 +1,74 @@
 import { describe, expect, test } from "bun:test"
-import { accountOf } from "../../bench/cost/account.ts"
+import { reportedSaving } from "../../bench/cost/account.ts"
+import { scriptedActor } from "../../bench/cost/actor.ts"
 import { contextChart } from "../../bench/cost/chart.ts"
+import { cost } from "../../bench/cost/command.ts"
+import { startRealReplayer } from "../../bench/cost/real.ts"
 import { costReport } from "../../bench/cost/report.ts"
-import { replayAll } from "../../bench/cost/run.ts"
-import { type RecordedStep, scriptOf } from "../../bench/cost/script.ts"
-import { HOSTS, type Message, type ProviderRequest, syntheticSession, toV2Export } from "../rig/index.ts"
-import { PrefixCache } from "../rig/provider/cache.ts"
-import { describePrompt } from "../rig/provider/prompt.ts"
+import { PRICED_ROUTES, replayAll } from "../../bench/cost/run.ts"
+import { type RecordedCall, scriptOf } from "../../bench/cost/script.ts"
+import { playsOf } from "../../bench/cost/sessions.ts"
+import { simulatedReplayer } from "../../bench/cost/simulated/replayer.ts"
+import { sum } from "../../bench/table.ts"
+import { CHECKOUT, HOSTS, syntheticSession, toV2Export } from "../rig/index.ts"
+import type { Prompt } from "../rig/provider/types.ts"
 
-/** Requests of a 1,000-token system prompt and these results, as the provider would record them. */
-function requestsOf(...conversations: string[][]): ProviderRequest[] {
-  const cache = new PrefixCache()
-  return conversations.map((texts) => {
-    const messages = texts.map(
-      (text, at): Message => ({ role: "tool", parts: [{ type: "result", id: `c${at}`, text }] }),
-    )
-    const prompt = { system: "s".repeat(4000), tools: [], messages }
-    const usage = { input: 0, output: 0, reasoning: 0, ...cache.charge("model", prompt) }
-    return { ...prompt, ...describePrompt(prompt), usage } as unknown as ProviderRequest
-  })
-}
+const PLUGIN = { folder: CHECKOUT, options: {} }
 
-describe("the account of a replay", () => {
-  const [a, b, stub] = ["a".repeat(800), "b".repeat(400), "stub"]
+const called = (name: string, input: Record<string, unknown>, text = "Done."): RecordedCall => ({
+  id: name,
+  name,
+  input,
+  result: { text, failed: false },
+})
 
-  test("a growing request pays 0.1 for what was sent before and 1.25 for what is new", () => {
-    const account = accountOf(requestsOf([], [a], [a, b]), [])
-    expect(account.bill).toBeCloseTo(1250 + (100 + 250) + (120 + 125))
-    expect(account).toMatchObject({ sizes: [1000, 1200, 1300], breaks: 0 })
-  })
+describe("the replayed model", () => {
+  const [OLD, NEW] = ['const limit = "ten thousand"', 'const limit = "one million"']
+  const read = called("read", { filePath: "/project/a.ts" }, `1: ${OLD}\n2: }`)
+  const edit = called("edit", { filePath: "/project/a.ts", oldString: `  ${OLD}\n}`, newString: NEW })
+  const patch = called("apply_patch", { patchText: `*** Update File: a.ts\n@@\n-${NEW}\n+const other = 1` })
 
-  test("after an edit, everything behind it is paid for again", () => {
-    const account = accountOf(requestsOf([a, b], [stub, b]), [])
-    expect(account.bill).toBeCloseTo(1300 * 1.25 + (100 + 101 * 1.25))
-    expect(account.breaks).toBe(1)
+  const showing = (...texts: string[]): Prompt => ({
+    system: "",
+    tools: [],
+    messages: texts.map((text) => ({ role: "tool", parts: [{ type: "result", id: "a", text }] })),
   })
 
-  test("an edit is blind when no read of its file is left", () => {
-    const step = (id: string, name: string, input: Record<string, unknown>): RecordedStep => ({
-      text: "",
-      reasoning: "",
-      calls: [{ id, name, input, result: { text: a, failed: false } }],
+  /** An actor that has made all but the last of these calls. */
+  function before(...calls: RecordedCall[]) {
+    const steps = calls.map((call) => ({ text: "", reasoning: "", calls: [call], pause: 1 }))
+    const actor = scriptedActor([{ prompt: "go", steps }])
+    for (const _ of calls.slice(1)) actor.reply(showing(OLD, NEW))
+    return actor
+  }
+
+  test("edits at once while the lines are in the request", () => {
+    const actor = before(read, edit)
+    expect(actor.reply(showing(read.result.text)).calls).toEqual([edit])
+    expect(actor.edits).toEqual({ quoting: 1, reread: 0 })
+  })
+
+  test("first repeats the read that showed hidden lines", () => {
+    const actor = before(read, edit)
+    expect(actor.reply(showing("[trimmed]"))).toMatchObject({
+      added: true,
+      calls: [{ name: "read", result: read.result }],
     })
-    const steps = [
-      step("c0", "read", { filePath: "/project/src/a.ts" }),
-      step("c1", "edit", { filePath: "/project/src/a.ts" }),
-      step("c2", "apply_patch", { patchText: "*** Update File: src/a.ts" }),
-      step("c3", "write", { filePath: "/project/src/new.ts" }),
-    ]
-    expect(accountOf(requestsOf([], [`${a}\n[m2]`], [stub], [stub]), steps)).toMatchObject({ edits: 2, blindEdits: 1 })
+    expect(actor.reply(showing(OLD)).calls).toEqual([edit])
+    expect(actor.edits).toEqual({ quoting: 1, reread: 1 })
+  })
+
+  test("reads back lines that only its own edit showed", () => {
+    expect(before(read, edit, patch).reply(showing(JSON.stringify(edit.input))).calls).toEqual([patch])
+    expect(before(read, edit, patch).reply(showing(OLD)).calls).toMatchObject([
+      { name: "read", input: { filePath: "/project/a.ts" }, result: { text: `1: ${NEW}` } },
+    ])
+  })
+
+  test("does not count lines that nothing ever showed", () => {
+    const actor = before(edit)
+    expect(actor.reply(showing()).calls).toEqual([edit])
+    expect(actor.edits).toEqual({ quoting: 0, reread: 0 })
   })
 })
 
@@ -58,21 +78,48 @@ test("a turn that was cut short after a call gets a last step", () => {
   expect(turn?.steps.map((step) => step.calls.length)).toEqual([1, 1, 0])
 })
 
-test.skipIf(!HOSTS.includes("v2"))("a session under its budget pays only the overhead, and trimming pays", async () => {
-  const session = syntheticSession(30, { resultTokens: (index) => (index < 5 ? 10_000 : 100) })
-  const [replayed] = await replayAll(new Map([["sample", session]]))
-  if (!replayed) throw new Error("Nothing was replayed.")
-  const { off, defaults, always } = replayed.accounts
+test("the halves get sessions of like lengths", () => {
+  const plays = playsOf(new Map([10, 70, 20, 60].map((count) => [`${count}`, syntheticSession(count)])), {})
+  expect(plays.map(({ name, half }) => `${name} ${half}`)).toEqual(["70 tune", "60 confirm", "20 confirm", "10 tune"])
+})
 
+test("the plugin's claim is read from its report, and a report without one is an error", () => {
+  const claim = (line: string) => reportedSaving(`3 requests\n${line}`, PRICED_ROUTES.claude)
+  expect(claim("Net saving, at cache prices: ~1.2M input tokens ($3.71)")).toBe(3.71)
+  expect(claim("Net cost so far, at cache prices: ~2.5k input tokens ($0.01)")).toBe(-0.0075)
+  expect(() => claim("Nothing")).toThrow("no line that matches")
+})
+
+test.each([
+  [{ route: "claud" }, "--route takes one of claude"],
+  [{ pauses: true }, "--pauses needs --fast"],
+  [{ options: "{" }, "--options needs JSON"],
+  [{ plugin: "docs" }, "--plugin needs a checkout"],
+  [{ scenarios: true, only: "none such" }, "drop a filter"],
+])("%j is refused", (flags, message) => expect(cost([], flags)).rejects.toThrow(message))
+
+test("a session under its budget pays for a growing prompt, and little more with the plugin", async () => {
+  const plays = playsOf(new Map([["sample", syntheticSession(30, { resultTokens: 1000 })]]), {})
+  const replayed = await replayAll(plays, { plugin: PLUGIN, routes: ["claude"], simulated: true })
+  const [{ off, on }] = replayed
   const [last = 0, ...earlier] = off.sizes.toReversed()
   expect(off.sizes).toHaveLength(24)
-  expect(last).toBeGreaterThan(30_000)
-  expect(off.bill).toBeCloseTo(last * 1.25 + earlier.reduce((sum, size) => sum + size * 0.1, 0))
+  expect(off.sizes[0]).toBeWithin(15_000, 15_200)
+  expect(off.bill).toBeCloseTo((last * 3.75 + sum(earlier) * 0.3) / 1e6, 6)
+  expect(on.breaks).toBe(0)
+  expect(on.bill / off.bill).toBeWithin(1, 1.04)
+  expect(costReport(replayed)).toContain("| sample ")
+  expect(contextChart(replayed[0]).match(/<polyline/g)).toHaveLength(2)
+})
 
-  expect(defaults.breaks).toBe(0)
-  expect((defaults.sizes.at(-1) ?? 0) - last).toBeWithin(1, 600)
-  expect(always.breaks).toBe(1)
-  expect(always.bill).toBeLessThan(off.bill * 0.85)
-  expect(costReport([replayed])).toContain("| sample ")
-  expect(contextChart(replayed).match(/<polyline/g)).toHaveLength(3)
+test.skipIf(!HOSTS.includes("v2"))("the simulation agrees with V2 through a trim and a compaction", async () => {
+  const resultTokens = (index: number) => (index < 25 ? 5000 : 25_000)
+  const script = scriptOf(syntheticSession(40, { resultTokens }))
+  await using host = await startRealReplayer(PLUGIN, ["read", "bash"])
+  const real = await host.play(scriptedActor(script), PRICED_ROUTES.claude)
+  const simulated = await simulatedReplayer(PLUGIN).play(scriptedActor(script), PRICED_ROUTES.claude)
+  expect(real.breaks).toBeGreaterThan(0)
+  expect(real.compactions).toBeGreaterThan(0)
+  expect(simulated).toMatchObject({ breaks: real.breaks, compactions: real.compactions })
+  expect(simulated.bill / real.bill).toBeWithin(0.99, 1.01)
 })

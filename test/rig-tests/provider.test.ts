@@ -1,5 +1,5 @@
 import { afterAll, beforeEach, describe, expect, test } from "bun:test"
-import { Provider, startsWith, until } from "../rig/index.ts"
+import { type Message, Provider, startsWith, until } from "../rig/index.ts"
 import { assistant, call, client, result, thought, user } from "./client.ts"
 
 const provider = new Provider()
@@ -135,5 +135,84 @@ describe.each(["openai", "anthropic"] as const)("the provider in the %s format",
       controller.abort()
       await until(() => provider.last().state === "closed")
     })
+  })
+})
+
+describe("the rules of particular routes", () => {
+  const chat = client(provider, "openai")
+  const step = [assistant(call("abcde1234")), result("abcde1234")]
+  const ruleBrokenBy = async (model: string, messages: Message[]) =>
+    (await chat.ask(messages, { model })).violation?.split(":")[0]
+
+  async function send(path: string, body: object) {
+    await (await fetch(`${provider.url}/${path}`, { method: "POST", body: JSON.stringify(body) })).text()
+    return provider.last()
+  }
+
+  test.each([
+    ["deepseek-v4-pro", "reasoning-back", [user("go"), ...step]],
+    ["devstral-2512", "user-after-result", [user("go"), ...step, user("note")]],
+    ["devstral-2512", "call-id", [user("go"), assistant(call("a")), result("a")]],
+    ["devstral-2512", undefined, [user("go"), user("note"), ...step]],
+    ["devstral-small-2", "alternation", [user("go"), user("note")]],
+    ["devstral-small-2", "alternation", [user("go"), ...step, user("note")]],
+    ["devstral-small-2", "alternation", [user("go"), assistant("words"), assistant("more"), user("on")]],
+    ["devstral-small-2", undefined, [user("go"), ...step, assistant("done"), user("on"), ...step]],
+    ["big", undefined, [user("go"), user("note"), ...step, user("note")]],
+  ])("%s: %s", async (model, rule, messages) => {
+    expect(await ruleBrokenBy(model, messages)).toBe(rule)
+  })
+
+  test("Responses wants a step's items and its reasoning together, where they have ids", async () => {
+    const prompt = { role: "user", content: "go" }
+    const reasoning = { type: "reasoning", id: "rs_1r", encrypted_content: "x", summary: [] }
+    const called = { type: "function_call", id: "fc_1r_0", call_id: "a", name: "read", arguments: "{}" }
+    const output = { type: "function_call_output", call_id: "a", output: "text" }
+    const violation = async (...input: object[]) => (await send("responses", { model: "gpt-5.4", input })).violation
+    expect(await violation(prompt, reasoning, called, output)).toBeUndefined()
+    expect(await violation(prompt, { ...called, id: undefined }, output)).toBeUndefined()
+    expect(await violation(prompt, called, output)).toContain("required reasoning item")
+    expect(await violation(prompt, reasoning, prompt)).toContain("required following item")
+    expect(await violation(prompt, reasoning, called, prompt)).toStartWith("pairing")
+    expect(await violation(prompt, { ...reasoning, encrypted_content: null }, called, output)).toContain("encrypted")
+  })
+
+  test("Gemini wants calls signed in the current turn, after the user, and answered alone", async () => {
+    const says = (role: string, ...parts: object[]) => ({ role, parts })
+    const prompt = says("user", { text: "go" })
+    const unsigned = { functionCall: { name: "read", args: {} } }
+    const signed = says("model", { ...unsigned, thoughtSignature: "x" })
+    const response = { functionResponse: { name: "read", response: { content: "text" } } }
+    const answer = says("user", response)
+    const violation = async (...contents: object[]) =>
+      (await send("models/gemini-3.1-pro-preview:streamGenerateContent?alt=sse", { contents })).violation
+    expect(await violation(prompt, signed, answer)).toBeUndefined()
+    expect(await violation(prompt, says("model", unsigned), answer, prompt)).toBeUndefined()
+    expect(await violation(prompt, says("model", unsigned), answer)).toContain("no signature")
+    expect(await violation(prompt, says("model", { text: "words" }), signed, answer)).toStartWith("call-turn")
+    expect(await violation(prompt, signed, says("user", response, { text: "note" }))).toContain("text beside")
+  })
+
+  test("Claude takes four markers, and bills by where they are and how long they live", async () => {
+    const block = (ttl?: string) => ({
+      type: "text",
+      text: "x".repeat(8000),
+      cache_control: { type: "ephemeral", ttl },
+    })
+    const ask = (...content: object[]) =>
+      send("messages", { model: "claude-sonnet-4-6", system: [block("1h")], messages: [{ role: "user", content }] })
+    const { usage, cost } = await ask(block(), { type: "text", text: "y".repeat(400) })
+    expect(usage).toMatchObject({ cacheRead: 0, cacheWrite: 4000, input: 100 })
+    expect(cost?.prompt).toBeCloseTo((2000 * 6 + 2000 * 3.75 + 100 * 3) / 1e6, 8)
+    expect((await ask(block(), block(), block(), block())).violation).toContain("at most 4")
+  })
+
+  test("a note after a result is the user's request on Copilot, and costs older Claude its thinking", async () => {
+    const { ask } = client(provider, "anthropic")
+    const thinking = [user("go"), assistant(thought("t".repeat(400)), call("a")), result("a")]
+    const plain = await ask(thinking, { model: "claude-sonnet-4-5" })
+    const noted = await ask([...thinking, user("note")], { model: "claude-sonnet-4-5" })
+    expect(plain).toMatchObject({ initiator: "agent", strippedThinking: 0, usage: { input: plain.tokens } })
+    expect(noted).toMatchObject({ initiator: "user", strippedThinking: 1, usage: { input: noted.tokens - 100 } })
   })
 })

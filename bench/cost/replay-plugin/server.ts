@@ -32,7 +32,8 @@ export default {
       }
     })
     await ctx.tool.hook("execute.before", (call) => {
-      call.tool = STAND_IN
+      // Only a prune that answers a nudge is really run. Its id says so.
+      if (call.tool !== "prune" || !call.id.startsWith("p")) call.tool = STAND_IN
     })
     await ctx.session.hook("context", ({ tools }) => {
       for (const name of foreign) delete tools[name]

@@ -1,7 +1,7 @@
 import type { PrefixCache } from "./cache.ts"
 import type { Model } from "./models.ts"
 import { partBlock } from "./prompt.ts"
-import type { Part, Prompt, Usage } from "./types.ts"
+import type { Part, Prompt, ToolCall, Usage } from "./types.ts"
 
 /** Claude's price for an entry that lives an hour, against plain input. */
 const LONG_WRITE = 2
@@ -10,6 +10,14 @@ export interface Bill {
   usage: Usage
   /** In dollars. */
   cost: { prompt: number; output: number }
+}
+
+export function answerParts(reasoning: string, text: string, calls: readonly Required<ToolCall>[]): Part[] {
+  return [
+    ...(reasoning ? [{ type: "reasoning", text: reasoning } as const] : []),
+    ...(text ? [{ type: "text", text } as const] : []),
+    ...calls.map(({ id, name, input }) => ({ type: "call", id, name, input }) as const),
+  ]
 }
 
 /** What a provider charges for one request, given the parts of its answer. */

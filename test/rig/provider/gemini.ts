@@ -65,7 +65,6 @@ function refusal({ contents = [] }: WireBody): string | undefined {
     if (having("functionResponse", turn).length && having("text", turn).length)
       return `turn ${index} has text beside its function responses`
     if (calls.length === 0) continue
-    if (contents[index - 1]?.role !== "user") return `the calls of turn ${index} follow no user turn or responses`
     if (having("functionResponse", contents[index + 1]).length !== calls.length)
       return `the turn after turn ${index} does not have one response for each call`
     if (index > prompted && !calls[0]?.thoughtSignature) return `the first call of turn ${index} has no signature`

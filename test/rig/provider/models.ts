@@ -15,6 +15,8 @@ export interface OptionalRules {
   noUserAfterResult?: boolean
   /** User messages and assistant messages without calls take turns, as strict chat templates demand. */
   alternatingRoles?: boolean
+  /** A message with calls comes right after a user message or a result, as Gemini demands. */
+  callsFollowUser?: boolean
   /** A call's id is nine letters or digits. */
   shortCallIds?: boolean
 }
@@ -80,7 +82,12 @@ export const MODELS = {
   "mock-openai/gpt-5.4": gpt,
   "mock-openai/gpt-5.4-native": { ...gpt, nativeCompaction: true },
   "mock-openai/gpt-5.6": { ...priced(2.5, 15, 0.25, 3.125), cache: "openai-endings", reasons: true },
-  "mock-google/gemini-3.1-pro-preview": { ...priced(2, 12, 0.2), cache: "automatic", reasons: true },
+  "mock-google/gemini-3.1-pro-preview": {
+    ...priced(2, 12, 0.2),
+    cache: "automatic",
+    reasons: true,
+    callsFollowUser: true,
+  },
   "mock-deepseek/deepseek-v4-pro": { ...priced(1.5, 3, 0.05), cache: "deepseek", reasoningBack: true },
   "mock-mistral/devstral-2512": { ...priced(0.4, 2, 0), cache: "none", noUserAfterResult: true, shortCallIds: true },
   "mock-local/devstral-small-2": { ...priced(0, 0, 0), cache: "automatic", alternatingRoles: true },

@@ -81,12 +81,16 @@ export function describePrompt(
     kind: kindOf(prompt, lastUserText),
     text: prompt.messages.map(messageText).join("\n"),
     lastUserText,
-    initiator: prompt.messages.findLast(({ role }) => role !== "system")?.role === "user" ? "user" : "agent",
+    initiator: initiatorOf(prompt),
     results: prompt.messages.flatMap(({ parts }) =>
       parts.flatMap((part) => (part.type === "result" ? [{ id: part.id, text: part.text }] : [])),
     ),
     tokens: blocksOf(prompt).reduce((sum, block) => sum + block.tokens, 0),
   }
+}
+
+export function initiatorOf({ messages }: Prompt): ProviderRequest["initiator"] {
+  return messages.findLast(({ role }) => role !== "system")?.role === "user" ? "user" : "agent"
 }
 
 /** Neither host marks its own requests, so they are told by their wording. */

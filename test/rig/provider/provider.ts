@@ -1,6 +1,6 @@
 import { until } from "../wait.ts"
 import { anthropic, asksToDropInvalidThinking } from "./anthropic.ts"
-import { billOf, oldThinking } from "./billing.ts"
+import { answerParts, billOf, oldThinking } from "./billing.ts"
 import { PrefixCache } from "./cache.ts"
 import { gemini } from "./gemini.ts"
 import { findModel, type Model, type OptionalRules, splitModel } from "./models.ts"
@@ -10,7 +10,7 @@ import { responses } from "./responses.ts"
 import { findViolation } from "./rules.ts"
 import { streamReply } from "./stream.ts"
 import { ThinkingLedger } from "./thinking.ts"
-import type { Completion, Format, Part, ProviderRequest, Reply, Responder, Step } from "./types.ts"
+import type { Completion, Format, ProviderRequest, Reply, Responder, Step } from "./types.ts"
 
 type Kind = ProviderRequest["kind"]
 
@@ -142,12 +142,7 @@ export class Provider {
       ...call,
       id: call.id ?? newCallId(model, serial, index),
     }))
-    const answer: Part[] = [
-      ...(reasoning ? [{ type: "reasoning", text: reasoning } as const] : []),
-      ...(text ? [{ type: "text", text } as const] : []),
-      ...calls.map(({ id, name, input }) => ({ type: "call", id, name, input }) as const),
-    ]
-    const { usage, cost } = billOf(this.cache, request.model, model, request, answer)
+    const { usage, cost } = billOf(this.cache, request.model, model, request, answerParts(reasoning, text, calls))
     request.cost = cost
     const pieces = (whole: string) => (reply.wordDelayMs ? whole.split(/(?<=\s)(?=\S)/) : [whole]).filter(Boolean)
     return {

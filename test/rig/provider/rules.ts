@@ -13,6 +13,7 @@ export function findViolation(prompt: Prompt, rules: OptionalRules, ledger: Thin
     "bound-thinking": rules.boundThinking && ledger.firstInvalid(prompt),
     "user-after-result": rules.noUserAfterResult && userAfterResult(messages),
     alternation: rules.alternatingRoles && outOfTurn(messages),
+    "call-turn": rules.callsFollowUser && callsAfterAssistant(messages),
     "call-id": rules.shortCallIds && longCallId(messages),
   }
   return Object.entries(findings)
@@ -73,6 +74,14 @@ function outOfTurn(messages: Message[]): string | undefined {
   return (
     wrong && `message ${messages.indexOf(wrong)} is a second ${wrong.role} message in a row, calls and results aside`
   )
+}
+
+function callsAfterAssistant(messages: Message[]): string | undefined {
+  const index = messages.findIndex(
+    ({ parts }, at) =>
+      parts.some((part) => part.type === "call") && (messages[at - 1]?.role ?? "assistant") === "assistant",
+  )
+  return index < 0 ? undefined : `the calls of message ${index} follow neither a user message nor a result`
 }
 
 function longCallId(messages: Message[]): string | undefined {
