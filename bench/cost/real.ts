@@ -15,6 +15,8 @@ export async function startRealReplayer(plugin: PluginSetup | undefined, names: 
   const host = await startHost("v2", {
     plugin: plugin?.folder ?? false,
     options: plugin?.options,
+    // No file changes, and git would be asked about it at every step.
+    config: { snapshots: false },
     extraPlugins: [{ spec: join(import.meta.dir, "replay-plugin"), options: { folder, names } }],
   })
   host.home.writeFile("AGENTS.md", filler(FIXED_TOKENS - HOST_TOKENS, "rule"))

@@ -35,8 +35,11 @@ export default {
       // Only a prune that answers a nudge is really run. Its id says so.
       if (call.tool !== "prune" || !call.id.startsWith("p")) call.tool = STAND_IN
     })
-    await ctx.session.hook("context", ({ tools }) => {
-      for (const name of foreign) delete tools[name]
-    })
+    // A compaction with other tools than the turn's would miss the cache.
+    for (const hook of ["context", "compaction"] as const) {
+      await ctx.session.hook(hook, ({ tools }) => {
+        for (const name of foreign) delete tools[name]
+      })
+    }
   },
 }

@@ -1,6 +1,7 @@
 import { answerParts, type Bill, billOf } from "../../../test/rig/provider/billing.ts"
 import { PrefixCache } from "../../../test/rig/provider/cache.ts"
 import { MODELS, type Model, type ModelName, splitModel } from "../../../test/rig/provider/models.ts"
+import { tokensOf } from "../../../test/rig/provider/prompt.ts"
 import { findViolation } from "../../../test/rig/provider/rules.ts"
 import { ThinkingLedger } from "../../../test/rig/provider/thinking.ts"
 import type { Part, Prompt } from "../../../test/rig/provider/types.ts"
@@ -14,9 +15,8 @@ import { type HookMessage, type HookRequest, messagesOf, PromptWriter, userMessa
 import type { LoadedPlugin, Stored } from "./plugin.ts"
 
 const HOST_TOOLS = ["edit", "glob", "grep", "question", "read", "shell", "skill", "subagent", "webfetch", "write"]
-const TOOL_TOKENS = 320
-const TOOL_TEXT = "tool".repeat(TOOL_TOKENS)
-const SYSTEM_TEXT = "rule".repeat(FIXED_TOKENS - HOST_TOOLS.length * TOOL_TOKENS)
+const DEFINITIONS = HOST_TOOLS.map((name) => ({ name, description: "tool".repeat(320), schema: undefined }))
+const SYSTEM_TEXT = "rule".repeat(FIXED_TOKENS - tokensOf(JSON.stringify(DEFINITIONS)))
 
 /** V2's run loop for one session, with its provider. The plugin is told of each change by V2's events. */
 export class Session {
@@ -115,8 +115,7 @@ export class Session {
   }
 
   private async request(hook: "context" | "compaction"): Promise<Prompt> {
-    const ours = this.plugin?.tools ?? []
-    const tools = [...HOST_TOOLS.map((name) => ({ name, description: TOOL_TEXT, schema: undefined })), ...ours]
+    const tools = [...DEFINITIONS, ...(this.plugin?.tools ?? [])]
     const request: HookRequest = {
       sessionID: this.stored.info.id,
       agent: "build",
