@@ -34,7 +34,7 @@ export const COST_HELP = `  --fast           Runs the plugin in this process und
   --route A,B      Whose cache and prices: ${ROUTE_NAMES.join(", ")} or all. The default is claude.
   --length long    Only the long sessions, or with "short" the short ones.
   --half tune      Only the half for choosing constants, or with "confirm" the other.
-  --only TEXT      Only the sessions with this in their name.
+  --only A,B       Only the sessions with one of these in their name.
   --scenarios      Adds made-up sessions: 40 files in view at once, and 1,000 steps.
   --plugin FOLDER  Measures another checkout of the plugin.
   --options JSON   The plugin's options.
@@ -57,7 +57,7 @@ export async function cost(paths: readonly string[], flags: Flags): Promise<stri
   const routes = named.map((name) => oneOf("route", name, ROUTE_NAMES))
   const plugin = pluginOf(flags)
   const all = [...(paths.length > 0 ? await recorded(paths, flags) : []), ...(flags.scenarios ? scenarios() : [])]
-  const plays = all.filter(({ name }) => name.includes(flags.only ?? ""))
+  const plays = all.filter(({ name }) => (flags.only ?? "").split(",").some((part) => name.includes(part.trim())))
   const replayed = plays.length > 0 ? await replayAll(plays, { plugin, routes, simulated: flags.fast ?? false }) : []
 
   const [longest] = replayed

@@ -1,5 +1,5 @@
 import type { ModelName } from "../../test/rig/provider/models.ts"
-import { progress } from "../table.ts"
+import { change, progress } from "../table.ts"
 import type { Account } from "./account.ts"
 import type { Actor } from "./actor.ts"
 import { withBaseline } from "./baselines.ts"
@@ -64,10 +64,14 @@ export async function replayAll(plays: readonly Play[], { plugin, routes, simula
         without ??= await start()
         return without.play(actor(), model)
       }
-      if (!simulated) progress(`Replaying ${name} on ${route}`)
       try {
         const off = await (simulated ? alone() : withBaseline(`${name} ${source} ${model}`, alone))
-        replayed.push({ name, group, route, off, on: await withPlugin.play(actor(), model) })
+        const on = await withPlugin.play(actor(), model)
+        replayed.push({ name, group, route, off, on })
+        if (!simulated)
+          progress(
+            `${name} on ${route}: $${off.bill.toFixed(3)} → $${on.bill.toFixed(3)}, ${change(on.bill, off.bill)}`,
+          )
       } catch (error) {
         throw new Error(`${name} on ${route}: ${(error as Error).message}`, { cause: error })
       }
