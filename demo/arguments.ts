@@ -1,8 +1,8 @@
 import { resolve } from "node:path"
 import { parseArgs } from "node:util"
-import type { HostKind } from "../test/rig/host/binary.ts"
-import { readExport } from "../test/rig/sessions/export-file.ts"
-import { isV2Export, type SessionExport } from "../test/rig/sessions/formats.ts"
+import type { HostKind } from "../harness/host/binary.ts"
+import { readExport } from "../harness/sessions/export-file.ts"
+import { isV2Export, type SessionExport } from "../harness/sessions/formats.ts"
 
 export const USAGE = `Usage: npm start [-- [--v1 | --v2] [FILE]]
 

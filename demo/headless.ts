@@ -1,5 +1,5 @@
-import type { Host } from "../test/rig/host/host.ts"
-import type { ModelName } from "../test/rig/provider/models.ts"
+import type { Host } from "../harness/host/host.ts"
+import type { ModelName } from "../harness/provider/models.ts"
 
 const CROP = "/ctree crop --top --apply"
 

@@ -1,7 +1,7 @@
-import type { Host } from "../test/rig/host/host.ts"
-import { DEFAULT_MODEL, MODELS, type ModelName, splitModel } from "../test/rig/provider/models.ts"
-import { toV2Export } from "../test/rig/sessions/convert.ts"
-import { isV2Export, type SessionExport, type Tokens } from "../test/rig/sessions/formats.ts"
+import type { Host } from "../harness/host/host.ts"
+import { DEFAULT_MODEL, MODELS, type ModelName, splitModel } from "../harness/provider/models.ts"
+import { toV2Export } from "../harness/sessions/convert.ts"
+import { isV2Export, type SessionExport, type Tokens } from "../harness/sessions/formats.ts"
 
 /** A scripted model with room for the session, so that the first prompt does not set off a compaction. */
 export function modelFor(file: SessionExport): ModelName {

@@ -1,7 +1,7 @@
+import type { Host } from "../harness/host/host.ts"
+import { messageText } from "../harness/provider/prompt.ts"
+import type { Message, ProviderRequest, Reply, Responder } from "../harness/provider/types.ts"
 import { EPITAPH_TASK } from "../src/app/flows/prompts.ts"
-import type { Host } from "../test/rig/host/host.ts"
-import { messageText } from "../test/rig/provider/prompt.ts"
-import type { Message, ProviderRequest, Reply, Responder } from "../test/rig/provider/types.ts"
 import { PROJECT_FILES, RUN_TESTS } from "./project.ts"
 
 /** What a draft says about one line of work. */

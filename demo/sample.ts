@@ -1,4 +1,4 @@
-import type { Host } from "../test/rig/host/host.ts"
+import type { Host } from "../harness/host/host.ts"
 import { PROJECT_FILES } from "./project.ts"
 import { type Branch, story, TITLE, type Turn } from "./story.ts"
 

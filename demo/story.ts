@@ -1,6 +1,6 @@
-import type { Tools } from "../test/rig/host/tools.ts"
-import type { ModelName } from "../test/rig/provider/models.ts"
-import type { Reply } from "../test/rig/provider/types.ts"
+import type { Tools } from "../harness/host/tools.ts"
+import type { ModelName } from "../harness/provider/models.ts"
+import type { Reply } from "../harness/provider/types.ts"
 import { NAIVE_AMOUNT, NAIVE_SPLIT, ROW_COUNT, RUN_TESTS } from "./project.ts"
 
 export interface Turn {

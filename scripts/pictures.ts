@@ -7,8 +7,8 @@ import { parseArgsStringToArgv } from "string-argv"
 import { modelFor, openFile } from "../demo/open-file.ts"
 import { demoResponder } from "../demo/replies.ts"
 import { buildSample } from "../demo/sample.ts"
-import { CHECKOUT, readExport, startHost, type Terminal } from "../test/rig/index.ts"
-import { encodeKey } from "../test/rig/terminal/keys.ts"
+import { CHECKOUT, readExport, startHost, type Terminal } from "../harness/index.ts"
+import { encodeKey } from "../harness/terminal/keys.ts"
 import { drawScreen } from "./pictures/draw.ts"
 
 const USAGE = `Usage: npm run pictures [-- OPTIONS]

@@ -1,7 +1,7 @@
 // Runs the contract suite, or the tests given as arguments, on the oldest hosts that the plugin supports.
 import { join } from "node:path"
 import { $ } from "bun"
-import { tempFolder } from "../test/rig/cleanup.ts"
+import { tempFolder } from "../harness/cleanup.ts"
 import { findBinary } from "./binaries.mjs"
 
 const OLDEST = ["opencode-ai@1.18.26", "@opencode/cli@2.1.2"]

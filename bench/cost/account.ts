@@ -1,7 +1,7 @@
-import type { Bill } from "../../test/rig/provider/billing.ts"
-import { MODELS, type ModelName } from "../../test/rig/provider/models.ts"
-import { type Block, blocksOf, initiatorOf } from "../../test/rig/provider/prompt.ts"
-import type { Prompt } from "../../test/rig/provider/types.ts"
+import type { Bill } from "../../harness/provider/billing.ts"
+import { MODELS, type ModelName } from "../../harness/provider/models.ts"
+import { type Block, blocksOf, initiatorOf } from "../../harness/provider/prompt.ts"
+import type { Prompt } from "../../harness/provider/types.ts"
 import { sum } from "../table.ts"
 import type { Actor, PlayedStep } from "./actor.ts"
 

@@ -1,5 +1,5 @@
-import { messageText } from "../../test/rig/provider/prompt.ts"
-import type { Prompt } from "../../test/rig/provider/types.ts"
+import { messageText } from "../../harness/provider/prompt.ts"
+import type { Prompt } from "../../harness/provider/types.ts"
 import { Quotes } from "./quotes.ts"
 import { callId, type RecordedCall, type RecordedResult, type RecordedStep, type RecordedTurn } from "./script.ts"
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs"
 import { homedir } from "node:os"
 import { join } from "node:path"
-import { CHECKOUT, hostBinary } from "../../test/rig/host/binary.ts"
+import { CHECKOUT, hostBinary } from "../../harness/host/binary.ts"
 import type { Account } from "./account.ts"
 
 const FOLDER = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "opencode-context-tree", "baselines")
@@ -10,7 +10,7 @@ const FOLDER = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "op
 const METHOD = [
   "bench/cost/{account,actor,quotes,real,replayer,scenarios}.ts",
   "bench/cost/*-plugin/*.ts",
-  "test/rig/provider/*.ts",
+  "harness/provider/*.ts",
 ]
 
 /** Keeps the accounts of real replays with no plugin, which are slow and change only with the method or the host. */

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs"
 import { join, resolve } from "node:path"
 import type { ParseArgsOptionsConfig, parseArgs } from "node:util"
-import { CHECKOUT } from "../../test/rig/host/binary.ts"
+import { CHECKOUT } from "../../harness/host/binary.ts"
 import { CHART } from "../page.ts"
 import { obeyingNudges } from "./actor.ts"
 import { contextChart } from "./chart.ts"

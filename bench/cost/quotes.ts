@@ -1,6 +1,6 @@
 import { posix } from "node:path"
-import { messageText } from "../../test/rig/provider/prompt.ts"
-import type { Prompt } from "../../test/rig/provider/types.ts"
+import { messageText } from "../../harness/provider/prompt.ts"
+import type { Prompt } from "../../harness/provider/types.ts"
 import type { RecordedCall } from "./script.ts"
 
 /** A shorter line, such as `}` or `return nil`, is everywhere, and a model needs no file to write it. */

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { filler, type Host, type ModelName, type ProviderRequest, startHost, tempFolder } from "../../test/rig/index.ts"
+import { filler, type Host, type ModelName, type ProviderRequest, startHost, tempFolder } from "../../harness/index.ts"
 import { type Account, Meter, REPORT_COMMAND, reportedSaving } from "./account.ts"
 import { type Actor, type PlayedStep, stepWith } from "./actor.ts"
 import { FIXED_TOKENS, type PluginSetup, type Replayer, reasoningOf, SUMMARY } from "./replayer.ts"

@@ -1,5 +1,5 @@
 /** What the replay through the real V2 and the simulated one have in common. */
-import { MODELS, type Model, type ModelName } from "../../test/rig/provider/models.ts"
+import { MODELS, type Model, type ModelName } from "../../harness/provider/models.ts"
 import type { Account } from "./account.ts"
 import type { Actor, PlayedStep } from "./actor.ts"
 

@@ -1,4 +1,4 @@
-import type { ModelName } from "../../test/rig/provider/models.ts"
+import type { ModelName } from "../../harness/provider/models.ts"
 import { change, progress } from "../table.ts"
 import type { Account } from "./account.ts"
 import type { Actor } from "./actor.ts"

@@ -1,6 +1,6 @@
 /** Made-up sessions in which a trimming policy can do harm. */
-import { filler } from "../../test/rig/host/tools.ts"
-import { messageText } from "../../test/rig/provider/prompt.ts"
+import { filler } from "../../harness/host/tools.ts"
+import { messageText } from "../../harness/provider/prompt.ts"
 import { type Actor, obeyingNudges, STEP_PAUSE_MS, scriptedActor, stepWith } from "./actor.ts"
 import type { Play } from "./run.ts"
 import { callId, type RecordedCall, type RecordedTurn } from "./script.ts"

@@ -1,5 +1,5 @@
-import { toV2Export } from "../../test/rig/sessions/convert.ts"
-import { isV2Export, type SessionExport, type V2Content, type V2Message } from "../../test/rig/sessions/formats.ts"
+import { toV2Export } from "../../harness/sessions/convert.ts"
+import { isV2Export, type SessionExport, type V2Content, type V2Message } from "../../harness/sessions/formats.ts"
 
 export interface RecordedResult {
   readonly text: string

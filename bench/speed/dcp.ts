@@ -1,6 +1,6 @@
 import { join } from "node:path"
-import { Home, writeJson } from "../../test/rig/host/home.ts"
-import { type HostOptions, tempFolder } from "../../test/rig/index.ts"
+import { Home, writeJson } from "../../harness/host/home.ts"
+import { type HostOptions, tempFolder } from "../../harness/index.ts"
 import { progress } from "../table.ts"
 
 const NAME = "@tarquinen/opencode-dcp"

@@ -1,4 +1,4 @@
-import { filler, HOSTS, type Host, type HostKind, startHost, syntheticSession } from "../../test/rig/index.ts"
+import { filler, HOSTS, type Host, type HostKind, startHost, syntheticSession } from "../../harness/index.ts"
 import { progress, table } from "../table.ts"
 import { addBranches, pruneOfTurn } from "./fixtures.ts"
 import { duration, elapsed } from "./measure.ts"

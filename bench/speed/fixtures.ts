@@ -1,11 +1,11 @@
 import { join } from "node:path"
+import type { Host } from "../../harness/host/host.ts"
+import type { V1Export } from "../../harness/sessions/formats.ts"
 import { lineFor } from "../../src/app/journal/tree-cache.ts"
 import type { Action } from "../../src/core/journal/line.ts"
 import type { Key } from "../../src/core/transcript/key.ts"
 import { prepareFolder } from "../../src/store/folders.ts"
 import { JournalFile } from "../../src/store/journal-file.ts"
-import type { Host } from "../../test/rig/host/host.ts"
-import type { V1Export } from "../../test/rig/sessions/formats.ts"
 import { elapsed } from "./measure.ts"
 
 /** Options under which even a short session has edits. */

@@ -1,6 +1,6 @@
 import { join } from "node:path"
-import { own } from "../../test/rig/cleanup.ts"
-import { HOSTS, type HostKind, tempFolder } from "../../test/rig/index.ts"
+import { own } from "../../harness/cleanup.ts"
+import { HOSTS, type HostKind, tempFolder } from "../../harness/index.ts"
 import { table, whole } from "../table.ts"
 import { duration } from "./measure.ts"
 import type { PROBES } from "./probes.ts"

@@ -1,9 +1,9 @@
 /** Measurements that each need a process of their own. `inChild` runs one by its name. */
 import { heapStats } from "bun:jsc"
 import { join } from "node:path"
+import type { HostKind } from "../../harness/host/binary.ts"
+import { syntheticSession } from "../../harness/sessions/synthetic.ts"
 import type { Action } from "../../src/core/journal/line.ts"
-import type { HostKind } from "../../test/rig/host/binary.ts"
-import { syntheticSession } from "../../test/rig/sessions/synthetic.ts"
 import { ALWAYS_TRIM, keyAt, pruneOfTurn, record } from "./fixtures.ts"
 import { cpuTime, median, repeat } from "./measure.ts"
 import type { Stub } from "./stubs/stub.ts"

@@ -1,4 +1,4 @@
-import { HOSTS, type HostKind, startHost, syntheticSession } from "../../test/rig/index.ts"
+import { HOSTS, type HostKind, startHost, syntheticSession } from "../../harness/index.ts"
 import { progress, table, whole } from "../table.ts"
 import { median } from "./measure.ts"
 import { restingTui } from "./screen.ts"

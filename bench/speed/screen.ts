@@ -1,4 +1,4 @@
-import type { Host, Terminal } from "../../test/rig/index.ts"
+import type { Host, Terminal } from "../../harness/index.ts"
 import { twoStepTurn } from "./fixtures.ts"
 import { median, repeat } from "./measure.ts"
 

@@ -1,4 +1,4 @@
-import { HOSTS, type HostKind, startHost, syntheticSession, until } from "../../test/rig/index.ts"
+import { HOSTS, type HostKind, startHost, syntheticSession, until } from "../../harness/index.ts"
 import { table } from "../table.ts"
 import { ALWAYS_TRIM, twoStepTurn } from "./fixtures.ts"
 import { duration, median, repeat } from "./measure.ts"

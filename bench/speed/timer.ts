@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { tempFolder } from "../../test/rig/index.ts"
+import { tempFolder } from "../../harness/index.ts"
 import type { Mark } from "./timer-plugin/timed.ts"
 
 /** Reads the clock of the timer plugin, which is this plugin with its loading and its request hook timed. */

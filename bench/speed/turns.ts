@@ -1,4 +1,4 @@
-import { HOSTS, type Host, type HostKind, type HostOptions, startHost, syntheticSession } from "../../test/rig/index.ts"
+import { HOSTS, type Host, type HostKind, type HostOptions, startHost, syntheticSession } from "../../harness/index.ts"
 import { change, progress, sum, table, whole } from "../table.ts"
 import { DCP_VERSION, installDcp } from "./dcp.ts"
 import { twoStepTurn } from "./fixtures.ts"

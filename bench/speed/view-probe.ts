@@ -1,3 +1,4 @@
+import { syntheticSession } from "../../harness/sessions/synthetic.ts"
 import { lineFor } from "../../src/app/journal/tree-cache.ts"
 import { cacheRates } from "../../src/core/analysis/price.ts"
 import { Tree } from "../../src/core/journal/tree.ts"
@@ -8,7 +9,6 @@ import { tipOf, windowOf } from "../../src/core/transcript/entry.ts"
 import { toEntries } from "../../src/host/v1/entries.ts"
 import type { Message } from "../../src/host/v1/message.ts"
 import { render, typeKey } from "../../src/view/index.ts"
-import { syntheticSession } from "../../test/rig/sessions/synthetic.ts"
 import { plainSnapshot, Screen } from "../../test/view/screen.ts"
 import { cpuTime, median, repeat } from "./measure.ts"
 
@@ -18,7 +18,7 @@ const QUERY = "result-17 lorem"
 /** With its old results trimmed, as a long session's are. */
 function snapshotOf(messages: number): TreeSnapshot {
   const entries = toEntries(syntheticSession(messages).messages as unknown as Message[])
-  const policy = { keepSteps: 10, rates: cacheRates(undefined), canStub: () => true, canWait: false }
+  const policy = { keepSteps: 10, rates: cacheRates(undefined), canStub: () => true, canRecall: true, canWait: false }
   const edits = planTrim(new Projection(windowOf(entries), []), policy)
   const snapshot = plainSnapshot(entries)
   const data = { sessionID: snapshot.current, tip: tipOf(entries), edits, rewritten: 0 }

@@ -1,5 +1,5 @@
 import { Resvg } from "@resvg/resvg-js"
-import type { Cell } from "../../test/rig/index.ts"
+import type { Cell } from "../../harness/index.ts"
 
 const FONT = { size: 15, families: "DejaVu Sans Mono, Menlo, Consolas, monospace" }
 const CELL = { width: 9, height: 18, baseline: 14 }

@@ -10,8 +10,8 @@ import { type RecordedCall, scriptOf } from "../../bench/cost/script.ts"
 import { playsOf } from "../../bench/cost/sessions.ts"
 import { simulatedReplayer } from "../../bench/cost/simulated/replayer.ts"
 import { sum } from "../../bench/table.ts"
-import { CHECKOUT, HOSTS, syntheticSession, toV2Export } from "../rig/index.ts"
-import type { Prompt } from "../rig/provider/types.ts"
+import { CHECKOUT, HOSTS, syntheticSession, toV2Export } from "../../harness/index.ts"
+import type { Prompt } from "../../harness/provider/types.ts"
 
 const PLUGIN = { folder: CHECKOUT, options: {} }
 

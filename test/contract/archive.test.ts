@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, test } from "bun:test"
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
-import { HOSTS, until, useHost } from "../rig/index.ts"
+import { HOSTS, until, useHost } from "../../harness/index.ts"
 import { CROP_TOP, journalOf } from "./fat-session.ts"
 import { compactAll, expectWhole, longWork, recallWhole, resultWith, sent, workUntilTrimmed } from "./hiding-story.ts"
 import { pruneWork, work, workedOn } from "./pruning-story.ts"

@@ -1,7 +1,7 @@
 import { afterEach, beforeAll, describe, expect, test } from "bun:test"
 import { rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { filler, HOSTS, type ProviderRequest, until, useHost } from "../rig/index.ts"
+import { filler, HOSTS, type ProviderRequest, until, useHost } from "../../harness/index.ts"
 import {
   compactAll,
   expectWhole,

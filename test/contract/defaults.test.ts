@@ -1,5 +1,5 @@
 import { afterEach, describe, expect } from "bun:test"
-import { HOSTS, useHost } from "../rig/index.ts"
+import { HOSTS, useHost } from "../../harness/index.ts"
 import { commands } from "./suites/commands.ts"
 import { cropping } from "./suites/crop.ts"
 import { forks } from "./suites/fork.ts"

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test"
 import { existsSync, mkdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { checkoutPlugin } from "../rig/host/binary.ts"
-import { filler, HOSTS, tempFolder, until, useHost } from "../rig/index.ts"
+import { checkoutPlugin } from "../../harness/host/binary.ts"
+import { filler, HOSTS, tempFolder, until, useHost } from "../../harness/index.ts"
 import { CROP_TOP, journalOf, nextStubs } from "./fat-session.ts"
 import { connectTuiHalf, tuiUser } from "./tui-half.ts"
 

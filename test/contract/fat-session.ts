@@ -1,5 +1,5 @@
 import { join } from "node:path"
-import { filler, type Host, type PromptOptions, type ProviderRequest, type ToolCall } from "../rig/index.ts"
+import { filler, type Host, type PromptOptions, type ProviderRequest, type ToolCall } from "../../harness/index.ts"
 
 export const CROP_TOP = "/ctree crop --top --apply"
 

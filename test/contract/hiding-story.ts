@@ -1,5 +1,12 @@
 import { expect } from "bun:test"
-import { filler, type Host, type ProviderRequest, type Reply, type Responder, type ToolCall } from "../rig/index.ts"
+import {
+  filler,
+  type Host,
+  type ProviderRequest,
+  type Reply,
+  type Responder,
+  type ToolCall,
+} from "../../harness/index.ts"
 import { calling, lastResult } from "./pruning-story.ts"
 
 export const RULE = "FOLDER-RULE"

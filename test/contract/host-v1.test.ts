@@ -1,10 +1,10 @@
 import { beforeAll, describe, expect, test } from "bun:test"
+import { HOSTS, until, useHost } from "../../harness/index.ts"
 import type { Channel, DraftRequest, LiveHost } from "../../src/app/ports.ts"
 import { copyText } from "../../src/core/transcript/copy.ts"
 import { type Entry, isStep } from "../../src/core/transcript/entry.ts"
 import { Api, type Transport } from "../../src/host/v1/api.ts"
 import { ABANDONED_MS, sweepHelpers } from "../../src/host/v1/draft.ts"
-import { HOSTS, until, useHost } from "../rig/index.ts"
 import { connectTuiHalf, v1Client } from "./tui-half.ts"
 
 const BIG = { providerID: "mock", id: "big" }

@@ -1,8 +1,8 @@
 import { beforeAll, describe, expect, test } from "bun:test"
+import { HOSTS, until, useHost } from "../../harness/index.ts"
 import { type DraftRequest, type LiveHost, NoServerHalf } from "../../src/app/ports.ts"
 import { copyText } from "../../src/core/transcript/copy.ts"
 import type { Entry } from "../../src/core/transcript/entry.ts"
-import { HOSTS, until, useHost } from "../rig/index.ts"
 import { connectTuiHalf } from "./tui-half.ts"
 
 const RECORD = copyText("◆ Decided", "e_1")

@@ -1,5 +1,5 @@
 import { afterEach, beforeAll, describe, expect, test } from "bun:test"
-import { filler, HOSTS, type Host, ONE_PIXEL_PNG, startHost, until, useHost } from "../rig/index.ts"
+import { filler, HOSTS, type Host, ONE_PIXEL_PNG, startHost, until, useHost } from "../../harness/index.ts"
 import { CROP_TOP, messageWith } from "./fat-session.ts"
 import {
   compactAll,

@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test } from "bun:test"
 import { join } from "node:path"
-import { CHECKOUT, filler, HOSTS, type HostKind, type ProviderRequest, until, useHost } from "../rig/index.ts"
+import { CHECKOUT, filler, HOSTS, type HostKind, type ProviderRequest, until, useHost } from "../../harness/index.ts"
 import { compactAll, longWork, RULE, readUnderRule, sent, stepsOf, todoList, workUntilTrimmed } from "./hiding-story.ts"
 import { calling, countOf, pruning, toolNames, work, workedOn } from "./pruning-story.ts"
 import { tuiUser } from "./tui-half.ts"
@@ -97,7 +97,7 @@ describe.each(HOSTS)("what stays on %s", (kind) => {
     expect(sent(request, "THE-TASK", RULE, "alpha-out")).toEqual(["THE-TASK", RULE])
   })
 
-  // V1's skill tool needs ripgrep, which the rig does not provide.
+  // V1's skill tool needs ripgrep, which the harness does not provide.
   test.if(kind === "v2")("a skill that the model loaded survives a prune", async () => {
     const id = await workedOn(host, "alpha")
     await host.turn(id, "use our style", [calling("skill", { id: "house-style" })])

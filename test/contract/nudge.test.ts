@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, test } from "bun:test"
-import { filler, HOSTS, type ProviderRequest, type Step, startsWith, useHost } from "../rig/index.ts"
+import { filler, HOSTS, type ProviderRequest, type Step, startsWith, useHost } from "../../harness/index.ts"
 import { countOf, lastResult, pruneWork, pruning, requestsOf, work } from "./pruning-story.ts"
 
 const NUDGE = "[Context reminder"

@@ -1,9 +1,9 @@
 import { afterEach, describe, expect, test } from "bun:test"
 import { existsSync, mkdirSync } from "node:fs"
 import { join } from "node:path"
+import { HOSTS, tempFolder, useHost } from "../../harness/index.ts"
 import { FIXED_OVERHEAD, TAG_OVERHEAD } from "../../src/core/analysis/savings.ts"
 import { DCP_OPTIONS } from "../fixtures/dcp-options.ts"
-import { HOSTS, tempFolder, useHost } from "../rig/index.ts"
 import { croppedSession, journalOf, nextStubs } from "./fat-session.ts"
 import { pruneWork, toolNames, workedOn } from "./pruning-story.ts"
 import { hardCrops } from "./suites/hard-crop.ts"
@@ -11,7 +11,7 @@ import { trimming } from "./suites/trim.ts"
 
 describe.each(HOSTS)("with chosen options, outside a repository, on %s", (kind) => {
   const home = tempFolder(kind)
-  // The rig makes a repository only of a project folder that is not there yet.
+  // The harness makes a repository only of a project folder that is not there yet.
   mkdirSync(join(home, "project"))
   const options = { storage: "local", hardCrop: true, protectedFilePatterns: ["secrets/**"], nudgeFrequncy: 3 }
   const host = useHost(kind, { home, options })

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test"
-import { HOSTS, until, useHost } from "../rig/index.ts"
+import { HOSTS, until, useHost } from "../../harness/index.ts"
 import { calling, croppedByHand, lastResult, pruneWork, pruning, toolNames, workedOn } from "./pruning-story.ts"
 
 describe.each(HOSTS)("permissions on %s", (kind) => {

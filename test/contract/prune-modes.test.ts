@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test"
-import { HOSTS, useHost } from "../rig/index.ts"
+import { HOSTS, useHost } from "../../harness/index.ts"
 import { lastResult, pruning, workedOn } from "./pruning-story.ts"
 
 describe.each(HOSTS)("manual pruning on %s", (kind) => {

@@ -1,5 +1,12 @@
 import { expect } from "bun:test"
-import { filler, type Host, messageText, type ProviderRequest, type Reply, type Responder } from "../rig/index.ts"
+import {
+  filler,
+  type Host,
+  messageText,
+  type ProviderRequest,
+  type Reply,
+  type Responder,
+} from "../../harness/index.ts"
 import { CROP_TOP } from "./fat-session.ts"
 
 /** The id that the model sees at the end of the first user message or result that holds `marker`. */

@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test"
 import { existsSync, rmSync, writeFileSync } from "node:fs"
 import { dirname } from "node:path"
 import { $ } from "bun"
-import { HOSTS, startsWith, until, useHost } from "../rig/index.ts"
+import { HOSTS, startsWith, until, useHost } from "../../harness/index.ts"
 import { CROP_TOP, croppedSession, journalOf, nextStubs } from "./fat-session.ts"
 import { calling, croppedAndPruned, idOf, lastResult, work } from "./pruning-story.ts"
 

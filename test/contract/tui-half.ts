@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events"
 import { dirname } from "node:path"
 import { createOpencodeClient } from "@opencode-ai/sdk/v2/client"
+import type { Host } from "../../harness/index.ts"
 import type { App } from "../../src/app/app.ts"
 import { runCommand, runIntent } from "../../src/app/commands/run.ts"
 import { tuiJournalService } from "../../src/app/journal/remote-service.ts"
@@ -8,7 +9,6 @@ import type { Ui } from "../../src/app/ports.ts"
 import { connectV1 } from "../../src/host/v1/tui/connect.ts"
 import { connectV2 } from "../../src/host/v2/tui/connect.ts"
 import type { Client, TuiContext } from "../../src/host/v2/types.ts"
-import type { Host } from "../rig/index.ts"
 
 export const v1Client = ({ server, home }: Host) =>
   createOpencodeClient({ baseUrl: server.url, directory: home.project, headers: server.headers })

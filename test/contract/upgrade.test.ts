@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test"
-import { filler, HOSTS, Provider, startHost, tempFolder, until } from "../rig/index.ts"
+import { filler, HOSTS, Provider, startHost, tempFolder, until } from "../../harness/index.ts"
 import { calling, countOf, idOf, lastResult, pruneWork, work } from "./pruning-story.ts"
 import { tuiUser } from "./tui-half.ts"
 

@@ -1,4 +1,4 @@
-import type { ProviderRequest } from "../rig/index.ts"
+import type { ProviderRequest } from "../../harness/index.ts"
 import { withoutId } from "./hiding-story.ts"
 import { countOf } from "./pruning-story.ts"
 

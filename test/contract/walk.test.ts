@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test"
-import { HOSTS, useHost } from "../rig/index.ts"
+import { HOSTS, useHost } from "../../harness/index.ts"
 import { WALK_HOST, Walk } from "./walk.ts"
 
 // A long run: SEED=7 STEPS=300 npm test -- test/contract/walk.test.ts

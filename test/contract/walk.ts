@@ -1,5 +1,5 @@
 import fc from "fast-check"
-import { filler, type Host, type ProviderRequest, type Reply, type Responder, type Step } from "../rig/index.ts"
+import { filler, type Host, type ProviderRequest, type Reply, type Responder, type Step } from "../../harness/index.ts"
 import { CROP_TOP, messageWith } from "./fat-session.ts"
 import { readUnderRule, stepsOf, todoList } from "./hiding-story.ts"
 import { calling, lastResult } from "./pruning-story.ts"

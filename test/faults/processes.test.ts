@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test"
 import { join } from "node:path"
 import fc from "fast-check"
-import { kill, own } from "../rig/cleanup.ts"
+import { kill, own } from "../../harness/cleanup.ts"
 import { useWorlds, type World } from "../unit/world/index.ts"
 import { fatTurns } from "./fat-turns.ts"
 

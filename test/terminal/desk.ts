@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, expect } from "bun:test"
 import { readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { type Host, type Step, type Terminal, until } from "../rig/index.ts"
+import { type Host, type Step, type Terminal, until } from "../../harness/index.ts"
 
 const START_TIMEOUT_MS = 90_000
 

@@ -1,11 +1,11 @@
 import { describe, expect, test } from "bun:test"
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
+import { tempFolder } from "../../harness/index.ts"
 import { clipboardCommands } from "../../src/tui/system/clipboard.ts"
 import { configuredEditor, editorCommand } from "../../src/tui/system/editor-command.ts"
 import { editExternally } from "../../src/tui/system/external-editor.ts"
 import { writePrivateFile } from "../../src/tui/system/private-file.ts"
-import { tempFolder } from "../rig/index.ts"
 
 const folder = join(tempFolder("editor"), "My Editors")
 mkdirSync(folder)

@@ -2,9 +2,9 @@ import { afterAll, describe, expect, test } from "bun:test"
 import { cpSync, existsSync } from "node:fs"
 import { join } from "node:path"
 import { pathToFileURL } from "node:url"
-import { checkoutPlugin } from "../rig/host/binary.ts"
-import { writeJson } from "../rig/host/home.ts"
-import { CHECKOUT, filler, HOSTS, type Host, startHost, type Terminal, tempFolder } from "../rig/index.ts"
+import { checkoutPlugin } from "../../harness/host/binary.ts"
+import { writeJson } from "../../harness/host/home.ts"
+import { CHECKOUT, filler, HOSTS, type Host, startHost, type Terminal, tempFolder } from "../../harness/index.ts"
 import { serveDependencies } from "./registry.ts"
 
 function run(cwd: string, ...command: string[]): string {
@@ -22,9 +22,9 @@ function gitUrl(): string {
     folder,
     "git",
     "-c",
-    "user.name=Rig",
+    "user.name=Harness",
     "-c",
-    "user.email=rig@example.invalid",
+    "user.email=harness@example.invalid",
     "commit",
     "--quiet",
     "--message=Release",

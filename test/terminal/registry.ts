@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
-import { CHECKOUT } from "../rig/index.ts"
+import { CHECKOUT } from "../../harness/index.ts"
 
 const readJson = (...path: string[]) => JSON.parse(readFileSync(join(CHECKOUT, ...path), "utf8"))
 

@@ -1,5 +1,5 @@
 import { describe } from "bun:test"
-import { HOSTS, useHost } from "../rig/index.ts"
+import { HOSTS, useHost } from "../../harness/index.ts"
 import { useDesk } from "./desk.ts"
 import { jumping } from "./suites/jump.ts"
 import { merging } from "./suites/merge.ts"

@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test"
 import { mkdirSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
+import { tempFolder } from "../../harness/cleanup.ts"
 import { toModel as v1Model } from "../../src/host/v1/catalog.ts"
 import { toModel as v2Model } from "../../src/host/v2/models.ts"
 import { managedFolder, readConfigDocuments } from "../../src/host/v2/server/config-files.ts"
-import { tempFolder } from "../rig/cleanup.ts"
 
 const buffer = (value: unknown) => JSON.stringify({ compaction: { buffer: value } })
 

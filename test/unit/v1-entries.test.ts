@@ -1,10 +1,10 @@
 import { describe, expect, test } from "bun:test"
+import { recordedSession, recordedSessionNames } from "../../harness/index.ts"
 import { copyText } from "../../src/core/transcript/copy.ts"
 import { isStep, windowOf } from "../../src/core/transcript/entry.ts"
 import { toEntries } from "../../src/host/v1/entries.ts"
 import type { Message } from "../../src/host/v1/message.ts"
 import { applyEntries, locate } from "../../src/host/v1/server/apply.ts"
-import { recordedSession, recordedSessionNames } from "../rig/index.ts"
 import { compaction, PROMPT, reply, text, tool, user } from "./v1-messages.ts"
 
 const keysOf = (messages: Message[]) => toEntries(messages).map((entry) => entry.key)

@@ -1,11 +1,11 @@
 import { expect, test } from "bun:test"
+import { recordedSession, recordedSessionNames, toV2Export } from "../../harness/index.ts"
 import { Projection } from "../../src/core/projection/projection.ts"
 import { type Entry, startsTurn, windowOf } from "../../src/core/transcript/entry.ts"
 import { hasUsage, promptTokens } from "../../src/core/transcript/tokens.ts"
 import { toEntries as fromV1 } from "../../src/host/v1/entries.ts"
 import { toEntries as fromV2 } from "../../src/host/v2/entries.ts"
 import { sessionIn } from "../../src/view/outline/sessions.ts"
-import { recordedSession, recordedSessionNames, toV2Export } from "../rig/index.ts"
 import { plainSnapshot, Screen } from "./screen.ts"
 
 const NAMES = recordedSessionNames()

@@ -10,7 +10,7 @@ const STAND_IN = "replay"
 export default {
   id: "replay-plugin",
 
-  async setup(ctx: Plugin.Projection) {
+  async setup(ctx: Plugin.Context) {
     const { folder, names } = ctx.options as { folder: string; names: string[] }
     const foreign = new Set<string>()
     await ctx.tool.transform((tools) => {

@@ -1,6 +1,6 @@
 /** When V2 2.2.5 compacts, and what it keeps, as seen in its requests. */
-import { tokensOf } from "../../../test/rig/provider/prompt.ts"
-import type { V2Content, V2Message } from "../../../test/rig/sessions/formats.ts"
+import { tokensOf } from "../../../harness/provider/prompt.ts"
+import type { V2Content, V2Message } from "../../../harness/sessions/formats.ts"
 import { sum } from "../../table.ts"
 import { textOf } from "../script.ts"
 

@@ -1,7 +1,7 @@
 /** V2's way from stored rows to the messages that a hook gets, and from those to what a provider reads. */
-import { MARKER_LIFE } from "../../../test/rig/provider/cache.ts"
-import type { Message, Part, Prompt } from "../../../test/rig/provider/types.ts"
-import type { V2Content, V2Message, V2Model } from "../../../test/rig/sessions/formats.ts"
+import { MARKER_LIFE } from "../../../harness/provider/cache.ts"
+import type { Message, Part, Prompt } from "../../../harness/provider/types.ts"
+import type { V2Content, V2Message, V2Model } from "../../../harness/sessions/formats.ts"
 import { textOf } from "../script.ts"
 import { checkpointText } from "./compaction.ts"
 

@@ -3,9 +3,9 @@
  * When the plugin starts to use more of that API, add it here.
  */
 import { join } from "node:path"
-import { MODELS, type ModelName, ROUTES, splitModel } from "../../../test/rig/provider/models.ts"
-import type { ToolDefinition } from "../../../test/rig/provider/types.ts"
-import type { V2Message, V2Session } from "../../../test/rig/sessions/formats.ts"
+import { MODELS, type ModelName, ROUTES, splitModel } from "../../../harness/provider/models.ts"
+import type { ToolDefinition } from "../../../harness/provider/types.ts"
+import type { V2Message, V2Session } from "../../../harness/sessions/formats.ts"
 import { progress } from "../../table.ts"
 import type { PluginSetup } from "../replayer.ts"
 import type { HookRequest } from "./messages.ts"

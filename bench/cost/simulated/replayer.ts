@@ -1,5 +1,5 @@
-import { removeFolder, tempFolder } from "../../../test/rig/cleanup.ts"
-import { type ModelName, splitModel } from "../../../test/rig/provider/models.ts"
+import { removeFolder, tempFolder } from "../../../harness/cleanup.ts"
+import { type ModelName, splitModel } from "../../../harness/provider/models.ts"
 import { type Account, REPORT_COMMAND, reportedSaving } from "../account.ts"
 import type { Actor } from "../actor.ts"
 import type { PluginSetup, Replayer } from "../replayer.ts"

@@ -1,4 +1,4 @@
-import type { V1Export } from "../../../test/rig/sessions/formats.ts"
+import type { V1Export } from "../../../harness/sessions/formats.ts"
 
 /** The server half on its real adapter, in a host that is only a few functions, so that all the time spent is ours. */
 export interface Stub {

@@ -1,6 +1,6 @@
+import { MODELS } from "../../../harness/provider/models.ts"
+import type { V1Export } from "../../../harness/sessions/formats.ts"
 import { serveV1 } from "../../../src/host/v1/server/start.ts"
-import { MODELS } from "../../../test/rig/provider/models.ts"
-import type { V1Export } from "../../../test/rig/sessions/formats.ts"
 import { reloaded, type StartStub } from "./stub.ts"
 
 const { context, output, cost } = MODELS["mock/huge"]

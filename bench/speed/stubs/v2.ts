@@ -1,9 +1,9 @@
 import { EventEmitter, on } from "node:events"
+import { MODELS } from "../../../harness/provider/models.ts"
+import { toV2Export } from "../../../harness/sessions/convert.ts"
+import type { V2Export } from "../../../harness/sessions/formats.ts"
 import { serveV2 } from "../../../src/host/v2/server/start.ts"
 import type { Row } from "../../../src/host/v2/types.ts"
-import { MODELS } from "../../../test/rig/provider/models.ts"
-import { toV2Export } from "../../../test/rig/sessions/convert.ts"
-import type { V2Export } from "../../../test/rig/sessions/formats.ts"
 import { event, messagesOf, MODEL as REF, user } from "../../../test/unit/v2-rows.ts"
 import { reloaded, type StartStub } from "./stub.ts"
 

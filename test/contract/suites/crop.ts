@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test"
-import { filler, type Host, type ProviderRequest, startsWith } from "../../rig/index.ts"
+import { filler, type Host, type ProviderRequest, startsWith } from "../../../harness/index.ts"
 import { CROP_TOP, croppedSession, fatSession, nextStubs, stubsIn } from "../fat-session.ts"
 
 /** The messages as they went over the wire. */

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test"
-import { type Host, startsWith, until } from "../../rig/index.ts"
+import { type Host, startsWith, until } from "../../../harness/index.ts"
 import { CROP_TOP, croppedSession, fatSession, messageWith, nextStubs } from "../fat-session.ts"
 
 const CROPPED = [true, false]

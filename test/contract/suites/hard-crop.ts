@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test"
-import { type Host, startsWith } from "../../rig/index.ts"
+import { type Host, startsWith } from "../../../harness/index.ts"
 import { CROP_TOP, fatSession, nextStubs } from "../fat-session.ts"
 
 const PURGE = `${CROP_TOP} --purge`

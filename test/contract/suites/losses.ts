@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "bun:test"
 import { appendFileSync, existsSync, rmSync } from "node:fs"
-import { type Host, until } from "../../rig/index.ts"
+import { type Host, until } from "../../../harness/index.ts"
 import { CROP_TOP, croppedSession, fatSession, journalOf, nextStubs } from "../fat-session.ts"
 import { countOf } from "../pruning-story.ts"
 import { type TuiUser, tuiUser } from "../tui-half.ts"

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test"
-import type { Host, ProviderRequest } from "../../rig/index.ts"
+import type { Host, ProviderRequest } from "../../../harness/index.ts"
 import { CROP_TOP, fatSession, stubsIn } from "../fat-session.ts"
 
 const thoughtsIn = ({ messages }: ProviderRequest) =>

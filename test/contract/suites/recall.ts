@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test"
-import { type Host, until } from "../../rig/index.ts"
+import { type Host, until } from "../../../harness/index.ts"
 import { calling, croppedByHand, idOf, lastResult, pruneWork, workedOn } from "../pruning-story.ts"
 
 const withoutId = (result: string) => result.replace(/\n\[m\d+\]$/, "")

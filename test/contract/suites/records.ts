@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "bun:test"
-import { filler, type Host, startsWith } from "../../rig/index.ts"
+import { filler, type Host, startsWith } from "../../../harness/index.ts"
 import { messageWith } from "../fat-session.ts"
 import { countOf, pruning, work, workedOn } from "../pruning-story.ts"
 import { type TuiUser, tuiUser } from "../tui-half.ts"

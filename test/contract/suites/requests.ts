@@ -1,5 +1,11 @@
 import { expect, test } from "bun:test"
-import { type Host, type ProviderRequest, recordedSession, recordedSessionNames, startsWith } from "../../rig/index.ts"
+import {
+  type Host,
+  type ProviderRequest,
+  recordedSession,
+  recordedSessionNames,
+  startsWith,
+} from "../../../harness/index.ts"
 import { CROP_TOP, croppedSession, fatSession } from "../fat-session.ts"
 
 const RECORDED = "darkfactory-39b583"

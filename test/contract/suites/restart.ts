@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "bun:test"
 import { existsSync, rmSync } from "node:fs"
-import { type Host, startsWith, until } from "../../rig/index.ts"
+import { type Host, startsWith, until } from "../../../harness/index.ts"
 import { croppedSession, journalOf, nextStubs } from "../fat-session.ts"
 import { calling, countOf, croppedAndPruned, idOf, requestsOf } from "../pruning-story.ts"
 import { tuiUser } from "../tui-half.ts"

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test"
 import { appendFileSync } from "node:fs"
+import type { Step } from "../../../harness/index.ts"
 import { journalOf } from "../../contract/fat-session.ts"
-import type { Step } from "../../rig/index.ts"
 import type { Desk } from "../desk.ts"
 
 export function jumping(desk: Desk): void {

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test"
 import { rmSync } from "node:fs"
-import { until } from "../../rig/index.ts"
+import { until } from "../../../harness/index.ts"
 import type { Desk } from "../desk.ts"
 
 const times = (text: string, part: string) => text.split(part).length - 1

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test"
-import { filler, until } from "../../rig/index.ts"
+import { filler, until } from "../../../harness/index.ts"
 import type { Desk } from "../desk.ts"
 
 export function screen(desk: Desk): void {

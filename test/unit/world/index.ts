@@ -1,5 +1,5 @@
 import { afterEach, beforeEach } from "bun:test"
-import { removeFolder } from "../../rig/cleanup.ts"
+import { removeFolder } from "../../../harness/cleanup.ts"
 import { World, type WorldOptions } from "./world.ts"
 
 export { ESC } from "./scripted-ui.ts"

@@ -1,5 +1,6 @@
 // The real server half, the TUI's journal service, channel protocol and journal files, over a host in memory and a scripted user.
 import { join } from "node:path"
+import { tempFolder } from "../../../harness/cleanup.ts"
 import type { App } from "../../../src/app/app.ts"
 import { runCommand, runIntent } from "../../../src/app/commands/run.ts"
 import { tuiJournalService } from "../../../src/app/journal/remote-service.ts"
@@ -12,7 +13,6 @@ import { type Entry, type StepEntry, windowOf } from "../../../src/core/transcri
 import type { SessionInfo } from "../../../src/core/transcript/session-info.ts"
 import { resultText } from "../../../src/core/transcript/text.ts"
 import { createDiskStore } from "../../../src/store/disk-store.ts"
-import { tempFolder } from "../../rig/cleanup.ts"
 import { type Story, type StoryOptions, session } from "../../story.ts"
 import { MemoryHost } from "./memory-host.ts"
 import { type Answer, ScriptedUi } from "./scripted-ui.ts"

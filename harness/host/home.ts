@@ -48,7 +48,7 @@ export class Home {
   git(...args: string[]): void {
     // `npm start` must work on a machine without git, where the project is just a folder.
     if (!Bun.which("git")) return
-    const identity = ["-c", "user.name=Rig", "-c", "user.email=rig@example.invalid"]
+    const identity = ["-c", "user.name=Harness", "-c", "user.email=harness@example.invalid"]
     const { success, stderr } = Bun.spawnSync(["git", ...identity, ...args], { cwd: this.project, env: this.env })
     if (!success) throw new Error(`git ${args.join(" ")} failed: ${stderr}`)
   }

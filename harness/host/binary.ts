@@ -1,9 +1,9 @@
 import { join, resolve } from "node:path"
-import { findBinary } from "../../../scripts/binaries.mjs"
+import { findBinary } from "../../scripts/binaries.mjs"
 
 export type HostKind = "v1" | "v2"
 
-export const CHECKOUT = resolve(import.meta.dir, "../../..")
+export const CHECKOUT = resolve(import.meta.dir, "../..")
 
 /** The hosts to test on: both, or the one named by `CTREE_HOST`. */
 export const HOSTS = (["v1", "v2"] as HostKind[]).filter((kind) => kind === (process.env.CTREE_HOST || kind))

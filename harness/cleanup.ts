@@ -6,7 +6,7 @@ import type { Subprocess } from "bun"
 const children = new Set<Subprocess>()
 const folders = new Set<string>()
 
-/** Ends every process and removes every folder that the rig still holds. Runs by itself on exit and on a signal. */
+/** Ends every process and removes every folder that the harness still holds. Runs by itself on exit and on a signal. */
 export function cleanUp(): void {
   for (const child of children) killGroup(child)
   for (const folder of folders) removeFolder(folder)
@@ -38,7 +38,7 @@ function killGroup(child: Subprocess): void {
 }
 
 /** A new folder that is removed on exit. */
-export function tempFolder(name = "rig"): string {
+export function tempFolder(name = "harness"): string {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), `ctree-${name}-`)))
   folders.add(folder)
   return folder

@@ -1,5 +1,5 @@
 import { afterAll, beforeEach, describe, expect, test } from "bun:test"
-import { type Message, Provider, startsWith, until } from "../rig/index.ts"
+import { type Message, Provider, startsWith, until } from "../../harness/index.ts"
 import { assistant, call, client, result, thought, user } from "./client.ts"
 
 const provider = new Provider()

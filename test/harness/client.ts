@@ -1,7 +1,7 @@
 /** A minimal client for both wire formats, so that the provider can be sent requests that no host would make. */
-import type { Message, Provider } from "../rig/index.ts"
-import type { Wire } from "../rig/provider/models.ts"
-import type { Part } from "../rig/provider/types.ts"
+import type { Message, Provider } from "../../harness/index.ts"
+import type { Wire } from "../../harness/provider/models.ts"
+import type { Part } from "../../harness/provider/types.ts"
 
 export const user = (text: string): Message => ({ role: "user", parts: [{ type: "text", text }] })
 export const result = (id: string): Message => ({ role: "tool", parts: [{ type: "result", id, text: "output" }] })

@@ -1,4 +1,4 @@
-/** The shapes in which the two hosts store and export sessions, as far as the rig reads or writes them. */
+/** The shapes in which the two hosts store and export sessions, as far as the harness reads or writes them. */
 
 export interface Tokens {
   input: number

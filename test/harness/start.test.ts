@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test"
 import { $ } from "bun"
-import { CHECKOUT, HOSTS, Terminal, tempFolder } from "../rig/index.ts"
+import { CHECKOUT, HOSTS, Terminal, tempFolder } from "../../harness/index.ts"
 
 describe.each(HOSTS)("npm start on %s", (kind) => {
   const command = ["npm", "start", "--silent", "--", `--${kind}`]

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test"
-import { filler, HOSTS, useHost } from "../rig/index.ts"
+import { filler, HOSTS, useHost } from "../../harness/index.ts"
 
 describe.each(HOSTS)("the routes on %s", (kind) => {
   const host = useHost(kind, { plugin: false })

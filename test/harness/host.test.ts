@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test"
 import { join } from "node:path"
-import { HOSTS, syntheticSession, until, useHost } from "../rig/index.ts"
+import { HOSTS, syntheticSession, until, useHost } from "../../harness/index.ts"
 
-describe.each(HOSTS)("the rig on %s", (kind) => {
+describe.each(HOSTS)("the harness on %s", (kind) => {
   const host = useHost(kind, {
     plugin: false,
     extraPlugins: [join(import.meta.dir, "echo-plugin")],

@@ -6,7 +6,7 @@ import { readArguments } from "../../demo/arguments.ts"
 import { openFile } from "../../demo/open-file.ts"
 import { demoResponder } from "../../demo/replies.ts"
 import { buildSample } from "../../demo/sample.ts"
-import { HOSTS, syntheticSession, tempFolder, toV2Export, useHost } from "../rig/index.ts"
+import { HOSTS, syntheticSession, tempFolder, toV2Export, useHost } from "../../harness/index.ts"
 
 describe("the demo's arguments", () => {
   const folder = tempFolder()

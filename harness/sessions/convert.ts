@@ -3,7 +3,7 @@ import type { V1Assistant, V1Export, V1Message, V1Part, V2Content, V2Export, V2M
 
 /**
  * A V1 export in V2's import format. Ids, times, usage and tool names are kept, and so are outputs that V1 had pruned.
- * The session is set to the rig's default model so that it can be prompted.
+ * The session is set to the harness's default model so that it can be prompted.
  */
 export function toV2Export({ info, messages }: V1Export): V2Export {
   const steps = messages.map((message) => message.info).filter((info) => info.role === "assistant")

@@ -61,7 +61,7 @@ const standard = { ...priced(3, 15, 0.3, 3.75), cache: "ideal" } as const
 const claude = { ...standard, cache: "claude" } as const
 const gpt = { ...priced(2.5, 15, 0.25), cache: "openai-intervals", reasons: true } as const
 
-/** Every model that a rig host offers, by `provider/model`. */
+/** Every model that a host of the harness offers, by `provider/model`. */
 export const MODELS = {
   "mock/big": { ...standard, variants: ["low", "high"] },
   "mock/small": { ...priced(0.3, 1.5, 0.03, 0.375), cache: "ideal", context: 32_000, output: 4_000 },

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test"
-import type { Message } from "../rig/index.ts"
-import { type CacheRule, MARKER_LIFE, PrefixCache } from "../rig/provider/cache.ts"
-import type { Part } from "../rig/provider/types.ts"
+import type { Message } from "../../harness/index.ts"
+import { type CacheRule, MARKER_LIFE, PrefixCache } from "../../harness/provider/cache.ts"
+import type { Part } from "../../harness/provider/types.ts"
 
 const MINUTE = 60_000
 const FIXED = 5000

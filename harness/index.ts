@@ -1,5 +1,5 @@
 /**
- * The test rig: real OpenCode hosts, a scripted provider and a virtual terminal.
+ * The harness: real OpenCode hosts, a scripted provider and a virtual terminal.
  *
  *     describe.each(HOSTS)("%s", (kind) => {
  *       const host = useHost(kind)
