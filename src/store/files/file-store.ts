@@ -1,0 +1,175 @@
+import { existsSync } from "node:fs"
+import { join } from "node:path"
+import QuickLRU from "quick-lru"
+import { messageOf, Refusal } from "../../app/errors.ts"
+import { FILE_LIMITS, type FileChange, type Files, type Limits } from "../../app/files/port.ts"
+import { type Span, spanOf } from "../../app/files/recipe.ts"
+import { Timeline } from "../../app/files/timeline.ts"
+import { globalFolder } from "../folders.ts"
+import { capture, hasCaptured, readMemo } from "./capture.ts"
+import { fileChanges, filePatches } from "./diff.ts"
+import { writeWhole } from "./disk.ts"
+import { announce } from "./lock.ts"
+import { evaluate } from "./merge.ts"
+import { prepareSwap } from "./plan.ts"
+import { locate, type Project, withCheckout, withStore } from "./project.ts"
+import { Recorder } from "./recorder.ts"
+import { readCaptures, removeCaptures, treesOf } from "./records.ts"
+import { runningFolder, settle, swapFiles } from "./swap.ts"
+import { clear, collect, erase, isUntidy, keptOf, sizeOf } from "./upkeep.ts"
+
+/** How long "no git" or "no repository" is believed, since the user may mend it while the server runs. */
+const RECHECK_MS = 10_000
+
+interface Running {
+  readonly tree: string
+  readonly turn: string
+  withdraw?: () => void
+}
+
+/** The saved files of the checkout that `directory` is in. It does nothing until it is used. */
+export function createFileStore(directory: string, options: { data?: string; limits?: Partial<Limits> } = {}): Files {
+  const running = new Map<string, Running>()
+  const counted = new QuickLRU<string, FileChange[]>({ maxSize: 2000 })
+  const news: string[] = []
+  let located: Promise<Project> | undefined
+  let known: Project | undefined
+  let queue: Promise<unknown> = Promise.resolve()
+  let fault: string | undefined
+
+  function project(): Promise<Project> {
+    if (located) return located
+    located = locate(directory, options.data ?? globalFolder(), { ...FILE_LIMITS, ...options.limits })
+    located.then(
+      (found) => (known = found),
+      () => setTimeout(() => (located = undefined), RECHECK_MS).unref(),
+    )
+    return located
+  }
+  const ifAvailable = () => project().catch(() => undefined)
+
+  /** Runs tasks in the order of asking, each under a lock and after the recovery of a swap that was cut short. */
+  function locked<Value>(lock: typeof withCheckout, task: (project: Project) => Promise<Value>): Promise<Value> {
+    const result = queue.then(async () => {
+      const found = await project()
+      const settledFirst = () => {
+        const outcome = settle(found)
+        if (outcome) news.push(`OpenCode stopped while it was putting files in place. ${outcome}`)
+        return task(found)
+      }
+      return lock(found, settledFirst).catch((error) => {
+        if (error instanceof Refusal) throw error
+        throw new Refusal(
+          `The saved files could not be used (${messageOf(error)}). Check that ${found.store} is writable and has space.`,
+        )
+      })
+    })
+    queue = result.catch(() => undefined)
+    return result
+  }
+
+  const recorder = new Recorder(async (task) => {
+    try {
+      await locked(withCheckout, async (found) => {
+        for (const turn of running.values()) turn.withdraw ??= announce(runningFolder(found))
+        await task(found)
+      })
+      fault = undefined
+    } catch (error) {
+      if (known && fault !== messageOf(error)) news.push(messageOf(error))
+      if (known) fault = messageOf(error)
+    }
+  })
+
+  async function endTurn(session: string): Promise<void> {
+    const ending = running.get(session)
+    if (!ending) return
+    running.delete(session)
+    await recorder.record({ kind: "end", tree: ending.tree, session, turn: ending.turn })
+    ending.withdraw?.()
+  }
+
+  /** Plain states are only read, and so need not wait for a capture. */
+  async function sides({ from, to }: Span) {
+    const both = (found: Project) => Promise.all([evaluate(found, from), evaluate(found, to)])
+    return typeof to === "string" ? both(await project()) : locked(withCheckout, both)
+  }
+
+  return {
+    async turnStarted(tree, session, turn) {
+      if (running.get(session)?.turn === turn) return
+      const ended = endTurn(session)
+      running.set(session, { tree, turn })
+      await Promise.all([ended, recorder.record({ kind: "start", tree, session, turn })])
+    },
+    async turnEnded(session) {
+      await endTurn(session)
+      if (known && running.size === 0 && isUntidy(known)) await locked(withStore, collect).catch(() => undefined)
+    },
+    beforeWrite: () => recorder.beforeWrite(known !== undefined && hasCaptured(known)),
+    adopt: (tree, sessions) => recorder.record({ kind: "adopt", tree, sessions }),
+    async notices() {
+      if (known && !fault && hasCaptured(known) && !existsSync(join(known.store, "told"))) {
+        writeWhole(join(known.store, "told"), "")
+        news.push(
+          `So that files can follow branches, this project's files are copied to ${known.store}, except what git ignores. To stop that, set files.enabled to false.`,
+        )
+      }
+      return news.splice(0)
+    },
+
+    async status() {
+      if (!known) located = undefined
+      const found = await project().catch(messageOf)
+      if (typeof found === "string") return { available: false, reason: found }
+      const { root, store } = found
+      const { uncovered } = readMemo(found)
+      return { available: true, root, store, bytes: await sizeOf(found), kept: keptOf(found).length, uncovered, fault }
+    },
+    async preview(goal) {
+      if (!(await ifAvailable())) return undefined
+      return locked(withCheckout, async (found) => {
+        if ("tree" in goal && !treesOf(found).includes(goal.tree)) return undefined
+        return (await prepareSwap(found, await capture(found), goal))?.plan
+      })
+    },
+    apply: (goal, consent) => locked(withCheckout, (found) => swapFiles(found, goal, consent)),
+
+    async changes(tree, subjects) {
+      const found = await ifAvailable()
+      if (!found) return subjects.map(() => null)
+      // The capture of a turn that has just ended belongs in the answer. The first capture is too long to wait for.
+      if (hasCaptured(found)) await queue
+      const timeline = new Timeline(readCaptures(found, tree))
+      const answers = []
+      for (const span of subjects.map((subject) => spanOf(timeline, subject))) {
+        const key = JSON.stringify([span?.from, span?.to])
+        const isEmpty = !span || span.from === span.to
+        const files = isEmpty ? [] : (counted.get(key) ?? (await fileChanges(found, ...(await sides(span)))))
+        counted.set(key, files)
+        answers.push(span ? { files, uncertain: span.uncertain } : null)
+      }
+      return answers
+    },
+    async patches(tree, subject, path) {
+      const found = await project()
+      await queue
+      const span = spanOf(new Timeline(readCaptures(found, tree)), subject)
+      if (!span) throw new Refusal("No files were saved for that. A turn's changes can be seen once it has ended.")
+      return filePatches(found, ...(await sides(span)), path)
+    },
+
+    kept: () => locked(withCheckout, async (found) => keptOf(found)),
+    clear: ({ everything = false, apply }) => locked(withStore, (found) => clear(found, everything, apply)),
+    erase: (path, { apply }) => locked(withStore, (found) => erase(found, path, apply)),
+    async forget(tree) {
+      const found = await ifAvailable()
+      await queue
+      if (!found || !treesOf(found).includes(tree)) return
+      await locked(withStore, async () => {
+        removeCaptures(found, tree)
+        await collect(found)
+      })
+    },
+  }
+}
