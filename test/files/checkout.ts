@@ -36,6 +36,7 @@ export class Checkout {
   home = realpathSync(mkdtempSync(join(tmpdir(), "ctree-files-")))
   root = join(this.home, "project")
   data = join(this.home, "data")
+  busy = new Set()
   private readonly turns = new Map([[TREE, []]])
   private readonly parents = new Map()
   private count = 0
@@ -55,7 +56,12 @@ export class Checkout {
     this.files = this.open()
   }
 
-  open = (directory = this.root) => createFileStore(directory, { data: this.data, limits: this.limits })
+  open = (directory = this.root) =>
+    createFileStore(directory, {
+      isBusy: async (session) => this.busy.has(session),
+      data: this.data,
+      limits: this.limits,
+    })
   at = (path) => join(this.root, path)
   read = (path) => readFileSync(this.at(path), "utf8")
   mode = (path) => lstatSync(this.at(path)).mode & 0o777

@@ -116,3 +116,53 @@ test(
   },
   NO_TIME_LIMIT,
 )
+
+const session = fc.constantFrom(TREE, "a", "b", "c")
+const action = fc.oneof(
+  { weight: 4, arbitrary: fc.record({ turn: session }) },
+  { weight: 3, arbitrary: fc.record({ bring: session }) },
+  { weight: 2, arbitrary: fc.constant({ hand: true }) },
+  fc.record({ undo: fc.nat() }),
+)
+
+test(
+  "after any walk among branches, a merge holds the winner's and the parent's lines, the user's, and no rival's",
+  async () => {
+    const story = fc.asyncProperty(fc.array(action, { minLength: 5, maxLength: 12, size: "max" }), async (actions) => {
+      const c = checkout({ f: Array.from({ length: 50 }, (_, line) => `${line}\n`).join("") })
+      await c.turn(TREE)
+      c.fork(TREE, "a", "b", "c")
+      const written = []
+      const swaps = []
+      /** Each edit has a line of its own in one shared file, and a file of its own. */
+      function edit(author) {
+        const word = `${author}-${written.length}`
+        c.write({ f: c.read("f").replace(`\n${written.length * 3 + 1}\n`, `\n${word}\n`), [word]: `${word}\n` })
+        written.push(word)
+      }
+      const onDisk = () => c.read("f").match(/^\w+-\d+$/gm) ?? []
+      for (const { turn, bring, hand, undo } of [{ turn: "a" }, ...actions]) {
+        if (turn) await c.turn(turn, () => edit(turn))
+        else if (hand) edit("hand")
+        else if (bring) swaps.push(await c.apply(c.tip(bring)))
+        else if (swaps.length > 0) swaps.push(await c.undo(swaps[undo % swaps.length]))
+      }
+      const [before, present] = [c.disk(), onDisk()]
+      const swap = await c.apply(c.merge("a", "b"))
+      const parents = written.filter((word) => word.startsWith(TREE)).slice(-1)
+      const needed = [
+        ...written.filter((word) => word.startsWith("a-")),
+        ...parents,
+        ...present.filter((word) => !word.startsWith("b-")),
+      ]
+      expect(onDisk()).toEqual(expect.arrayContaining(needed))
+      expect(onDisk().filter((word) => word.startsWith("b-"))).toEqual([])
+      expect(Object.keys(c.disk()).sort()).toEqual(["f", ...onDisk()].sort())
+      await c.undo(swap)
+      expect(c.disk()).toEqual(before)
+      c.remove()
+    })
+    await fc.assert(story, runs(4))
+  },
+  NO_TIME_LIMIT,
+)

@@ -2,7 +2,7 @@
 import { createFileStore } from "../../src/store/files/file-store.ts"
 
 const { root, data, goal, turn } = JSON.parse(process.argv[2])
-const files = createFileStore(root, { data })
+const files = createFileStore(root, { data, isBusy: async () => false })
 if (turn) {
   await files.turnStarted(turn, turn, "turn")
   console.log("running")

@@ -186,3 +186,52 @@ test("worktrees share a store, and a swap is undone only where it was made", asy
   expect((await second.status()).store).toBe((await c.files.status()).store)
   await expect(c.undo(swap)).rejects.toThrow(`changed in ${folder}`)
 })
+
+test("no files are written under a working session, and a turn whose end is reported late keeps its own files", async () => {
+  const c = checkout({ "a.txt": "one\n" })
+  const turn = await c.start(TREE)
+  c.write({ "a.txt": "two\n" })
+  c.busy.add(TREE)
+  await expect(c.apply(c.place(TREE, turn, "start"))).rejects.toThrow("still working")
+  c.busy.clear()
+  await c.apply(c.place(TREE, turn, "start"))
+  await c.files.turnEnded(TREE)
+  await c.apply(c.tip(TREE))
+  expect(c.read("a.txt")).toBe("two\n")
+})
+
+test("a fork made during a turn does not cut the turn short", async () => {
+  const c = checkout({ "a.txt": "one\n" })
+  c.fork(TREE, "a")
+  await c.start(TREE)
+  await c.files.adopt(TREE, [TREE, "a"])
+  c.write({ "a.txt": "two\n" })
+  await c.files.turnEnded(TREE)
+  expect((await c.files.preview(c.tip(TREE))).files).toEqual([])
+  expect(summary((await c.files.preview(c.tip("a"))).files)).toEqual(["changed a.txt +1 -1"])
+})
+
+test("OpenCode's snapshots are used only as a difference, and only for what we would have saved", async () => {
+  const c = checkout({ "a.txt": lines(), gone: "gone\n", untouched: "one\n" })
+  const snapshots = join(c.home, "snapshots")
+  c.git("init", "-q", "--bare", "--template=", snapshots)
+  const snapshot = () =>
+    ["add -A", "write-tree"].map((args) =>
+      c.git("--git-dir", snapshots, "--work-tree", c.root, ...args.split(" ")).trim(),
+    )[1]
+  c.write({ ".env": "SECRET\n" })
+  const start = snapshot()
+  c.write({ "a.txt": lines({ 2: "turn" }), gone: null, made: "made\n", ".env": null })
+  const end = snapshot()
+  c.write({ "a.txt": lines({ 2: "turn", 15: "later" }), untouched: "two\n", ".git/info/exclude": ".env\n" })
+  const goal = (from, to) => ({ kind: "host", tree: TREE, snapshots, steps: [{ from, to }] })
+
+  expect(await c.files.preview(goal(end, "1".repeat(40)))).toBeUndefined()
+  const before = c.disk()
+  const swap = await c.apply(goal(end, start))
+  expect(c.texts()).toEqual({ "a.txt": lines({ 15: "later" }), gone: "gone\n", untouched: "two\n" })
+  expect(["a.txt", "gone"].map(c.mode)).toEqual([c.mode("untouched"), 0o600])
+  expect(await c.objects()).not.toContain("SECRET")
+  await c.undo(swap)
+  expect(c.disk()).toEqual(before)
+})

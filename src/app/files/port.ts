@@ -12,7 +12,10 @@ export interface Files {
   beforeWrite(): Promise<void>
   /** What the disk holds now becomes the files of these sessions. It never rejects. */
   adopt(tree: string, sessions: readonly string[]): Promise<void>
-  /** News for the user, each given once: that files are copied and where, a swap taken back after a crash, a fault. */
+  /**
+   * News for the user, each given once: that files are copied and where, a fault, or that a swap was taken back after a
+   * crash. It takes such a swap back if nothing has yet, so call it at start-up too.
+   */
   notices(): Promise<readonly string[]>
 
   status(): Promise<FilesStatus>
@@ -49,6 +52,7 @@ export interface Place {
 export type Goal =
   | { readonly kind: "place"; readonly tree: string; readonly place: Place }
   | MergeGoal
+  | HostGoal
   /** Reverses one swap and keeps later work. To redo, undo the swap that the undo made. */
   | { readonly kind: "undo"; readonly swap: string }
   /** Puts the files that a swap touched back as they were before it, over any later work. */
@@ -63,6 +67,18 @@ export interface MergeGoal {
   readonly rivals: readonly string[]
   /** The branches that were merged into the winner. */
   readonly merged?: readonly string[]
+}
+
+/** For turns from before our first capture. OpenCode's snapshots are not the disk's bytes, so only differences count. */
+export interface HostGoal {
+  readonly kind: "host"
+  readonly tree: string
+  /** The git folder in which OpenCode keeps this checkout's snapshots. */
+  readonly snapshots: string
+  /** Pairs of snapshot ids, applied in order. To take a turn back, go from its end to its start. */
+  readonly steps: readonly { readonly from: string; readonly to: string }[]
+  /** Where to go first. Without it, the steps are merged onto the present. */
+  readonly via?: Place
 }
 
 export interface Consent {
@@ -172,7 +188,7 @@ export type FilesStatus =
       readonly store: string
       readonly bytes: number
       readonly kept: number
-      /** As of the last capture, without what is ignored. */
+      /** As of the last capture, without what the repository ignores now. */
       readonly uncovered: readonly Uncovered[]
       /** Why the last capture failed, if it did. */
       readonly fault?: string

@@ -129,11 +129,14 @@ export class Timeline {
     const turn = this.turn(place.lineage, place.turn)
     if (place.at !== "tip") return edgeOf(turn, place.at)
     const session = sessionOf(place)
-    const since = turn?.start.order ?? -1
+    const own = this.turnsOf(session)
+    // A last turn that was not captured is taken to be later than all that were.
+    const last = turn ?? (place.turn === null ? undefined : own.at(-1))
+    const since = (last?.session === session ? (last.end ?? last.start) : last?.start)?.order ?? -1
     // OpenCode's own undo can hide turns, and with them whatever the session got later.
-    const until = this.turnsOf(session).find((later) => later.start.order > since)?.start.order ?? Infinity
+    const until = own.find((later) => later.start.order > (last?.start.order ?? -1))?.start.order ?? Infinity
     const claim = this.claims.findLast(
-      (claim) => claim.session === session && claim.point.order > since && claim.point.order < until,
+      (claim) => claim.session === session && claim.point.order >= since && claim.point.order < until,
     )
     if (claim) return claim.point
     if (place.turn !== null) return edgeOf(turn, "end")

@@ -114,7 +114,9 @@ async function captureOnce(project: Project): Promise<Captured> {
 
   if (dropped.length > 0) await git(["update-index", "--force-remove", "-z", "--stdin"], dropped)
   // The memo goes before the files: after a kill, an index that lags only makes the next capture look again.
-  const reported = [...uncovered].flatMap(([path, why]) => (why === "ignored" || why === "ours" ? [] : [{ path, why }]))
+  const reported = [...uncovered]
+    .filter(([path, why]) => why !== "ours" && (why !== "ignored" || exposed.includes(path)))
+    .map(([path, why]) => ({ path, why }))
   const written = memo.written.filter((path) => paths.has(path) && !indexed.has(path))
   const next: Memo = { usual, modes: [...modes], recent, stillIgnored: exposed, written, uncovered: reported }
   writeWhole(memoFile(project), JSON.stringify(next))

@@ -14,9 +14,9 @@ import { evaluate } from "./merge.ts"
 import { prepareSwap } from "./plan.ts"
 import { locate, type Project, withCheckout, withStore } from "./project.ts"
 import { Recorder } from "./recorder.ts"
-import { readCaptures, removeCaptures, treesOf } from "./records.ts"
-import { runningFolder, settle, swapFiles } from "./swap.ts"
-import { clear, collect, erase, isUntidy, keptOf, sizeOf } from "./upkeep.ts"
+import { readCaptures, treesOf } from "./records.ts"
+import { isUnsettled, runningFolder, settle, swapFiles } from "./swap.ts"
+import { clear, collect, erase, forget, isUntidy, keptOf, sizeOf } from "./upkeep.ts"
 
 /** How long "no git" or "no repository" is believed, since the user may mend it while the server runs. */
 const RECHECK_MS = 10_000
@@ -27,8 +27,15 @@ interface Running {
   withdraw?: () => void
 }
 
+export interface FileStoreOptions {
+  /** Asked of sessions whose turn has not been reported as ended. That report can come late, or be lost. */
+  isBusy(session: string): Promise<boolean>
+  readonly data?: string
+  readonly limits?: Partial<Limits>
+}
+
 /** The saved files of the checkout that `directory` is in. It does nothing until it is used. */
-export function createFileStore(directory: string, options: { data?: string; limits?: Partial<Limits> } = {}): Files {
+export function createFileStore(directory: string, options: FileStoreOptions): Files {
   const running = new Map<string, Running>()
   const counted = new QuickLRU<string, FileChange[]>({ maxSize: 2000 })
   const news: string[] = []
@@ -89,6 +96,11 @@ export function createFileStore(directory: string, options: { data?: string; lim
     ending.withdraw?.()
   }
 
+  async function endIdleTurns(): Promise<void> {
+    for (const [session, turn] of [...running])
+      if (!(await options.isBusy(session)) && running.get(session) === turn) await endTurn(session)
+  }
+
   /** Plain states are only read, and so need not wait for a capture. */
   async function sides({ from, to }: Span) {
     const both = (found: Project) => Promise.all([evaluate(found, from), evaluate(found, to)])
@@ -109,6 +121,9 @@ export function createFileStore(directory: string, options: { data?: string; lim
     beforeWrite: () => recorder.beforeWrite(known !== undefined && hasCaptured(known)),
     adopt: (tree, sessions) => recorder.record({ kind: "adopt", tree, sessions }),
     async notices() {
+      await ifAvailable()
+      if (known && isUnsettled(known.own))
+        await locked(withCheckout, async () => undefined).catch((error) => news.push(messageOf(error)))
       if (known && !fault && hasCaptured(known) && !existsSync(join(known.store, "told"))) {
         writeWhole(join(known.store, "told"), "")
         news.push(
@@ -128,12 +143,19 @@ export function createFileStore(directory: string, options: { data?: string; lim
     },
     async preview(goal) {
       if (!(await ifAvailable())) return undefined
+      await endIdleTurns()
       return locked(withCheckout, async (found) => {
-        if ("tree" in goal && !treesOf(found).includes(goal.tree)) return undefined
+        if ((goal.kind === "place" || goal.kind === "merge") && !treesOf(found).includes(goal.tree)) return undefined
         return (await prepareSwap(found, await capture(found), goal))?.plan
       })
     },
-    apply: (goal, consent) => locked(withCheckout, (found) => swapFiles(found, goal, consent)),
+    async apply(goal, consent) {
+      await endIdleTurns()
+      return locked(withCheckout, (found) => {
+        if (running.size > 0) throw new Refusal("A session is still working in this folder. Wait for it, or stop it.")
+        return swapFiles(found, goal, consent)
+      })
+    },
 
     async changes(tree, subjects) {
       const found = await ifAvailable()
@@ -165,11 +187,7 @@ export function createFileStore(directory: string, options: { data?: string; lim
     async forget(tree) {
       const found = await ifAvailable()
       await queue
-      if (!found || !treesOf(found).includes(tree)) return
-      await locked(withStore, async () => {
-        removeCaptures(found, tree)
-        await collect(found)
-      })
+      if (found && treesOf(found).includes(tree)) await locked(withStore, () => forget(found, tree))
     },
   }
 }

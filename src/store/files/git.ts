@@ -58,3 +58,5 @@ export const lineOf = (output: Buffer): string => output.toString().replace(/\n$
 export const fieldsOf = (output: Buffer): string[] => output.toString().split("\0").slice(0, -1)
 
 export const asFields = (fields: readonly string[]): string => fields.map((field) => `${field}\0`).join("")
+
+export const asLines = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join("")

@@ -4,7 +4,7 @@ import { hostname } from "node:os"
 import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import { Refusal } from "../../app/errors.ts"
-import { codeOf, namesIn, statOf } from "./disk.ts"
+import { codeOf, namesIn, readText, statOf } from "./disk.ts"
 
 const MACHINE = hostname().replace(/\W/g, "")
 const PATIENCE_MS = 60_000
@@ -29,15 +29,17 @@ export function announced(folder: string): number[] {
   return namesIn(folder).flatMap((name) => {
     const [machine, pid] = name.split(".")
     const silence = Date.now() - (statOf(join(folder, name))?.mtimeMs ?? 0)
-    if (silence < SILENCE_MS && (machine !== MACHINE || isAlive(Number(pid)))) return [Number(pid)]
+    if (silence < SILENCE_MS && (machine !== MACHINE || isAlive(Number(pid), silence))) return [Number(pid)]
     rmSync(join(folder, name), { force: true })
     return []
   })
 }
 
-function isAlive(pid: number): boolean {
+function isAlive(pid: number, silence: number): boolean {
+  // In a container, a restarted server often gets the same id, and a dead one is often never reaped.
+  if (pid === process.pid) return silence < process.uptime() * 1000
   try {
-    return process.kill(pid, 0)
+    return process.kill(pid, 0) && !/\) Z /.test(readText(`/proc/${pid}/stat`))
   } catch (error) {
     return codeOf(error) === "EPERM"
   }

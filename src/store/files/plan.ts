@@ -7,6 +7,7 @@ import { safeWrites } from "./blockers.ts"
 import type { Captured } from "./capture.ts"
 import { changesBetween } from "./diff.ts"
 import { foldersAbove } from "./disk.ts"
+import { hostTarget } from "./host-snapshots.ts"
 import { evaluate } from "./merge.ts"
 import type { Project } from "./project.ts"
 import { newID, readCaptures, readSwap, type SwapRecord } from "./records.ts"
@@ -34,6 +35,7 @@ export async function prepareSwap(project: Project, now: Captured, goal: Goal): 
   let target: Target | undefined
   if (goal.kind === "place") target = placeTarget(timeline, point, goal.place)
   else if (goal.kind === "merge") target = mergeTarget(timeline, point, goal)
+  else if (goal.kind === "host") target = await hostTarget(project, now, timeline, point, goal)
   else if (swap) {
     const recipe = step(now.state, swap.after, swap.before, goal.kind === "undo" ? "merge" : "replace")
     target = { recipe, holds: holdsAfterUndo(timeline, point, swap.id), head: swap.head, replaced: [], uncertain: [] }
@@ -50,6 +52,7 @@ export async function prepareSwap(project: Project, now: Captured, goal: Goal): 
     wanted.modes.get(`${folder}/`) ?? now.modes.get(`${folder}/`) ?? wanted.usual,
   ])
   const modes = new Map([
+    ...now.modes,
     ...files.filter(({ after }) => after).map(({ path, permissions }) => [path, permissions] as const),
     ...folders.map(([folder, mode]) => [`${folder}/`, mode] as const),
   ])

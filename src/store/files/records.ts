@@ -34,7 +34,7 @@ const idsIn = ({ store }: Project, folder: string, extension: string) =>
     .map((name) => basename(name, extension))
 
 /** With a line break on both sides, a line that was cut short spoils no other. */
-const asLines = (captures: readonly Capture[]) => captures.map((capture) => `\n${JSON.stringify(capture)}\n`).join("")
+const logText = (captures: readonly Capture[]) => captures.map((capture) => `\n${JSON.stringify(capture)}\n`).join("")
 
 export const treesOf = (project: Project): string[] => idsIn(project, "trees", ".jsonl")
 
@@ -44,10 +44,10 @@ export const readCaptures = (project: Project, tree: string): Capture[] =>
     .flatMap((line) => (line && parseJson<Capture>(line)) || [])
 
 export const appendCapture = (project: Project, tree: string, capture: Capture): void =>
-  appendFileSync(fileOf(project, "trees", tree), asLines([capture]), { mode: 0o600 })
+  appendFileSync(fileOf(project, "trees", tree), logText([capture]), { mode: 0o600 })
 
 export const replaceCaptures = (project: Project, tree: string, captures: readonly Capture[]): void =>
-  writeWhole(fileOf(project, "trees", tree), asLines(captures))
+  writeWhole(fileOf(project, "trees", tree), logText(captures))
 
 export const removeCaptures = (project: Project, tree: string): void =>
   rmSync(fileOf(project, "trees", tree), { force: true })

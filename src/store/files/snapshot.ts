@@ -3,7 +3,7 @@ import { join } from "node:path"
 import type { Uncovered } from "../../app/files/port.ts"
 import { type State, treeOf } from "../../app/files/timeline.ts"
 import { entryOver } from "./disk.ts"
-import { asFields, fieldsOf, lineOf } from "./git.ts"
+import { asFields, asLines, fieldsOf, lineOf } from "./git.ts"
 import type { Project } from "./project.ts"
 
 /** A state, read: a git tree, and what git does not record. */
@@ -39,7 +39,7 @@ export const writeBlob = async ({ git }: Project, input: string | Buffer): Promi
   lineOf(await git(["hash-object", "-w", "--no-filters", "--stdin"], { input }))
 
 export async function readBlobs({ git }: Project, ids: readonly string[]): Promise<Buffer[]> {
-  const output = await git(["cat-file", "--batch"], { input: ids.map((id) => `${id}\n`).join("") })
+  const output = await git(["cat-file", "--batch"], { input: asLines(ids) })
   let place = 0
   return ids.map((id) => {
     const start = output.indexOf("\n", place) + 1

@@ -1,16 +1,17 @@
 import { rmSync } from "node:fs"
 import { join } from "node:path"
 import { messageOf, Refusal } from "../../app/errors.ts"
-import type { Consent, Goal, Swap } from "../../app/files/port.ts"
+import type { Consent, Goal, Plan, Swap } from "../../app/files/port.ts"
 import { sessionOf } from "../../app/files/timeline.ts"
 import { listSome } from "../../core/format.ts"
 import { capture, keepIgnored } from "./capture.ts"
-import { readJson, writeWhole } from "./disk.ts"
+import { STAGING } from "./coverage.ts"
+import { readJson, statOf, writeWhole } from "./disk.ts"
 import { announced } from "./lock.ts"
 import { prepareSwap } from "./plan.ts"
 import type { Project } from "./project.ts"
-import { appendCapture, readSwap, removeSwap, type SwapRecord, saveSwap, treesOf } from "./records.ts"
-import { type Snapshot, saveSnapshot } from "./snapshot.ts"
+import { appendCapture, readSwap, removeSwap, saveSwap, treesOf } from "./records.ts"
+import { saveSnapshot } from "./snapshot.ts"
 import { removeStaging, takeBack, type Writes, writeFiles } from "./write.ts"
 
 /** Present from before a swap's first write until it is done or taken back. */
@@ -18,56 +19,39 @@ interface Intent extends Writes {
   readonly swap: string
 }
 
-const intentFile = ({ own }: Project) => join(own, "intent.json")
+const intentFile = ({ own }: Pick<Project, "own">) => join(own, "intent.json")
+
+export const isUnsettled = (checkout: string): boolean => statOf(intentFile({ own: checkout })) !== undefined
 
 /** Each running turn is announced here, for the other servers on this checkout. */
 export const runningFolder = ({ own }: Project): string => join(own, "running")
 
 /** Capture, plan, record the intent, write, verify, record the result. Call it under the checkout's lock. */
 export async function swapFiles(project: Project, goal: Goal, consent: Consent): Promise<Swap> {
+  const folder = project.root
   if (announced(runningFolder(project)).some((pid) => pid !== process.pid))
     throw new Refusal("A session of another OpenCode server is working in this folder. Wait for it, or stop it.")
+  if (statOf(join(folder, STAGING)))
+    throw new Refusal(`${join(folder, STAGING)} is in the way. Take from it what you need, then delete it.`)
   const now = await capture(project)
   const prepared = await prepareSwap(project, now, goal)
-  if (!prepared)
-    throw new Refusal(
-      "swap" in goal
-        ? `Nothing is kept as ${goal.swap}. It may have been cleared.`
-        : "No files were saved for that point.",
-    )
+  if (!prepared && "swap" in goal) throw new Refusal(`Nothing is kept as ${goal.swap}. It may have been cleared.`)
+  if (!prepared) throw new Refusal("No files were saved for that point.")
   const { id, plan, writes, tree } = prepared
-  if (consent.plan !== undefined && consent.plan !== plan.id)
-    throw new Refusal("The files have changed since you saw the list, so none were written. Try again.")
-  if (plan.conflicts.length > 0 && !consent.markers)
-    throw new Refusal(
-      `No files were written, because of conflicts in ${listSome(
-        plan.conflicts.map(({ path }) => path),
-        5,
-      )}.`,
-    )
+  checkConsent(plan, consent)
 
-  // Between these two states lies exactly what the swap wrote, so nothing in them counts as uncovered.
-  const saveExact = (snapshot: Snapshot) => saveSnapshot(project, { ...snapshot, uncovered: new Map() })
-  const [before, after] = await Promise.all([saveExact(now), saveExact(prepared.after)])
+  // Between the first two lies exactly what the swap wrote, so nothing in them counts as uncovered.
+  const [before, after, state] = await Promise.all([
+    saveSnapshot(project, { ...now, uncovered: new Map() }),
+    saveSnapshot(project, { ...prepared.after, uncovered: new Map() }),
+    saveSnapshot(project, prepared.after),
+  ])
   const paths = writes.files.map(({ path }) => path)
-  const { root: folder } = project
-  const { head } = now
-  const record: SwapRecord = {
-    id,
-    at: Date.now(),
-    label: consent.label,
-    folder,
-    head,
-    tree,
-    before,
-    after,
-    paths,
-    done: false,
-  }
+  const known = { id, folder, head: now.head }
+  const record = { ...known, at: Date.now(), label: consent.label, tree, before, after, paths }
   try {
-    removeStaging(project)
     writeWhole(intentFile(project), JSON.stringify({ ...writes, swap: id } satisfies Intent))
-    saveSwap(project, record)
+    saveSwap(project, { ...record, done: false })
     keepIgnored(project, now, paths)
     if (paths.length > 0) await writeFiles(project, writes)
     saveSwap(project, { ...record, done: true })
@@ -77,31 +61,29 @@ export async function swapFiles(project: Project, goal: Goal, consent: Consent):
   }
 
   try {
-    settle(project)
-    const { state } = paths.length > 0 ? await capture(project) : now
-    const holds = prepared.holds.map((change) => change.id)
+    const result = { before: now.state, state, holds: prepared.holds.map((change) => change.id) }
     if (tree && treesOf(project).includes(tree))
-      appendCapture(project, tree, {
-        kind: "swap",
-        id,
-        folder,
-        head,
-        before: now.state,
-        state,
-        holds,
-        ...meaningOf(goal, consent),
-      })
+      appendCapture(project, tree, { kind: "swap", ...known, ...result, ...meaningOf(goal, consent) })
+    settle(project)
   } catch {
     // The swap is done and can be undone. Without its line, the tree takes it for a change by hand.
   }
   return { id, plan }
 }
 
+function checkConsent(plan: Plan, consent: Consent): void {
+  if (consent.plan !== undefined && consent.plan !== plan.id)
+    throw new Refusal("The files have changed since you saw the list, so none were written. Try again.")
+  const conflicts = plan.conflicts.map(({ path }) => path)
+  if (conflicts.length > 0 && !consent.markers)
+    throw new Refusal(`No files were written, because of conflicts in ${listSome(conflicts, 5)}.`)
+}
+
 function meaningOf(goal: Goal, { session, filesOnly }: Consent) {
   if ("swap" in goal) return { undoes: goal.swap }
   if (goal.kind === "merge") return { owner: sessionOf(goal.into) }
   if (filesOnly) return { stayed: session }
-  return goal.place.at === "tip" ? { owner: sessionOf(goal.place) } : {}
+  return goal.kind === "place" && goal.place.at === "tip" ? { owner: sessionOf(goal.place) } : {}
 }
 
 /**

@@ -4,12 +4,14 @@ import { join, resolve } from "node:path"
 import { Refusal } from "../../app/errors.ts"
 import type { Cleared, Erased, Kept } from "../../app/files/port.ts"
 import { type State, treeOf } from "../../app/files/timeline.ts"
+import { capture } from "./capture.ts"
 import { erasedFile } from "./coverage.ts"
 import { inSlices, namesIn, readText, statOf, writeWhole } from "./disk.ts"
-import { fieldsOf, lineOf, storeGit } from "./git.ts"
+import { asLines, fieldsOf, lineOf, storeGit } from "./git.ts"
 import { checkoutsOf, fromRoot, type Project } from "./project.ts"
 import { readCaptures, readSwaps, removeCaptures, removeSwap, replaceCaptures, saveSwap, treesOf } from "./records.ts"
 import { editTree } from "./snapshot.ts"
+import { isUnsettled } from "./swap.ts"
 
 export async function sizeOf({ store }: Project): Promise<number> {
   const names = existsSync(store) ? await readdir(store, { recursive: true }) : []
@@ -52,28 +54,35 @@ export async function collect(project: Project): Promise<void> {
       rmSync(join(checkout, name), { force: true })
   }
   // One object that a power cut lost must not stop all the others from being packed.
-  const found = await git(["cat-file", "--batch-check"], { input: [...needed].map((id) => `${id}\n`).join("") })
+  const found = await git(["cat-file", "--batch-check"], { input: asLines([...needed]) })
   const ids = String(found).match(/^\w+(?= (tree|blob) )/gm) ?? []
-  writeWhole(join(gitDir, "packed-refs"), ids.map((id) => `${id} refs/states/${id}\n`).join(""))
+  writeWhole(join(gitDir, "packed-refs"), asLines(ids.map((id) => `${id} refs/states/${id}`)))
   await git(["repack", "-a", "-d", "-q"])
   await git(["prune", "--expire=now"])
   // Where nothing is needed git makes no new pack, and then leaves the old ones.
   if (ids.length === 0) rmSync(join(gitDir, "objects/pack"), { recursive: true, force: true })
 }
 
+export async function forget(project: Project, tree: string): Promise<void> {
+  removeCaptures(project, tree)
+  for (const swap of readSwaps(project)) if (swap.tree === tree && swap.paths.length === 0) removeSwap(project, swap.id)
+  await collect(project)
+}
+
 export async function clear(project: Project, everything: boolean, apply: boolean): Promise<Cleared> {
   const kept = keptOf(project)
   const trees = everything ? treesOf(project) : []
   if (apply) {
-    const isIdle = (checkout: string) => !existsSync(join(checkout, "intent.json"))
     const unsettled = checkoutsOf(project)
-      .filter((checkout) => !isIdle(checkout))
+      .filter(isUnsettled)
       .map((checkout) => readText(join(checkout, "root")))
     // A swap that a kill cut short in another checkout still needs its record to be taken back.
     for (const { id, folder, done } of readSwaps(project))
       if (done || !unsettled.includes(folder) || !existsSync(folder)) removeSwap(project, id)
     for (const tree of trees) removeCaptures(project, tree)
+    // The index may still hold what the last swap replaced.
     if (everything) dropIndexes(project)
+    else await capture(project).catch(() => dropIndexes(project))
     await collect(project)
   }
   return { kept, trees: trees.length, bytes: await sizeOf(project) }
