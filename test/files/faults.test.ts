@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import fc from "fast-check"
 import { STAGING } from "../../src/store/files/coverage.ts"
-import { TREE, useCheckouts } from "./checkout.ts"
+import { filesBelow, TREE, useCheckouts } from "./checkout.ts"
 
 const checkout = useCheckouts()
 
@@ -39,9 +39,9 @@ async function until(child, isThere) {
 test(
   "a kill at any point of a swap leaves, after recovery, all of the old files or all of the new",
   async () => {
-    const { c, old, back } = await afterBigTurn()
+    const { c, old, back } = await afterBigTurn(60)
     const isWriting = () => existsSync(c.at(STAGING))
-    const isSwapping = () => existsSync(c.at(`${STAGING}/old-151`))
+    const isSwapping = () => existsSync(c.at(`${STAGING}/old-61`))
     const outcomes = { "not begun": 0, "taken back": 0, "taken back from a mix": 0, done: 0 }
     const point = fc.noBias(fc.record({ stage: fc.constantFrom(0, 1, 2, 2), share: fc.integer({ min: 0, max: 100 }) }))
     const points = fc.sample(point, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 5) })
@@ -50,16 +50,11 @@ test(
       const before = c.disk()
       const child = swapper(c, { goal: back })
       await until(child, [() => true, isWriting, isSwapping][stage])
-      await Bun.sleep(([500, 60, 60][stage] * share) / 100)
+      await Bun.sleep(([600, 40, 25][stage] * share) / 100)
       child.kill("SIGKILL")
       await child.exited
-      const wasMixed = Object.entries(before).some(
-        (
-          (disk) =>
-          ([path, file]) =>
-            disk[path] !== file
-        )(c.disk()),
-      )
+      expect(child.signalCode ?? (await child.stdout.text())).toMatch(/^(SIGKILL|done\n)$/)
+      const wasMixed = !Bun.deepEquals(filesBelow(c.root, [".git", STAGING]), before)
 
       c.files = c.open()
       const [newest] = await c.files.kept()
@@ -77,7 +72,7 @@ test(
 )
 
 test("work done on a half-swapped folder survives the recovery", async () => {
-  const { c, back } = await afterBigTurn(600)
+  const { c, back } = await afterBigTurn()
   const before = c.texts()
   const child = swapper(c, { goal: back })
   await until(child, () => existsSync(c.at(`${STAGING}/old-1`)))

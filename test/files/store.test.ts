@@ -149,8 +149,11 @@ test("patches come by file, with renames, binary files, links and odd names", as
   expect(await c.files.patches(TREE, subject, ":(top)*")).toMatchObject([{ tooLong: false }])
 })
 
-test("a tool waits for a capture, except for the first, which is then not offered as the turn's state", async () => {
-  const c = checkout({ a: "one\n" })
+test("a tool waits for a capture, except a large project's first, which is then not offered", async () => {
+  const c = checkout({
+    a: "one\n",
+    ...Object.fromEntries(Array.from({ length: 400 }, (_, n) => [`${n}`.padEnd(220, "x"), ""])),
+  })
   for (const [text, start] of [
     ["two\n", undefined],
     ["three\n", { files: [{ path: "a" }] }],

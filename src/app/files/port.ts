@@ -8,7 +8,7 @@ export interface Files {
   turnStarted(tree: string, session: string, turn: string): Promise<void>
   /** For a session that went idle. It never rejects. */
   turnEnded(session: string): Promise<void>
-  /** Await it before a tool that may write. It gives a capture under way a moment, and the first capture none. */
+  /** Await it before a tool that may write. It gives a capture up to a second, but not a large project's first. */
   beforeWrite(): Promise<void>
   /** What the disk holds now becomes the files of these sessions. It never rejects. */
   adopt(tree: string, sessions: readonly string[]): Promise<void>
@@ -188,6 +188,8 @@ export type FilesStatus =
       readonly store: string
       readonly bytes: number
       readonly kept: number
+      /** The trees that have states. One whose sessions were deleted while the plugin was off is still here. */
+      readonly trees: readonly string[]
       /** As of the last capture, without what the repository ignores now. */
       readonly uncovered: readonly Uncovered[]
       /** Why the last capture failed, if it did. */

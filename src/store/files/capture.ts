@@ -47,6 +47,13 @@ export const readMemo = (project: Project): Memo =>
 
 export const hasCaptured = ({ own }: Project): boolean => existsSync(join(own, "index"))
 
+/** A git index of this size lists about a thousand files. */
+const SMALL_INDEX_BYTES = 100_000
+
+/** Whether a capture takes only a moment. The first of a large project takes seconds. */
+export const isQuick = (project: Project): boolean =>
+  hasCaptured(project) || (statOf(join(project.userGitDir, "index"))?.size ?? Infinity) < SMALL_INDEX_BYTES
+
 /** An older `.gitignore` must not expose what is ignored now. */
 export function keepIgnored(project: Project, now: Snapshot, written: readonly string[]): void {
   const stillIgnored = [...now.uncovered].filter(([, why]) => why === "ignored").map(([path]) => path)

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises"
 import { join } from "node:path"
 import { Refusal } from "../../app/errors.ts"
 import type { Uncovered } from "../../app/files/port.ts"
-import { entryOver, foldersAbove, inSlices, parentOf, readText, statOf } from "./disk.ts"
+import { entryOver, foldersAbove, inSlices, parentOf, parseJson, readText, statOf } from "./disk.ts"
 import { asFields, fieldsOf } from "./git.ts"
 import { fromRoot, type Project } from "./project.ts"
 import { type Difference, LINK, readBlobs } from "./snapshot.ts"
@@ -18,10 +18,14 @@ export const erasedFile = ({ store }: Project): string => join(store, "erased")
 /** What is never saved or written, whatever the repository says. */
 export function offLimits(project: Project): Reasons {
   const ours = [STAGING, ".opencode/context-tree", fromRoot(project.root, realpathSync(project.data))]
-  const erased = readText(erasedFile(project)).split("\n").filter(Boolean)
+  // The user may edit this file.
+  const erased = readText(erasedFile(project))
+    .split(/\r?\n/)
+    .filter(Boolean)
+    .map((line) => String(parseJson(line) ?? line))
   return new Map([
     ...ours.map((folder) => [`${folder}/`, "ours"] as const),
-    ...erased.flatMap((line) => [JSON.parse(line), `${JSON.parse(line)}/`]).map((path) => [path, "erased"] as const),
+    ...erased.flatMap((path) => [path, `${path}/`]).map((path) => [path, "erased"] as const),
   ])
 }
 

@@ -6,7 +6,7 @@ import { FILE_LIMITS, type FileChange, type Files, type Limits } from "../../app
 import { type Span, spanOf } from "../../app/files/recipe.ts"
 import { Timeline } from "../../app/files/timeline.ts"
 import { globalFolder } from "../folders.ts"
-import { capture, hasCaptured, readMemo } from "./capture.ts"
+import { capture, hasCaptured, isQuick, readMemo } from "./capture.ts"
 import { fileChanges, filePatches } from "./diff.ts"
 import { writeWhole } from "./disk.ts"
 import { announce } from "./lock.ts"
@@ -118,7 +118,10 @@ export function createFileStore(directory: string, options: FileStoreOptions): F
       await endTurn(session)
       if (known && running.size === 0 && isUntidy(known)) await locked(withStore, collect).catch(() => undefined)
     },
-    beforeWrite: () => recorder.beforeWrite(known !== undefined && hasCaptured(known)),
+    async beforeWrite() {
+      const found = await ifAvailable()
+      await recorder.beforeWrite(found !== undefined && isQuick(found))
+    },
     adopt: (tree, sessions) => recorder.record({ kind: "adopt", tree, sessions }),
     async notices() {
       await ifAvailable()
@@ -139,7 +142,16 @@ export function createFileStore(directory: string, options: FileStoreOptions): F
       if (typeof found === "string") return { available: false, reason: found }
       const { root, store } = found
       const { uncovered } = readMemo(found)
-      return { available: true, root, store, bytes: await sizeOf(found), kept: keptOf(found).length, uncovered, fault }
+      return {
+        available: true,
+        root,
+        store,
+        bytes: await sizeOf(found),
+        kept: keptOf(found).length,
+        trees: treesOf(found),
+        uncovered,
+        fault,
+      }
     },
     async preview(goal) {
       if (!(await ifAvailable())) return undefined
@@ -160,8 +172,8 @@ export function createFileStore(directory: string, options: FileStoreOptions): F
     async changes(tree, subjects) {
       const found = await ifAvailable()
       if (!found) return subjects.map(() => null)
-      // The capture of a turn that has just ended belongs in the answer. The first capture is too long to wait for.
-      if (hasCaptured(found)) await queue
+      // The capture of a turn that has just ended belongs in the answer.
+      if (isQuick(found)) await queue
       const timeline = new Timeline(readCaptures(found, tree))
       const answers = []
       for (const span of subjects.map((subject) => spanOf(timeline, subject))) {
@@ -185,6 +197,7 @@ export function createFileStore(directory: string, options: FileStoreOptions): F
     clear: ({ everything = false, apply }) => locked(withStore, (found) => clear(found, everything, apply)),
     erase: (path, { apply }) => locked(withStore, (found) => erase(found, path, apply)),
     async forget(tree) {
+      for (const [session, turn] of [...running]) if (turn.tree === tree) await endTurn(session)
       const found = await ifAvailable()
       await queue
       if (found && treesOf(found).includes(tree)) await locked(withStore, () => forget(found, tree))
