@@ -60,7 +60,7 @@ export class Checkout {
     createFileStore(directory, {
       isBusy: async (session) => this.busy.has(session),
       data: this.data,
-      limits: this.limits,
+      limits: { waitMs: 60_000, ...this.limits },
     })
   at = (path) => join(this.root, path)
   read = (path) => readFileSync(this.at(path), "utf8")

@@ -3,6 +3,7 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import fc from "fast-check"
 import { STAGING } from "../../src/store/files/coverage.ts"
+import { statOf } from "../../src/store/files/disk.ts"
 import { filesBelow, TREE, useCheckouts } from "./checkout.ts"
 
 const checkout = useCheckouts()
@@ -42,15 +43,18 @@ test(
     const { c, old, back } = await afterBigTurn(60)
     const isWriting = () => existsSync(c.at(STAGING))
     const isSwapping = () => existsSync(c.at(`${STAGING}/old-61`))
+    const isFinishing = () => statOf(c.at("shape/9"))?.isFile()
     const outcomes = { "not begun": 0, "taken back": 0, "taken back from a mix": 0, done: 0 }
-    const point = fc.noBias(fc.record({ stage: fc.constantFrom(0, 1, 2, 2), share: fc.integer({ min: 0, max: 100 }) }))
+    const point = fc.noBias(
+      fc.record({ stage: fc.constantFrom(0, 1, 2, 2, 3), share: fc.integer({ min: 0, max: 100 }) }),
+    )
     const points = fc.sample(point, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 5) })
     for (const [round, { stage, share }] of points.entries()) {
       c.write({ "changed/0": `by hand ${round}\n`, notes: `by hand ${round}\n` })
       const before = c.disk()
       const child = swapper(c, { goal: back })
-      await until(child, [() => true, isWriting, isSwapping][stage])
-      await Bun.sleep(([600, 40, 25][stage] * share) / 100)
+      await until(child, [() => true, isWriting, isSwapping, isFinishing][stage])
+      await Bun.sleep(([600, 40, 25, 40][stage] * share) / 100)
       child.kill("SIGKILL")
       await child.exited
       expect(child.signalCode ?? (await child.stdout.text())).toMatch(/^(SIGKILL|done\n)$/)

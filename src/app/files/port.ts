@@ -201,6 +201,8 @@ export interface Limits {
   readonly files: number
   /** The most that one capture adds. */
   readonly captureBytes: number
+  /** The longest that a tool waits for a capture. A model takes longer to answer, so it is rare to wait at all. */
+  readonly waitMs: number
 }
 
-export const FILE_LIMITS: Limits = { fileBytes: 10 * 2 ** 20, files: 100_000, captureBytes: 2 * 2 ** 30 }
+export const FILE_LIMITS: Limits = { fileBytes: 10 * 2 ** 20, files: 100_000, captureBytes: 2 * 2 ** 30, waitMs: 1000 }

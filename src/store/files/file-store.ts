@@ -120,7 +120,7 @@ export function createFileStore(directory: string, options: FileStoreOptions): F
     },
     async beforeWrite() {
       const found = await ifAvailable()
-      await recorder.beforeWrite(found !== undefined && isQuick(found))
+      await recorder.beforeWrite(found && isQuick(found) ? found.limits.waitMs : 0)
     },
     adopt: (tree, sessions) => recorder.record({ kind: "adopt", tree, sessions }),
     async notices() {

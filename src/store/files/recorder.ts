@@ -16,9 +16,6 @@ interface Request {
   writesFrom?: number
 }
 
-/** The longest that a tool waits for a capture. A model takes longer to answer, so it is rare to wait at all. */
-const PATIENCE_MS = 1000
-
 /** Makes captures beside the turns. Requests that arrive before a capture has begun share it. */
 export class Recorder {
   private readonly unfinished = new Map<Request[], Promise<void>>()
@@ -33,10 +30,10 @@ export class Recorder {
     await this.unfinished.get(batch)
   }
 
-  async beforeWrite(mayWait: boolean): Promise<void> {
+  async beforeWrite(waitMs: number): Promise<void> {
     const isWorthWaiting = [...this.unfinished.keys()].flat().some(({ writesFrom }) => writesFrom === undefined)
-    if (mayWait && isWorthWaiting)
-      await Promise.race([Promise.all(this.unfinished.values()), setTimeout(PATIENCE_MS, undefined, { ref: false })])
+    if (waitMs > 0 && isWorthWaiting)
+      await Promise.race([Promise.all(this.unfinished.values()), setTimeout(waitMs, undefined, { ref: false })])
     for (const request of [...this.unfinished.keys()].flat()) request.writesFrom ??= Date.now()
   }
 
