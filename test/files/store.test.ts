@@ -238,3 +238,12 @@ test("it outlives the user's own clean-up, a damaged index and the loss of the w
   await c.apply(c.place(TREE, await c.turn(TREE, { a: "three\n" }), "start"))
   expect(c.read("a")).toBe("one\n")
 })
+
+test("what a swap replaced can be read with git alone, as the manual says", async () => {
+  const c = checkout({ a: "one\n", ".gitattributes": "* export-ignore text eol=crlf\n" })
+  const swap = await c.apply(c.place(TREE, await c.turn(TREE, { a: "two\n" }), "start"))
+  const { store } = await c.files.status()
+  const { before } = await Bun.file(join(store, "kept", `${swap.id}.json`)).json()
+  await c.files.forget(TREE)
+  expect(c.git("--git-dir", join(store, "git"), "archive", before.slice(0, 40))).toContain("two\n")
+})

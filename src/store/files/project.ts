@@ -49,7 +49,8 @@ email = none
 `
 
 /** Outranks every `.gitattributes` in the project, so that bytes are saved, compared and merged as they are. */
-const ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !eol !diff !merge !conflict-marker-size\n"
+const ATTRIBUTES =
+  "* -text -filter -ident -working-tree-encoding -export-ignore -export-subst !eol !diff !merge !conflict-marker-size\n"
 
 export const fromRoot = (root: string, path: string): string => relative(root, path).replaceAll(sep, "/")
 
