@@ -1,21 +1,25 @@
-import type { Entry } from "../core/entry.ts"
-import type { Model, ModelRef } from "../core/model.ts"
-import type { ScreenPane } from "../core/scene.ts"
-import type { PromptParts, SessionInfo } from "../core/session.ts"
+import type { Attachment, Entry, Model, ModelRef, PromptParts, ScreenPane, SessionInfo } from "../core/index.ts"
 
 /** OpenCode, as either half sees it. A method that a host or a half lacks is absent. Failures throw. */
 export interface Host {
   readonly generation: "v1" | "v2"
   /** The project's folder on the server. */
   readonly directory: string
+  /** Set where `transcript` starts at the last compaction. It names the host's database, of which there may be several. */
+  readonly archiveOwner?: () => Promise<string>
   version(): Promise<string>
-  /** The plugins configured in the host, by package name or path. */
-  plugins(): Promise<readonly string[]>
-  models(): Promise<readonly Model[]>
+  /**
+   * The plugins configured in the host, by package name or path. Here and below, `session` says whose directory is
+   * meant: a TUI can show a session from another, with another config.
+   */
+  plugins(session?: string): Promise<readonly string[]>
+  models(session?: string): Promise<readonly Model[]>
   /** `undefined` only when the session does not exist. */
   session(id: string): Promise<SessionInfo | undefined>
   /** Every session of the project, without subagents. */
-  sessions(): Promise<readonly SessionInfo[]>
+  sessions(session?: string): Promise<readonly SessionInfo[]>
+  /** Every session of every project, subagents and archived ones included. */
+  allSessions(): Promise<readonly SessionInfo[]>
   /** All stored messages in order, a running step included. V2's server can read only from the last compaction on. */
   transcript(id: string): Promise<readonly Entry[]>
   isBusy(id: string): Promise<boolean>
@@ -62,8 +66,8 @@ export interface LiveHost extends Host {
 
 /** Carries JSON from the TUI half to the server half and back. */
 export interface Channel {
-  /** Rejects with `NoServerHalf` when nobody is there to answer. */
-  call(request: unknown): Promise<unknown>
+  /** Asks the server half of the session's directory. Rejects with `NoServerHalf` when nobody is there to answer. */
+  call(session: string, request: unknown): Promise<unknown>
   onEvent(listener: (event: unknown) => void): () => void
 }
 
@@ -76,28 +80,44 @@ export interface ServerHalf {
   readonly commands: readonly { readonly name: string; readonly description: string }[]
   /** Whether this session's requests carry our tools and our system note. Never changes for a session. */
   assists(session: string): Promise<boolean>
-  readonly systemNote: string
+  /** Empty for an agent that is offered neither of our tools and is never trimmed. */
+  systemNote(offered: OfferedTools): string
   /** The messages to send in place of `request.entries`. Kept ones have their `id`; added ones are notes. */
   prepare(request: ModelRequest): Promise<readonly Entry[]>
+  /** Saves what must outlive a compaction of these stored messages. A second call for them changes nothing. */
+  beforeCompaction(session: string, window: readonly Entry[], model: ModelRef): Promise<void>
+  /** For messages whose keys cannot be found out: the same without what the user has cropped. */
+  cropByContent(session: string, entries: readonly Entry[]): Promise<readonly Entry[]>
+  /** Removes from the archive what no session holds any more. */
+  sweepArchive(): Promise<void>
   /** Remembers how to read the prompt of a session's latest turn. `read` is called only when someone looks. */
   sawPrompt(session: string, read: () => Promise<PromptParts>): void
   command(name: string, session: string, text: string): Promise<CommandResult>
   sessionCreated(session: string): Promise<void>
   sessionDeleted(session: SessionInfo | string): Promise<void>
+  /** Tells the user of a fault in an adapter, and keeps its cause for the doctor. */
+  fault(session: string | undefined, error: unknown): void
   /** Answers a `Channel.call`. */
   answer(request: unknown): Promise<unknown>
 }
 
 export interface ModelRequest {
   readonly session: string
-  /** An aside, such as V2's `generate`, gets the edits but never makes new ones. */
-  readonly purpose: "turn" | "compaction" | "aside"
+  /**
+   * An aside, such as V2's `generate`, gets the edits but never makes new ones. A tail is what a compaction keeps of
+   * the window as text, and has none of the rules' edits.
+   */
+  readonly purpose: "turn" | "compaction" | "aside" | "tail"
   /** What the host is about to send, in its order. Keys, usage and calls equal those of `Host.transcript`. */
   readonly entries: readonly Entry[]
   readonly model: ModelRef
-  /** False when the agent or a permission has taken the `prune` tool away. */
-  readonly canPrune: boolean
+  readonly offered: OfferedTools
+  /** Where the host cuts each result before the model reads it, in characters. */
+  readonly resultLimit?: number
 }
+
+/** The agent or a permission can take either of our tools away. */
+export type OfferedTools = Readonly<Record<Tool["name"], boolean>>
 
 /** An answer is shown and never sent. A prompt starts a model turn. */
 export type CommandResult = { readonly kind: "answer" | "prompt"; readonly text: string }
@@ -107,13 +127,20 @@ export interface Tool {
   readonly description: string
   /** JSON Schema of an object. `run` checks and repairs its input itself. */
   readonly schema: { type: "object"; properties: Record<string, object>; required?: string[] }
-  run(input: unknown, call: ToolCall): Promise<string>
+  run(input: unknown, call: ToolCall): Promise<ToolResult>
+}
+
+export interface ToolResult {
+  readonly text: string
+  readonly media?: readonly Extract<Attachment, { kind: "media" }>[]
 }
 
 export interface ToolCall {
   readonly session: string
   /** The host's id of the step that made the call. */
   readonly messageID: string
+  /** The most that the host lets a tool return, where it would cut the rest. */
+  readonly outputLimit?: { readonly bytes: number; readonly lines: number }
   /** Rejects if refused. With no rule from the user, `prune` is allowed and `recall_cropped` asks. */
   permit(permission: "prune" | "recall_cropped", subject: string): Promise<void>
 }
@@ -126,27 +153,46 @@ export interface Choice<T> {
   readonly detail?: string
 }
 
-/** The user, as a flow sees them. A dismissed question gives `false` or `undefined`. */
+/** What a UI that cannot ask does with a question. Unless `answer` is given, that is no. */
+export interface Unasked<Answer> {
+  readonly answer?: Answer
+  /** For a no to something that writes, deletes, runs or spends: what would happen, and the flag that says yes. */
+  readonly say?: string
+}
+
+/**
+ * The user, as a flow sees them. A flow is written once, for the TUI and for `/ctree`, and all that differs between
+ * the two is here. A dismissed question gives `false` or `undefined`.
+ */
 export interface Ui {
-  /** False for `/ctree`, which answers from its flags. */
-  readonly canAsk: boolean
-  /** One line: a toast, or the status line while the screen is open. */
-  say(text: string, tone?: Tone): void
+  /** Who the journal says did it, which also decides whether a hint names a key or a command. */
+  readonly actor: "tui" | "cli"
+  /** Refuses with this reason where there is nobody to ask. */
+  requireUser(reason: string): void
+  /** A script's command must not end a reply that someone else is waiting for. */
+  readonly mayStopReply: boolean
+  /** One line: a toast, or the status line while the screen is open. `glyph` stands before it, as in `✂`. */
+  say(text: string, tone?: Tone, glyph?: string): void
   /** Text of any length, to read and close. */
   show(title: string, text: string): Promise<void>
-  confirm(title: string, text: string): Promise<boolean>
+  confirm(title: string, text: string, unasked?: Unasked<boolean>): Promise<boolean>
   /** `text`, of any length, is shown above the choices. */
-  choose<T>(title: string, choices: readonly Choice<T>[], text?: string): Promise<T | undefined>
-  ask(title: string, options?: { placeholder?: string; value?: string }): Promise<string | undefined>
+  choose<T>(title: string, choices: readonly Choice<T>[], text?: string, unasked?: Unasked<T>): Promise<T | undefined>
+  ask(
+    title: string,
+    options?: { placeholder?: string; value?: string },
+    unasked?: Unasked<string>,
+  ): Promise<string | undefined>
   /** In `$VISUAL`, `$EDITOR` or the TUI. `undefined` unless the user saved. */
   edit(title: string, text: string): Promise<string | undefined>
   /** Saves text that the user wrote, and that did not land, to a private file on their machine. Gives its path. */
   rescue(text: string): string
   /** Shows the stage and the elapsed time while `task` runs. If it is cancellable, Esc aborts the signal. */
   during<T>(stage: string, task: (progress: Progress) => Promise<T>, options?: { cancellable: boolean }): Promise<T>
-  /** Leaves the screen for a session, with `prefill` in its prompt. */
-  goTo(session: string, prefill?: string): Promise<void>
-  openScreen(session: string, pane: ScreenPane): void
+  /** Leaves the screen for a session, with `prefill` in its prompt. False where the user has to go there themselves. */
+  goTo(session: string, prefill?: string): Promise<boolean>
+  /** False where there is no screen, and the flow has to answer in text. */
+  openScreen(session: string, pane: ScreenPane): boolean
 }
 
 export interface Progress {

@@ -1,16 +1,25 @@
-import { Context } from "../core/context.ts"
-import type { Edit } from "../core/edit.ts"
-import { type Entry, tipOf, windowOf } from "../core/entry.ts"
-import type { SessionEdit } from "../core/ledger.ts"
-import type { Action } from "../core/line.ts"
-import { findModel } from "../core/model.ts"
-import { Places } from "../core/places.ts"
-import { project, requestFault } from "../core/projection.ts"
-import { countTags, firstTag, withTags } from "../core/tags.ts"
-import { messageOf } from "./errors.ts"
+import {
+  carryOver,
+  cropsByContent,
+  type Edit,
+  type Entry,
+  firstTag,
+  isByRule,
+  listSome,
+  Projection,
+  project,
+  requestFault,
+  Session,
+  type SessionEdit,
+  type Tree,
+  WindowIndex,
+  withoutRecall,
+  withTags,
+} from "../core/index.ts"
+import { forSummariser } from "./compaction.ts"
 import type { ModelRequest } from "./ports.ts"
-import type { Engine } from "./pruning/engine.ts"
-import { RULES } from "./pruning/rules.ts"
+import { RULES } from "./rules.ts"
+import type { ServerDeps } from "./server-deps.ts"
 
 /** What is known of a request so far, for the fallback to use if a later stage fails. */
 interface Progress {
@@ -19,14 +28,18 @@ interface Progress {
 }
 
 /** Turns what the host would send into what the model reads. It never fails a turn. */
-export async function prepareRequest(engine: Engine, request: ModelRequest): Promise<readonly Entry[]> {
+export async function prepareRequest(deps: ServerDeps, request: ModelRequest): Promise<readonly Entry[]> {
   const started = performance.now()
   const { session, purpose, entries } = request
   const progress: Progress = { window: entries, edits: [] }
   try {
-    const sent = await (purpose === "compaction" ? forCompaction : forTurn)(engine, request, progress)
+    const tree = await deps.journals.treeOrLastKnown(session)
+    progress.edits = tree.journalOf(session).edits
+    const sent = await (purpose === "compaction"
+      ? forSummariser(deps, request)
+      : forModel(deps, request, tree, progress))
     const ms = Number((performance.now() - started).toFixed(2))
-    engine.log({
+    deps.log({
       event: "request",
       session,
       purpose,
@@ -37,78 +50,76 @@ export async function prepareRequest(engine: Engine, request: ModelRequest): Pro
     })
     return sent
   } catch (error) {
-    engine.log({ event: "fault", session, purpose })
-    engine.keeper.tellOnce(
-      session,
-      `Some edits could not be applied to a request (${messageOf(error)}). Run /ctree doctor.`,
-    )
+    deps.journals.fault(session, error, "Some edits could not be applied to a request")
     return fallback(request, progress)
   }
 }
 
-async function forTurn(engine: Engine, request: ModelRequest, progress: Progress): Promise<readonly Entry[]> {
-  const { host, keeper } = engine
-  const { session, entries, model } = request
-  const ledger = (await keeper.treeOrLastKnown(session)).ledger(session)
-  progress.edits = ledger.edits
-  const assisted = await engine.assists(session)
-  const window = assisted ? withTags(entries, firstTag(entries, ledger.lines)) : entries
-  progress.window = window
+async function forModel(
+  deps: ServerDeps,
+  request: ModelRequest,
+  tree: Tree,
+  progress: Progress,
+): Promise<readonly Entry[]> {
+  const { host, journals, history, options } = deps
+  const { session: id, entries, model, offered, purpose } = request
+  const assisted = await deps.assists(id)
+  const hasIds = assisted && (offered.prune || offered.recall)
+  // The archive goes by ids, also where the model is shown none.
+  const tagged = assisted ? withTags(entries, firstTag(entries, tree.journalOf(id).lines)) : entries
+  const transcript = hasIds ? tagged : entries
+  progress.window = transcript
 
-  const answering = request.purpose === "turn"
-  let context = new Context(window, ledger.edits, { model, answering })
-  if (answering && host.generation === "v1") keeper.stamp(session).catch(() => undefined)
-  if (answering && assisted) {
-    try {
-      const known = findModel(await host.models(), model)
-      for (const rule of RULES) {
-        const action = rule(engine, request, context, known)
-        if (!action) continue
-        const { tree } = await keeper.commit(action, "server")
-        context = new Context(window, tree.ledger(session).edits, { model, answering })
-        engine.log({ event: action.type, session, edits: action.data.edits.length })
-      }
-    } catch (error) {
-      keeper.tellOnce(session, `Automatic pruning was skipped. ${messageOf(error)}`)
+  const answering = purpose === "turn"
+  const orFault =
+    <Value>(effect: string, value: Value) =>
+    (error: unknown) => {
+      journals.fault(id, error, effect)
+      return value
     }
+  const past = await history
+    .past(id, entries, tree.journalOf(id))
+    .catch(orFault("What was kept from before the compaction cannot be read", undefined))
+  const skipRules = orFault("Automatic pruning was skipped", undefined)
+  const models = assisted || past ? await Promise.try(() => host.models()).catch(skipRules) : undefined
+  const sessionWith = (tree: Tree) => {
+    const all = tree.journalOf(id).edits
+    const forAgent = offered.recall ? all : withoutRecall(new WindowIndex(transcript), all)
+    const edits = purpose === "tail" ? all.filter(({ edit }) => !isByRule(edit)) : forAgent
+    const source = { id, tree, transcript, models: models ?? [], options, directory: host.directory }
+    return new Session(source, { edits, reading: { model, answering, past } })
   }
-  const fault = answering ? requestFault(window, context.sent) : undefined
+  let session = sessionWith(tree)
+  if (!answering) return session.sent
+
+  deps.offered.set(id, offered)
+  if (host.generation === "v1") journals.stamp(id).catch(() => undefined)
+  const tell = (text: string) => journals.tellOnce(id, text)
+  try {
+    for (const rule of assisted && models ? RULES : []) {
+      const action = rule(session, offered, tell)
+      if (!action) continue
+      session = sessionWith(await history.hide(action, hasIds ? session : new Projection(tagged, session.edits)))
+      deps.log({ event: action.type, session: id, edits: action.data.edits.length })
+    }
+  } catch (error) {
+    skipRules(error)
+  }
+  const { leftOut } = carryOver(session.windowIndex, session.edits, session.reading.past)
+  if (leftOut.length > 0)
+    tell(`After the compaction there was no room to repeat ${listSome(leftOut, 5)}. The model is told of that.`)
+  const fault = requestFault(transcript, session.sent)
   if (fault) throw new Error(fault)
-  return context.sent
+  return session.sent
 }
 
-/** The host may pass only the older part, but an edit can be judged only against the whole window. */
-async function forCompaction(engine: Engine, request: ModelRequest, progress: Progress): Promise<readonly Entry[]> {
-  const { host, keeper } = engine
-  const { session, entries, model } = request
-  const ledger = (await keeper.treeOrLastKnown(session)).ledger(session)
-  progress.edits = ledger.edits
-  const stored = windowOf(await host.transcript(session))
-  const storedKeys = new Set(stored.map((entry) => entry.key))
-  let window: readonly Entry[] = [...stored, ...entries.filter((entry) => !storedKeys.has(entry.key))]
-
-  const at = { sessionID: session, tip: tipOf(window.filter((entry) => entry.kind !== "compaction")), edits: [] }
-  const note = (action: Action) =>
-    keeper.commit(action, "server").catch((error) => keeper.tellOnce(session, messageOf(error)))
-  // Afterwards a message that OpenCode's own undo removed would pass for a compacted one, and its pin would revive it.
-  const places = new Places(window)
-  const lapsed = ledger.edits.filter(
-    (held) => held.active && held.edit.kind === "pin" && held.edit.text && !places.reaches(held),
-  )
-  if (lapsed.length > 0) await note({ type: "edit.restored", data: { ...at, targets: lapsed.map(({ id }) => id) } })
-
-  if (await engine.assists(session)) {
-    const first = firstTag(window, ledger.lines)
-    await note({ type: "ids.counted", data: { ...at, next: first + countTags(window) } })
-    // V2 sends the messages as they are, so with their ids they still hit the cache. V1 flattens them.
-    if (host.generation === "v2") window = withTags(window, first)
-  }
-  const passed = new Set(entries.map((entry) => entry.key))
-  const end = window.findLastIndex((entry) => passed.has(entry.key))
-  const later = new Set(window.slice(end + 1).map((entry) => entry.key))
-  const sent = project(window, ledger.edits, { model })
-  const cut = sent.findIndex((entry) => later.has(entry.key))
-  return (cut < 0 ? sent : sent.slice(0, cut)).filter((entry) => entry.kind === "note" || passed.has(entry.key))
+export async function cropByContent(
+  { journals }: ServerDeps,
+  session: string,
+  entries: readonly Entry[],
+): Promise<Entry[]> {
+  const { edits } = (await journals.treeOrLastKnown(session)).journalOf(session)
+  return project(entries, cropsByContent(entries, edits))
 }
 
 const isStub = (edit: Edit) => edit.kind === "stub"

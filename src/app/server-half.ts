@@ -1,24 +1,32 @@
 import QuickLRU from "quick-lru"
-import { tipOf } from "../core/entry.ts"
-import { protection } from "../core/pruning/guards.ts"
+import { cleanText, tipOf } from "../core/index.ts"
 import { keybindProblems } from "./commands/table.ts"
-import { messageOf } from "./errors.ts"
-import type { OpenStore } from "./journal/keeper.ts"
-import { LocalKeeper } from "./journal/local-keeper.ts"
+import { beforeCompaction } from "./compaction.ts"
+import { messageOf, quietly, withinLimit } from "./errors.ts"
+import { History } from "./history.ts"
+import { LocalJournalService } from "./journal/local-service.ts"
 import { answerRequest } from "./journal/protocol.ts"
-import { withinLimit } from "./limits.ts"
+import type { OpenStore } from "./journal/service.ts"
 import { parseOptions } from "./options.ts"
-import type { CommandResult, Host, ServerHalf } from "./ports.ts"
-import type { Engine } from "./pruning/engine.ts"
-import { pruneTool } from "./pruning/prune-tool.ts"
-import { recallTool } from "./pruning/recall-tool.ts"
-import { prepareRequest } from "./request.ts"
+import type { CommandResult, Host, OfferedTools, ServerHalf } from "./ports.ts"
+import { cropByContent, prepareRequest } from "./request.ts"
+import type { ServerDeps } from "./server-deps.ts"
+import { pruneTool } from "./tools/prune.ts"
+import { recallTool } from "./tools/recall.ts"
 import { VERSION } from "./version.ts"
 
-const SYSTEM_NOTE =
-  "User messages and tool results end with an id such as [m12], for the prune and recall tools. Never write ids in replies or files. " +
-  "Older results may be replaced by a stub in brackets; recall returns them, so do not guess at their content. " +
-  "Call prune when a context reminder or the user asks for it."
+/** It names no tool that the agent lacks. */
+function systemNote({ prune, recall }: OfferedTools): string {
+  const tools = [prune && "prune", recall && "recall"].filter(Boolean)
+  return [
+    tools.length > 0 &&
+      `User messages and tool results end with an id such as [m12], for the ${tools.join(" and ")} ${tools.length > 1 ? "tools" : "tool"}. Never write ids in replies or files.`,
+    `Older results may be replaced by a stub in brackets; ${recall ? "recall returns them" : "make the call again to see one"}, so do not guess at their content.`,
+    prune && "Call prune when a context reminder or the user asks for it.",
+  ]
+    .filter(Boolean)
+    .join(" ")
+}
 
 const PRUNE_COMMAND = "Ask the model for one pruning pass, with an optional focus"
 
@@ -35,8 +43,8 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
   const { options, problems } = parseOptions(setup.options)
   problems.push(...keybindProblems(options.keybinds))
   const store = openStore(options.storage, host.directory)
-  const keeper = new LocalKeeper(host, store, { options, problems, hasServerHalf: true, version: VERSION })
-  keeper.onEvent((event) => quietly(() => setup.emit(event)))
+  const journals = new LocalJournalService(host, store, { options, problems, hasServerHalf: true, version: VERSION })
+  journals.onEvent((event) => setup.emit(event))
 
   const subagents = new QuickLRU<string, boolean>({ maxSize: 1000 })
   async function assists(session: string): Promise<boolean> {
@@ -48,58 +56,70 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
     return !subagents.get(session)
   }
 
-  const engine: Engine = {
+  const history = new History(host, journals, store.archive, options)
+  const deps: ServerDeps = {
     host,
-    keeper,
+    history,
+    offered: new QuickLRU<string, OfferedTools>({ maxSize: 1000 }),
+    journals,
     options,
-    isProtected: protection(options.protectedTools, options.protectedFilePatterns, host.directory),
     assists,
     log: (record) => options.debug && quietly(() => store.log(record)),
   }
 
+  async function ctree(session: string, text: string): Promise<string> {
+    const { runHeadless } = await import("./commands/headless.ts")
+    const answer = await runHeadless({ host, journals }, session, text).catch(messageOf)
+    const notices = await journals.takeNotices(session, "command")
+    return [answer, ...notices.map((notice) => cleanText(`⚠ ${notice}`))].join("\n")
+  }
+
   return {
-    tools: options.enabled ? [pruneTool(engine), recallTool(engine)] : [],
+    tools: options.enabled ? [pruneTool(deps), recallTool(deps)] : [],
     commands: [
       { name: "ctree", description: "Context tree commands, with no model request. Try /ctree help" },
       { name: "prune", description: PRUNE_COMMAND },
       { name: "dcp-prune", description: PRUNE_COMMAND },
     ],
     assists,
-    systemNote: SYSTEM_NOTE,
-    prepare: (request) => prepareRequest(engine, request),
-    sawPrompt: (session, read) => keeper.sawPrompt(session, read),
+    systemNote,
+    beforeCompaction: (session, window, model) => beforeCompaction(deps, session, window, model),
+    cropByContent: (session, entries) => cropByContent(deps, session, entries),
+    sweepArchive: () => history.sweep(),
+    prepare: (request) => prepareRequest(deps, request),
+    sawPrompt: (session, read) => journals.sawPrompt(session, read),
     async command(name, session, text) {
       try {
-        if (name !== "ctree") return await askForPrune(engine, session, text)
-        const { runHeadless } = await import("./commands/headless.ts")
-        return { kind: "answer", text: await runHeadless({ host, keeper }, session, text) }
+        return name === "ctree"
+          ? { kind: "answer", text: await ctree(session, text) }
+          : await askForPrune(deps, session, text)
       } catch (error) {
         return { kind: "answer", text: messageOf(error) }
       }
     },
-    sessionCreated: (session) => keeper.sessionCreated(session),
-    sessionDeleted: (session) => keeper.sessionDeleted(session).catch(() => undefined),
-    answer: (request) => answerRequest(keeper, request),
+    sessionCreated: (session) => journals.sessionCreated(session),
+    sessionDeleted: (session) =>
+      journals
+        .sessionDeleted(session)
+        .then(() => history.sweep())
+        .catch((error) => journals.fault(undefined, error)),
+    fault: (session, error) => journals.fault(session, error),
+    answer: (request) => answerRequest(journals, request),
   }
 }
 
-async function askForPrune({ host, keeper, assists }: Engine, session: string, text: string): Promise<CommandResult> {
+async function askForPrune(
+  { host, journals, assists }: ServerDeps,
+  session: string,
+  text: string,
+): Promise<CommandResult> {
   if (!(await assists(session))) {
     return { kind: "answer", text: "Pruning is off here. See the options enabled and allowSubAgents, or use /crop." }
   }
   const focus = withinLimit(text, "note", "focus").trim()
   const tip = tipOf(await host.transcript(session))
   if (tip === null) return { kind: "answer", text: "There is nothing to prune yet." }
-  await keeper.commit({ type: "prune.requested", data: { sessionID: session, tip, edits: [] } }, "cli")
+  await journals.commit({ type: "prune.requested", data: { sessionID: session, tip, edits: [] } }, "cli")
   const ask = "Make one pruning pass now: call the prune tool on the finished parts of this conversation, then stop."
   return { kind: "prompt", text: focus ? `${ask} Focus: ${focus}` : ask }
-}
-
-/** For side effects that must never cost the user a turn. */
-function quietly(effect: () => void): void {
-  try {
-    effect()
-  } catch {
-    // There is nowhere left to report it.
-  }
 }

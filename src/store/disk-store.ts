@@ -2,18 +2,20 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "n
 import { basename, join } from "node:path"
 import QuickLRU from "quick-lru"
 import { messageOf, Refusal } from "../app/errors.ts"
-import type { JournalStore } from "../app/journal/keeper.ts"
-import type { Line } from "../core/line.ts"
+import type { JournalStore } from "../app/journal/service.ts"
+import type { JournalLine } from "../core/index.ts"
+import { archiveFiles } from "./archive-files.ts"
 import { saveExport } from "./export-file.ts"
-import { globalFolder, isWritable, localFolder, prepareFolder } from "./folders.ts"
+import { globalFolder, isWritable, localFolder, orElse, prepareFolder } from "./folders.ts"
 import { EMPTY, type JournalContents, JournalFile } from "./journal-file.ts"
+import { noticeFiles } from "./notice-files.ts"
 
 const SESSION_ID = /^[\w-]+$/
 
 interface Journal {
   readonly chosen: JournalFile
   readonly other: JournalFile
-  merged?: { readonly of: readonly JournalContents[]; readonly lines: readonly Line[] }
+  merged?: { readonly of: readonly JournalContents[]; readonly lines: readonly JournalLine[] }
 }
 
 /** Writes to the folder that `storage` names and reads both, so changing the option moves nothing and loses nothing. */
@@ -31,7 +33,7 @@ export function createDiskStore(storage: "global" | "local", directory: string):
     return journal
   }
 
-  function read(tree: string): readonly Line[] {
+  function read(tree: string): readonly JournalLine[] {
     const journal = open(tree)
     const parts = [readIfReachable(journal.other), readIfReachable(journal.chosen)]
     if (journal.merged?.of.every((part, place) => part === parts[place])) return journal.merged.lines
@@ -68,6 +70,7 @@ export function createDiskStore(storage: "global" | "local", directory: string):
         path: !existsSync(chosen.path) && existsSync(other.path) ? other.path : chosen.path,
         lines: read(tree).length,
         damaged: parts.flatMap((part) => part.damaged),
+        unknown: parts.reduce((sum, part) => sum + part.unknown, 0),
         newerFormat: parts.some((part) => part.newerFormat),
         writable: isWritable(chosen.path),
       }
@@ -82,27 +85,20 @@ export function createDiskStore(storage: "global" | "local", directory: string):
       )
       const mentions = (path: string) =>
         path.endsWith(".jsonl") && orElse(() => readFileSync(path).includes(session), false)
-      const opens = (line: Line) => line.type === "branch.opened" && line.data.sessionID === session
+      const opens = (line: JournalLine) => line.type === "branch.opened" && line.data.sessionID === session
       return paths
         .filter(mentions)
         .map((path) => basename(path, ".jsonl"))
         .find((tree) => SESSION_ID.test(tree) && read(tree).some(opens))
     },
+    notices: noticeFiles(places.global),
+    archive: archiveFiles(places.global),
     log(record) {
       prepareFolder(folder)
       const row = JSON.stringify({ time: new Date().toISOString(), ...record })
       appendFileSync(join(folder, "debug.log"), `${row}\n`, { mode: 0o600 })
     },
     saveExport: (path, text) => saveExport(directory, path, text),
-  }
-}
-
-/** Every new session searches all journals, so one that cannot be read must not stop the search. */
-function orElse<Value>(read: () => Value, otherwise: Value): Value {
-  try {
-    return read()
-  } catch {
-    return otherwise
   }
 }
 

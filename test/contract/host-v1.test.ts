@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "bun:test"
 import type { Channel, DraftRequest, LiveHost } from "../../src/app/ports.ts"
-import { copyText } from "../../src/core/copy.ts"
-import { type Entry, isStep } from "../../src/core/entry.ts"
+import { copyText } from "../../src/core/transcript/copy.ts"
+import { type Entry, isStep } from "../../src/core/transcript/entry.ts"
 import { Api, type Transport } from "../../src/host/v1/api.ts"
 import { ABANDONED_MS, sweepHelpers } from "../../src/host/v1/draft.ts"
 import { HOSTS, until, useHost } from "../rig/index.ts"
@@ -33,11 +33,13 @@ describe.if(HOSTS.includes("v1"))("the TUI half's connection to V1", () => {
     expect(await port.version()).toMatch(/^1\./)
     expect(await port.plugins()).toHaveLength(1)
     const prices = { input: 3, cacheRead: 0.3, cacheWrite: 3.75 }
-    expect(await port.models()).toContainEqual({ ...BIG, window: 200e3, maxOutput: 8e3, compactsAt: 192e3, prices })
+    expect(await port.models()).toContainEqual(
+      expect.objectContaining({ ...BIG, window: 200e3, maxOutput: 8e3, compactsAt: 192e3, prices }),
+    )
   })
 
   test("the server half answers over the channel", async () => {
-    const answered = await channel.call({ nonsense: true }).then(() => "", String)
+    const answered = await channel.call("", { nonsense: true }).then(() => "", String)
     expect(answered).not.toMatch(/not loaded|stopped answering/)
   })
 

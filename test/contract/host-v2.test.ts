@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "bun:test"
 import { type DraftRequest, type LiveHost, NoServerHalf } from "../../src/app/ports.ts"
-import { copyText } from "../../src/core/copy.ts"
-import type { Entry } from "../../src/core/entry.ts"
+import { copyText } from "../../src/core/transcript/copy.ts"
+import type { Entry } from "../../src/core/transcript/entry.ts"
 import { HOSTS, until, useHost } from "../rig/index.ts"
 import { connectTuiHalf } from "./tui-half.ts"
 
@@ -149,7 +149,7 @@ describe.if(HOSTS.includes("v2"))("the V2 adapter", () => {
     await host.restart({ plugin: false })
     const { host: alone, channel } = await connectTuiHalf(host)
     const id = await host.createSession()
-    expect(await channel.call({}).catch((error) => error)).toBeInstanceOf(NoServerHalf)
+    expect(await channel.call("ses_none", {}).catch((error) => error)).toBeInstanceOf(NoServerHalf)
     await alone.post(id, RECORD)
     expect(await alone.transcript(id)).toMatchObject([{ kind: "copy", action: "e_1" }])
     expect(await draftWith(alone, id)).toBe("ok")

@@ -1,11 +1,12 @@
 import { EventEmitter } from "node:events"
 import { dirname } from "node:path"
 import { createOpencodeClient } from "@opencode-ai/sdk/v2/client"
-import { runCommand } from "../../src/app/commands/run.ts"
-import { tuiKeeper } from "../../src/app/journal/remote-keeper.ts"
+import type { App } from "../../src/app/app.ts"
+import { runCommand, runIntent } from "../../src/app/commands/run.ts"
+import { tuiJournalService } from "../../src/app/journal/remote-service.ts"
 import type { Ui } from "../../src/app/ports.ts"
-import { connectV1 } from "../../src/host/v1/connect.ts"
-import { connectV2 } from "../../src/host/v2/connect.ts"
+import { connectV1 } from "../../src/host/v1/tui/connect.ts"
+import { connectV2 } from "../../src/host/v2/tui/connect.ts"
 import type { Client, TuiContext } from "../../src/host/v2/types.ts"
 import type { Host } from "../rig/index.ts"
 
@@ -17,9 +18,10 @@ export const connectTuiHalf = (host: Host) => (host.kind === "v1" ? toV1(host) :
 
 async function toV1(host: Host) {
   const client = v1Client(host)
-  const on = await relay((await client.event.subscribe({}, { sseMaxRetryAttempts: 1 })).stream)
+  const on = await relay((await client.global.event({ sseMaxRetryAttempts: 1 })).stream)
   const event = {
-    on: (type: string, listener: (event: unknown) => void) => on((event) => event.type === type && listener(event)),
+    on: (type: string, listener: (event: unknown) => void) =>
+      on(({ payload }) => payload.type === type && listener(payload)),
   }
   const tui = { client, event, state: { path: { directory: host.home.project } } }
   return connectV1(tui as Parameters<typeof connectV1>[0])
@@ -33,6 +35,7 @@ async function toV2({ server, home }: Host) {
   const listen: TuiContext["data"]["listen"] = (listener) => on((details) => listener({ details }))
   return connectV2({
     client,
+    app: { version: "2" },
     location: { directory: home.project },
     data: { listen, session: { get: () => undefined } },
     ui: { router: { current: () => ({ type: "home" }) } },
@@ -56,12 +59,12 @@ async function relay<Event>(stream: AsyncIterable<Event>) {
 /** A user at the TUI, who says yes to every question and takes the first choice. */
 export async function tuiUser(host: Host) {
   const connection = await connectTuiHalf(host)
-  const keeper = tuiKeeper(connection, () => {
+  const journals = tuiJournalService(connection, () => {
     throw new Error("The server half did not answer.")
   })
 
-  /** Runs a command by its id. Gives what it said, and the session that the user is in afterwards. */
-  async function run(command: string, session: string, args = "") {
+  /** Gives what a flow said, and the session that the user is in afterwards. */
+  async function act(session: string, flow: (app: App) => Promise<void>) {
     const outcome = { said: "", session }
     const say = (text: string) => {
       outcome.said += `${text}\n`
@@ -81,8 +84,22 @@ export async function tuiUser(host: Host) {
       },
       openScreen() {},
     }
-    await runCommand({ host: connection.host, keeper, ui }, command, session, args)
+    await flow({ host: connection.host, journals, ui })
     return outcome
+  }
+
+  /** Runs a command by its id. */
+  const run = (command: string, session: string, args = "") =>
+    act(session, (app) => runCommand(app, command, session, args))
+
+  /** Pins the first prompt or result that holds `marker`. */
+  async function pin(session: string, marker: string): Promise<void> {
+    const [target] = (await host.messages(session)).flatMap(({ role, text, tools, created }) => [
+      ...(role === "user" && text.includes(marker) ? [`${created}u0`] : []),
+      ...tools.flatMap(({ output }, place) => (output.includes(marker) ? [`${created}a0.${place}`] : [])),
+    ])
+    const { said } = await act(session, (app) => runIntent(app, session, { kind: "pin", target: target ?? "" }))
+    if (!said.startsWith("Pinned")) throw new Error(`${marker} was not pinned: ${said}`)
   }
 
   async function branch(session: string, args: string): Promise<string> {
@@ -101,7 +118,7 @@ export async function tuiUser(host: Host) {
     return side
   }
 
-  return { keeper, run, branch, decide }
+  return { journals, run, pin, branch, decide }
 }
 
 export type TuiUser = Awaited<ReturnType<typeof tuiUser>>

@@ -1,7 +1,9 @@
 import { expect, test } from "bun:test"
+import { readdirSync } from "node:fs"
 import { join } from "node:path"
-import { ActionSchema } from "../../src/core/line.ts"
-import { Tree } from "../../src/core/tree.ts"
+import { bodyOf } from "../../src/core/journal/edit.ts"
+import { ActionSchema } from "../../src/core/journal/line.ts"
+import { Tree } from "../../src/core/journal/tree.ts"
 import { JournalFile } from "../../src/store/journal-file.ts"
 
 // Version 0.1 wrote this file, and users have others like it. If this test fails, change the code and not the file.
@@ -12,7 +14,10 @@ test("a journal of the first release opens, and every line counts", () => {
   expect([tree.lines.length, damaged]).toEqual([22, []])
 })
 
-test("it holds every type of line, so a new type needs a fixture of its own", () => {
+test("the fixtures hold every type of line, so a new type needs one of its own", () => {
+  const folder = join(import.meta.dir, "..", "fixtures")
+  const journals = readdirSync(folder).filter((name) => name.endsWith(".jsonl"))
+  const lines = journals.flatMap((name) => new JournalFile(join(folder, name)).read().lines)
   const types = ActionSchema.def.options.flatMap((action) => action.shape.type.def.values)
   expect(new Set(lines.map(({ type }) => type))).toEqual(new Set(types))
 })
@@ -33,8 +38,8 @@ test("its branches and labels mean what they meant", () => {
 test("its edits stand as they stood, in the trunk and in a fork", () => {
   const active = (session: string) =>
     tree
-      .ledger(session)
-      .edits.filter((held) => held.active)
+      .journalOf(session)
+      .edits.filter((applied) => applied.active)
       .map(({ edit }) => (edit.kind === "pin" ? "pin" : `${edit.cause} ${edit.kind}`))
       .join(", ")
   expect(active("ses_4")).toBe("crop range, crop stub, pin, summary range, record note")
@@ -42,4 +47,12 @@ test("its edits stand as they stood, in the trunk and in a fork", () => {
     "crop range, pin, summary range, record note, files note, prune range, duplicate stub, error stub, " +
       "acknowledgement note, trim stub, trim stub, trim range, trim range",
   )
+})
+
+test("its edits get the parts of their text as fields", () => {
+  const edits = lines.flatMap(({ data }) => data.edits).filter((edit) => edit.kind !== "pin")
+  const of = (cause: string) => edits.filter((edit) => edit.cause === cause)
+  for (const crop of of("crop")) expect(crop).toMatchObject({ hash: /sha8 (\w{8})/.exec(crop.text)?.[1] })
+  expect(of("record")[0]).toMatchObject({ title: "Decision: redis", bodyAt: "◆ Decision: redis\n\n".length })
+  for (const edit of ["record", "summary", "prune", "files"].flatMap(of)) expect(bodyOf(edit)).toMatch(/^\s*[^\s◆◇[]/)
 })

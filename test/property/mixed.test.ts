@@ -1,10 +1,11 @@
 import { expect, test } from "bun:test"
 import fc from "fast-check"
-import { callsOf } from "../../src/core/call.ts"
-import { isReminder } from "../../src/core/edit.ts"
-import { type Entry, isStep, windowOf } from "../../src/core/entry.ts"
-import { entryKey } from "../../src/core/key.ts"
-import type { SessionEdit } from "../../src/core/ledger.ts"
+import { loadSession } from "../../src/app/app.ts"
+import { isReminder } from "../../src/core/journal/edit.ts"
+import type { SessionEdit } from "../../src/core/journal/session-journal.ts"
+import { callsOf } from "../../src/core/transcript/call.ts"
+import { type Entry, isStep, windowOf } from "../../src/core/transcript/entry.ts"
+import { entryKey } from "../../src/core/transcript/key.ts"
 import { OPUS } from "../story.ts"
 import { count, useWorlds, type World, wire } from "../unit/world/index.ts"
 import { moves, Player, runs, TIGHT } from "./moves.ts"
@@ -12,7 +13,7 @@ import { expectValid } from "./valid.ts"
 
 const newWorld = useWorlds()
 
-const ledgerOf = async (world: World) => (await world.app.keeper.tree(world.here)).ledger(world.here)
+const journalOf = async (world: World) => (await world.app.journals.tree(world.here)).journalOf(world.here)
 
 /** Watches every request, as a provider with a cache and bound thinking would. */
 class Witness {
@@ -25,7 +26,7 @@ class Witness {
   async see(sent: readonly Entry[]) {
     const { entries } = this.world.story
     const window = windowOf(entries.slice(0, -1))
-    const { edits } = await ledgerOf(this.world)
+    const { edits } = await journalOf(this.world)
     expectValid(window, sent)
     this.expectGrowth(window, edits, sent)
     this.expectKept(window, edits, sent)
@@ -33,8 +34,8 @@ class Witness {
     this.boundTo.set(entries.at(-1)?.key ?? "", wire(sent).join("\n"))
   }
 
-  private expectGrowth(window: readonly Entry[], held: readonly SessionEdit[], request: readonly Entry[]) {
-    const changes = held.filter(({ edit, switches }) => edit.kind !== "note" || switches.length > 1)
+  private expectGrowth(window: readonly Entry[], applied: readonly SessionEdit[], request: readonly Entry[]) {
+    const changes = applied.filter(({ edit, switches }) => edit.kind !== "note" || switches.length > 1)
     const edits = JSON.stringify([window[0]?.key, changes.map(({ switches }) => switches)])
     const sent = wire(request)
     const last = this.last.get(this.world.here)
@@ -72,11 +73,11 @@ test("under any mix of actions, requests are valid and only grow, and pins and r
       await new Player(world, (sent) => witness.see(sent)).play([...history, { kind: "turn", a: 1, b: 0 }])
       expect(world.notices.filter((notice) => !notice.includes("ignored 3 reminders"))).toEqual([])
       expect(world.ui.said.filter(({ tone }) => tone === "error")).toEqual([])
-      for (const { type } of (await world.app.keeper.tree(world.here)).lines) types.add(type)
+      for (const { type } of (await world.app.journals.tree(world.here)).lines) types.add(type)
     }),
     runs(120),
   )
-  const mix = ["crop.applied", "prune.applied", "trim.applied", "pin.set", "decision.recorded", "ids.counted"]
+  const mix = ["crop.applied", "prune.applied", "trim.applied", "pin.set", "decision.recorded", "compaction.prepared"]
   expect([...types]).toEqual(expect.arrayContaining(mix))
 })
 
@@ -87,12 +88,34 @@ test("undoing everything gives back the original conversation", async () => {
       for (let undone = 0; !(await world.ctree("undo")).startsWith("Nothing to undo"); undone++)
         expect(undone).toBeLessThan(200)
       const reminders = new Set(
-        (await ledgerOf(world)).edits.filter(({ edit }) => isReminder(edit)).map(({ id }) => id),
+        (await journalOf(world)).edits.filter(({ edit }) => isReminder(edit)).map(({ id }) => id),
       )
       const sent = await world.restart({ enabled: false }).request(world.here, { purpose: "aside" })
       const original = windowOf(world.story.entries).filter((entry) => entry.kind !== "copy")
-      expect(wire(sent.filter(({ key }) => !reminders.has(key)))).toEqual(wire(original))
+      expect(wire(sent.filter(({ key }) => !reminders.has(key) && !key.startsWith("kept-")))).toEqual(wire(original))
     }),
     runs(40),
   )
+})
+
+test("hidden equals the window less what is sent, as measured on the text of the request", async () => {
+  // A message's role, its thinking and the rounding of its parts, which its text does not show.
+  const SLACK = 12
+  const tokens = (lines: readonly string[]) => lines.join("").length / 4
+  let most = 0
+  await fc.assert(
+    fc.asyncProperty(moves, async (history) => {
+      const { world } = await new Player(newWorld({ options: TIGHT })).play(history)
+      const request = await world.restart({ enabled: false }).request(world.here, { purpose: "aside" })
+      const session = await loadSession(world.app, world.here)
+      const added = new Set(session.edits.filter(({ edit }) => edit.kind !== "range").map(({ id }) => id))
+      const sent = wire(request.filter(({ key }) => !added.has(key) && !key.startsWith("kept-")))
+      const window = wire(windowOf(world.story.entries).filter((entry) => entry.kind !== "copy"))
+      const changed = new Set(window).symmetricDifference(new Set(sent)).size
+      expect(Math.abs(session.hidden - (tokens(window) - tokens(sent)))).toBeLessThanOrEqual(changed * SLACK)
+      most = Math.max(most, session.hidden)
+    }),
+    runs(80),
+  )
+  expect(most).toBeGreaterThan(1000)
 })

@@ -110,8 +110,8 @@ test("a branch whose model cannot be set is still entered, with a warning", asyn
   expect(await world.status(world.here)).toBe("open")
 })
 
-test("/ctree branch names a client's own fresh fork, and forks an older session", async () => {
-  const world = started()
+test("/ctree branch names a client's own fresh fork, and on V1 forks an older session", async () => {
+  const world = started({ generation: "v1" })
   const fork = await world.nativeFork()
   expect(await world.ctree("branch mine", fork)).toContain("This fork is now the branch mine")
   expect(await world.ctree("branch other")).toContain('Open the session "⎇ other"')
@@ -127,7 +127,7 @@ test.each(["v1", "v2"] as const)("on %s a native fork of an unprompted fork keep
   world.restart()
   expect(await world.reads(grandchild)).toContain("[cropped")
   expect(await world.reads()).not.toContain("[cropped")
-  expect((await world.app.keeper.tree(grandchild)).pathTo(grandchild)).toEqual([world.trunk, child, grandchild])
+  expect((await world.app.journals.tree(grandchild)).pathTo(grandchild)).toEqual([world.trunk, child, grandchild])
 })
 
 test("undo in a fork leaves its parent alone", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test"
-import { Context } from "../../src/core/context.ts"
-import { croppableResults } from "../../src/core/crop.ts"
+import { croppableResults } from "../../src/core/policy/crop.ts"
+import { Projection } from "../../src/core/projection/projection.ts"
 import { fat, session, text } from "../story.ts"
 import { count, useWorlds } from "./world/index.ts"
 
@@ -17,7 +17,11 @@ function fatSession(options = {}) {
 test("every protection is named", () => {
   const story = session().user("a").tool("read", fat).tool("read", fat, "/p/keep.md").tool("read", "tiny")
   story.tool("grep", fat).reply().user("b").tool("read", fat).streaming("", { tool: "read" })
-  const results = croppableResults(new Context(story.entries, []), { minTokens: 10_000, olderThan: 2, keep: ["*.MD"] })
+  const results = croppableResults(new Projection(story.entries, []), {
+    minTokens: 10_000,
+    olderThan: 2,
+    keep: ["*.MD"],
+  })
   expect([...results.values()].map(({ protections }) => protections.join())).toEqual([
     "",
     "keep",
@@ -137,7 +141,7 @@ test("hardCrop marks the result in V1's storage until undo, and V2 says that it 
 })
 
 test("--purge needs its own confirmation, erases the result and cannot be undone", async () => {
-  expect(await fatSession().ctree("crop --top --apply --purge --yes")).toContain("no such API")
+  expect(await fatSession().ctree("crop --top --apply --purge --yes")).toContain("OpenCode keeps its own")
   const world = fatSession({ generation: "v1" })
   expect(await world.ctree("crop --top --apply --purge")).toContain("Add --yes")
   await world.run("crop --top --purge", true, "yes")

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test"
-import { totalTokens } from "../../src/core/tokens.ts"
+import { totalTokens } from "../../src/core/transcript/tokens.ts"
 import { fat, text } from "../story.ts"
 import { count, useWorlds, type World } from "./world/index.ts"
 
@@ -7,8 +7,8 @@ const newWorld = useWorlds()
 const output = (name: string) => text(2000, name)
 
 /** Turn n has the ids 2n - 1 and 2n. The user has just asked for more. */
-function turns(number: number, options = {}) {
-  const world = newWorld({ options })
+function turns(number: number, options = {}, generation: "v1" | "v2" = "v2") {
+  const world = newWorld({ options, generation })
   world.story.times(number, (story, turn) => story.turn(`turn ${turn}.`, output(`out${turn}`))).user("go on")
   return world
 }
@@ -56,7 +56,7 @@ describe("blocks", () => {
     ["a summary longer than its range", "m1", "m2", text(3000), "much shorter"],
     ["a reversed range", "m4", "m1", "x", "reversed"],
     ["the calling step", "m1", "m8", "x", "this very step"],
-    ["only the current request", "m7", "m7", "x", "current request"],
+    ["only the current request", "m7", "m7", "x", "work in hand"],
     ["a citation of no block", "m1", "m2", "see (b4)", "no such block"],
     ["a block that does not exist", "b3", "m2", "x", "Ids run from m1 to m7"],
   ])("%s is refused without asking permission", async (_name, start, end, summary, reason) => {
@@ -181,7 +181,7 @@ describe("history", () => {
   })
 
   test("an id keeps its meaning after compactions and a restart", async () => {
-    const world = turns(3)
+    const world = turns(3, {}, "v1")
     await world.compact({ keepTurns: 2 })
     expect(await world.reads()).toContain("turn 3.\n[m5]")
     world.story.reply().turn("later")

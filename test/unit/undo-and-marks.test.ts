@@ -11,7 +11,7 @@ function threeTurns() {
   return world
 }
 
-const editIds = async (world: World) => (await world.tree()).ledger(world.here).edits.map(({ id }) => id)
+const editIds = async (world: World) => (await world.tree()).journalOf(world.here).edits.map(({ id }) => id)
 
 describe("undo and redo", () => {
   test("undo goes back one action at a time, and redo forward", async () => {
@@ -151,7 +151,7 @@ describe("pins", () => {
     const world = threeTurns()
     await pin(world, "second")
     await world.compact()
-    expect(await world.reads()).toEndWith("from before the compaction]\nsecond")
+    expect(await world.reads()).toContain("Pinned by the user, from before the compaction]\nsecond")
   })
 })
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test"
-import { copyText } from "../../src/core/copy.ts"
+import { copyText } from "../../src/core/transcript/copy.ts"
 import { toEntries } from "../../src/host/v2/entries.ts"
 import { toModel } from "../../src/host/v2/models.ts"
-import { awaitsReply } from "../../src/host/v2/quiet.ts"
+import { awaitsReply } from "../../src/host/v2/server/quiet.ts"
 import type { Row, StoredModel } from "../../src/host/v2/types.ts"
 import { call, compaction, failedCall, idle, step, synthetic, user } from "./v2-rows.ts"
 
@@ -42,8 +42,8 @@ describe("V2 rows as entries", () => {
     ]
     expect(toEntries(rows)).toMatchObject([
       { kind: "copy", action: undefined, text: "All well." },
-      { kind: "user", synthetic: false },
-      { kind: "user", synthetic: true },
+      { kind: "user", author: "user" },
+      { kind: "user", author: "plugin" },
     ])
   })
 
@@ -52,13 +52,13 @@ describe("V2 rows as entries", () => {
     const entries = toEntries([emptiedAnswer, user(2, "see @a.txt"), synthetic(2, "the file's text")])
     expect(entries).toMatchObject([
       { kind: "copy", key: "1n0", action: undefined },
-      { kind: "user", key: "2u0", text: "see @a.txt", attachedChars: 15 },
+      { kind: "user", key: "2u0", text: "see @a.txt", attachments: [{ kind: "text" }] },
     ])
   })
 
   test("a message that is only a picture is the user's", () => {
     const files = [{ mime: "image/png", data: "AAAA", source: { type: "inline" } }]
-    expect(toEntries([user(1, "", { files })])).toMatchObject([{ kind: "user", images: 1 }])
+    expect(toEntries([user(1, "", { files })])).toMatchObject([{ kind: "user", attachments: [{ kind: "media" }] }])
   })
 
   test("only the newest step can be running", () => {
@@ -91,7 +91,8 @@ describe("a run that delivers a message of ours", () => {
 
 test("a model compacts where the host's rule and config say", () => {
   const at = (context: number, settings = {}) =>
-    toModel({ limit: { context, output: 8000 }, cost: [] } as unknown as StoredModel, settings).compactsAt
+    toModel({ limit: { context, output: 8000 }, cost: [] } as unknown as StoredModel, [{ compaction: settings }])
+      .compactsAt
   expect([at(200_000), at(32_000), at(0)]).toEqual([170_000, 16_000, undefined])
   expect([at(200_000, { buffer: 50_000 }), at(200_000, { buffer: "10%" })]).toEqual([150_000, 180_000])
   expect(at(200_000, { auto: false })).toBeUndefined()

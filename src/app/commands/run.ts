@@ -1,11 +1,9 @@
-import type { Intent } from "../../core/intent.ts"
+import type { Intent } from "../../core/index.ts"
 import type { App } from "../app.ts"
-import { Cancelled, messageOf, Refusal } from "../errors.ts"
-import { withinLimit } from "../limits.ts"
-import type { Host } from "../ports.ts"
-import { ACTION_COMMANDS } from "./actions.ts"
+import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
+import type { Ui } from "../ports.ts"
+import { ACTION_COMMANDS, type Command } from "./actions.ts"
 import { BadArguments } from "./arguments.ts"
-import type { Command } from "./command.ts"
 
 export function usageOf(command: Command, headless: boolean): string {
   const name = headless || !command.slash ? `/ctree ${command.ctree}` : `/${command.slash[0]}`
@@ -17,20 +15,19 @@ export async function runCommand(app: App, id: string, session: string, args = "
   const command = ACTION_COMMANDS.find((candidate) => candidate.id === id)
   if (!command) return
   // A typed command has left the prompt by now, so it must not vanish without a word.
-  if (app.ui.canAsk && busy.has(app.host))
-    return app.ui.say("The last action is still running. Try again when it ends.")
-  await guarded(app, async () => {
+  if (busy.has(app.ui)) return app.ui.say("The last action is still running. Try again when it ends.")
+  await guarded(app, async (app) => {
     try {
       await command.run?.(app, session, withinLimit(args, "arguments", "command"))
     } catch (error) {
       if (!(error instanceof BadArguments)) throw error
-      throw new Refusal(`${error.message} Usage: ${usageOf(command, !app.ui.canAsk)}`)
+      throw new Refusal(`${error.message} Usage: ${usageOf(command, app.ui.actor === "cli")}`)
     }
   })
 }
 
 export function runIntent(app: App, session: string, intent: Intent): Promise<void> {
-  return guarded(app, async () => {
+  return guarded(app, async (app) => {
     switch (intent.kind) {
       case "jump":
         return (await import("../flows/jump.ts")).jump(app, session, intent)
@@ -49,18 +46,23 @@ export function runIntent(app: App, session: string, intent: Intent): Promise<vo
 }
 
 /** A TUI runs one flow at a time, so that five presses of Enter during a slow fork make one branch. */
-const busy = new WeakSet<Host>()
+const busy = new WeakSet<Ui>()
 
-async function guarded({ host, ui }: App, flow: () => Promise<void>): Promise<void> {
-  if (ui.canAsk && busy.has(host)) return
-  if (ui.canAsk) busy.add(host)
+async function guarded(app: App, flow: (app: App) => Promise<void>): Promise<void> {
+  const { ui } = app
+  if (busy.has(ui)) return
+  busy.add(ui)
+  let stopped = ""
+  const onReplyStopped = () => {
+    stopped = " The running reply was stopped."
+  }
   try {
-    await flow()
+    await flow({ ...app, onReplyStopped })
   } catch (error) {
-    if (error instanceof Cancelled) ui.say("Cancelled. Nothing was changed.")
-    else if (error instanceof Refusal) ui.say(error.message, "warning")
-    else ui.say(`That failed: ${messageOf(error)}. Try again, or run /ctree doctor.`, "error")
+    if (error instanceof Cancelled) ui.say(`Cancelled.${stopped} Nothing ${stopped && "else "}was changed.`)
+    else if (error instanceof Refusal) ui.say(error.message + stopped, "warning")
+    else ui.say(`That failed: ${messageOf(error)}. Try again, or run /ctree doctor.${stopped}`, "error")
   } finally {
-    if (ui.canAsk) busy.delete(host)
+    busy.delete(ui)
   }
 }

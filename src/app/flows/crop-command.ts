@@ -3,19 +3,22 @@ import {
   type CroppableResult,
   type CropRules,
   callTitle,
+  cropCount,
   cropEdits,
   croppableResults,
+  excerpt,
+  formatTokens,
+  type Key,
   PROTECTION_TEXT,
+  parseAmount,
+  patternProblem,
+  plural,
   topResult,
-} from "../../core/crop.ts"
-import { cropCount } from "../../core/describe.ts"
-import { excerpt, formatTokens, plural } from "../../core/format.ts"
-import type { Key } from "../../core/key.ts"
-import { type App, look } from "../app.ts"
+} from "../../core/index.ts"
+import { type App, loadSession } from "../app.ts"
 import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
-import { Refusal } from "../errors.ts"
-import { withinLimit } from "../limits.ts"
-import { parseAmount } from "../options.ts"
+import { withinLimit } from "../errors.ts"
+import type { Host } from "../ports.ts"
 import { applyCrop, cropPreview, requireServerHalf } from "./crop.ts"
 
 const flag = { type: "boolean" } as const
@@ -32,8 +35,10 @@ const FLAGS = {
   keep: { type: "string", multiple: true },
 } as const
 
-const PURGE_WARNING =
-  "--purge erases these results from this session in OpenCode's storage. It cannot be undone. Forks keep their own copies."
+const purgeWarning = ({ eraseResult }: Host) =>
+  eraseResult
+    ? "--purge erases these results from this session in OpenCode's storage. It cannot be undone. Forks keep their own copies."
+    : "--purge erases any copy of these results in our archive, and recall no longer returns them. It cannot be undone. OpenCode keeps its own copy, which no plugin can erase on V2."
 
 export async function crop(app: App, session: string, args: string): Promise<void> {
   const { host, ui } = app
@@ -43,41 +48,34 @@ export async function crop(app: App, session: string, args: string): Promise<voi
   if ((flags.apply || flags.purge) && !flags.top && !flags.auto)
     throw new BadArguments(`--${flags.apply ? "apply" : "purge"} needs --top or --auto.`)
   if (flags.yes && !flags.purge) throw new BadArguments("--yes only confirms --purge.")
-  if (flags.purge && !host.eraseResult)
-    throw new Refusal(
-      "OpenCode V2 has no such API, so --purge cannot work here. Crop without it: the model still gets only the stub.",
-    )
-  await requireServerHalf(app)
-  if (ui.canAsk && Object.keys(flags).length === 0) return ui.openScreen(session, { kind: "crop", marked: [] })
+  await requireServerHalf(app, session)
+  if (Object.keys(flags).length === 0 && ui.openScreen(session, { kind: "crop", marked: [] })) return
 
-  const here = await look(app, session)
+  const here = await loadSession(app, session)
   const rules: CropRules = {
     minTokens: countFlag("--min-tokens", flags["min-tokens"]) ?? here.options.crop.minTokens,
     olderThan: countFlag("--older-than", flags["older-than"]) ?? here.options.crop.olderThan,
-    keep: [...here.options.crop.keep, ...(flags.keep ?? []).map(globFlag)],
+    keep: keepGlobs(here.options.crop.keep, flags.keep),
   }
-  const results = croppableResults(here.context, rules)
+  const results = croppableResults(here, rules, here.directory)
   const marks = flags.top ? [topResult(results)?.call.key ?? []].flat() : autoMarks(results)
-  if (ui.canAsk && !flags.top && !flags.apply && !flags["dry-run"] && !flags.purge)
-    return ui.openScreen(session, { kind: "crop", marked: marks })
+  const isToReview = !flags.top && !flags.apply && !flags["dry-run"] && !flags.purge
+  if (isToReview && ui.openScreen(session, { kind: "crop", marked: marks })) return
 
-  const edits = cropEdits(here.context, results, marks).filter((edit) => edit.freed > 0)
+  const edits = cropEdits(here, results, marks).filter((edit) => edit.freed > 0)
   if (edits.length === 0) return ui.say(nothingToCrop(results, flags.top ?? false, rules))
   const preview = cropPreview(here, edits)
-  if (flags["dry-run"] || (!ui.canAsk && !flags.apply)) {
-    const how = flags["dry-run"] ? "" : `\nAdd ${flags.top || flags.auto ? "" : "--auto "}--apply to crop.`
-    return ui.show(
-      `Would crop ${cropCount(edits)}. Nothing was changed.`,
-      preview + how + (flags.purge ? `\n${PURGE_WARNING}` : ""),
-    )
-  }
-  if (!flags.apply && !(await ui.confirm(`Crop ${cropCount(edits)}?`, preview))) return
+  const would = `Would crop ${cropCount(edits)}. Nothing was changed.`
+  const warning = flags.purge ? `\n${purgeWarning(host)}` : ""
+  if (flags["dry-run"]) return ui.show(would, preview + warning)
+  const say = `${would}\n${preview}\nAdd ${flags.top || flags.auto ? "" : "--auto "}--apply to crop.${warning}`
+  if (!flags.apply && !(await ui.confirm(`Crop ${cropCount(edits)}?`, preview, { say }))) return
   if (flags.purge && !flags.yes) {
-    if (!ui.canAsk) return ui.show(PURGE_WARNING, `${preview}\nNothing was changed. Add --yes to confirm.`)
-    if ((await ui.ask('This cannot be undone. Type "purge" to erase the originals'))?.trim().toLowerCase() !== "purge")
-      return ui.say("Nothing was changed.")
+    const unasked = { say: `${purgeWarning(host)}\n${preview}\nAdd --yes to confirm.` }
+    const typed = await ui.ask('This cannot be undone. Type "purge" to erase the originals', {}, unasked)
+    if (typed?.trim().toLowerCase() !== "purge") return ui.say("Nothing was changed.")
   }
-  if (!ui.canAsk) ui.say(preview)
+  if (flags.apply) ui.say(preview)
   await applyCrop(app, here, edits, flags.purge)
 }
 
@@ -88,10 +86,15 @@ function countFlag(name: string, typed: string | undefined): number | undefined 
   throw new BadArguments(`${name} takes a whole number, not "${excerpt(typed, 30)}".`)
 }
 
-function globFlag(typed: string): string {
-  const glob = withinLimit(typed, "glob").trim()
-  if (glob === "") throw new BadArguments("--keep needs a glob.")
-  return glob
+function keepGlobs(fromOptions: readonly string[], flags: readonly string[] = []): string[] {
+  const typed = flags.map((glob) => withinLimit(glob, "glob").trim())
+  const globs = [...fromOptions, ...typed]
+  for (const glob of typed) {
+    if (glob === "") throw new BadArguments("--keep needs a glob.")
+    const problem = patternProblem(glob, globs, "keep")
+    if (problem) throw new BadArguments(`--keep ${excerpt(glob, 60)} cannot work: ${problem}.`)
+  }
+  return globs
 }
 
 function nothingToCrop(results: ReadonlyMap<Key, CroppableResult>, isTop: boolean, rules: CropRules): string {

@@ -1,8 +1,6 @@
-import { formatTokens } from "../../core/format.ts"
-import { textTokens } from "../../core/tokens.ts"
+import { formatTokens, textTokens } from "../../core/index.ts"
 import type { App } from "../app.ts"
-import { Cancelled, messageOf, Refusal } from "../errors.ts"
-import { withinLimit } from "../limits.ts"
+import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
 import type { Choice, Ui } from "../ports.ts"
 import { BLANK } from "./prompts.ts"
 
@@ -69,8 +67,8 @@ export async function review({ ui }: App, { title, heading, limit, redraft, land
       if (!(error instanceof Cancelled)) trouble = `⚠ ${messageOf(error)}`
     }
   }
-  ui.say("Nothing was saved, so nothing was changed.")
   await keepEdits()
+  throw new Refusal("Nothing was saved, so nothing was changed.")
 }
 
 async function rescue(ui: Ui, text: string): Promise<void> {

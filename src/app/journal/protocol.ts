@@ -1,63 +1,66 @@
 import * as z from "zod/mini"
-import { ActionSchema } from "../../core/line.ts"
-import type { Tree } from "../../core/tree.ts"
+import { ActionSchema, type Tree } from "../../core/index.ts"
 import { messageOf } from "../errors.ts"
-import type { Keeper } from "./keeper.ts"
+import type { JournalService } from "./service.ts"
 
 const session = z.string()
 /** How much of a journal the TUI holds, so that only the rest is sent. */
 const have = z.optional(z.object({ tree: z.string(), count: z.number(), last: z.optional(z.string()) }))
 
 const RequestSchema = z.discriminatedUnion("ask", [
-  z.object({ ask: z.literal("about"), version: z.string() }),
+  z.object({ ask: z.literal("about"), session, version: z.string() }),
   z.object({ ask: z.enum(["tree", "wholeTree"]), session, have }),
   z.object({ ask: z.literal("commit"), action: ActionSchema, actor: z.enum(["tui", "server", "cli"]), have }),
-  z.object({ ask: z.enum(["health", "prompt"]), session }),
-  z.object({ ask: z.literal("saveExport"), path: z.string(), text: z.string() }),
+  z.object({ ask: z.enum(["health", "faults", "prompt"]), session }),
+  z.object({ ask: z.literal("takeNotices"), session, reader: z.enum(["session", "tree", "command"]) }),
+  z.object({ ask: z.literal("saveExport"), session, path: z.string(), text: z.string() }),
 ])
 
-export type KeeperRequest = z.infer<typeof RequestSchema>
+export type JournalRequest = z.infer<typeof RequestSchema>
 
-export type KeeperReply = { readonly value?: unknown; readonly error?: string }
+export type JournalReply = { readonly value?: unknown; readonly error?: string }
 
 export interface JournalUpdate {
   readonly tree: string
-  /** How many of the lines that the TUI holds still stand. */
+  /** The `count` that the TUI gave if those lines still stand, and otherwise zero. */
   readonly from: number
-  readonly lines: readonly unknown[]
+  readonly lines: readonly { readonly id: string }[]
 }
 
 /** The server's end of the channel. */
-export async function answerRequest(keeper: Keeper, raw: unknown): Promise<KeeperReply> {
+export async function answerRequest(journals: JournalService, raw: unknown): Promise<JournalReply> {
   const request = RequestSchema.safeParse(raw).data
   if (!request) return { error: "The server half did not understand the TUI half. Install the same version of both." }
   try {
-    return { value: await carryOut(keeper, request) }
+    return { value: await carryOut(journals, request) }
   } catch (error) {
     return { error: messageOf(error) }
   }
 }
 
-async function carryOut(keeper: Keeper, request: KeeperRequest): Promise<unknown> {
+async function carryOut(journals: JournalService, request: JournalRequest): Promise<unknown> {
   switch (request.ask) {
     case "about":
-      return keeper.about(request.version)
+      return journals.about(request.session, request.version)
     case "tree":
     case "wholeTree":
-      return updateFor(await keeper[request.ask](request.session), request.have)
+      return updateFor(await journals[request.ask](request.session), request.have)
     case "commit": {
-      const { line, tree } = await keeper.commit(request.action, request.actor)
+      const { line, tree } = await journals.commit(request.action, request.actor)
       return { line, update: updateFor(tree, request.have) }
     }
     case "health":
+    case "faults":
     case "prompt":
-      return keeper[request.ask](request.session)
+      return journals[request.ask](request.session)
+    case "takeNotices":
+      return journals.takeNotices(request.session, request.reader)
     case "saveExport":
-      return keeper.saveExport(request.path, request.text)
+      return journals.saveExport(request.session, request.path, request.text)
   }
 }
 
-function updateFor(tree: Tree, held: z.infer<typeof have>): JournalUpdate {
-  const from = held?.tree === tree.id && tree.journal[held.count - 1]?.id === held.last ? held.count : 0
-  return { tree: tree.id, from, lines: tree.journal.slice(from) }
+function updateFor(tree: Tree, known: z.infer<typeof have>): JournalUpdate {
+  const from = known?.tree === tree.id && tree.stored[known.count - 1]?.id === known.last ? known.count : 0
+  return { tree: tree.id, from, lines: tree.stored.slice(from) }
 }

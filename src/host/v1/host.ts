@@ -1,7 +1,7 @@
 import type { Session, ToolPart } from "@opencode-ai/sdk/v2"
 import type { Host } from "../../app/ports.ts"
 import { modelName } from "../../core/model.ts"
-import type { SessionInfo } from "../../core/session.ts"
+import type { SessionInfo } from "../../core/transcript/session-info.ts"
 import { type Api, sessionUrl, unlessMissing } from "./api.ts"
 import type { Catalog } from "./catalog.ts"
 import { draft } from "./draft.ts"
@@ -33,6 +33,11 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
     async sessions() {
       return (await api.get<Session[]>("/session", { scope: "project", roots: true, limit: ALL })).map(toSessionInfo)
     },
+    async allSessions() {
+      // Unless it is given one, the SDK adds its own directory, which the host takes for a filter.
+      const query = { directory: "", archived: true, limit: ALL }
+      return (await api.get<Session[]>("/experimental/session", query)).map(toSessionInfo)
+    },
     transcript: async (id) => toEntries(await api.messages(id)),
     isBusy: (id) => api.isBusy(id),
 
@@ -62,7 +67,7 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
     },
 
     async post(id, text) {
-      await post(api, id, { type: "text", text }, await selectionOf(api, catalog, id))
+      await post(api, id, { type: "text", text, metadata: { ctree: "copy" } }, await selectionOf(api, catalog, id))
     },
 
     async fork(id, before) {
@@ -93,11 +98,12 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
 }
 
 /** It gives no cost, since V1's total for a fork includes the history that was copied. */
-export function toSessionInfo({ id, title, time, parentID, model, revert, metadata }: Session): SessionInfo {
+export function toSessionInfo({ id, title, time, directory, parentID, model, revert, metadata }: Session): SessionInfo {
   return {
     id,
     title,
     created: time.created,
+    directory,
     parentID,
     model: model && { providerID: model.providerID, id: model.id },
     revertedFrom: revert?.messageID,

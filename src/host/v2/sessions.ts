@@ -1,19 +1,20 @@
 import type { Host } from "../../app/ports.ts"
-import type { SessionInfo } from "../../core/session.ts"
+import type { SessionInfo } from "../../core/transcript/session-info.ts"
 import type { Client, SessionApi, StoredSession } from "./types.ts"
 
-type SessionCalls = Pick<Host, "session" | "sessions" | "stop" | "update" | "setModel">
+type SessionCalls = Pick<Host, "session" | "sessions" | "allSessions" | "stop" | "update" | "setModel">
 type Metadata = NonNullable<Parameters<SessionApi["update"]>[0]["metadata"]>
 type PluginList = Awaited<ReturnType<Client["plugin"]["list"]>>
 
 const PAGE = 200
 
 export function toSessionInfo(session: StoredSession): SessionInfo {
-  const { id, title = "New session", time, parentID, fork, model, cost, revert, metadata } = session
+  const { id, title = "New session", time, location, parentID, fork, model, cost, revert, metadata } = session
   return {
     id,
     title,
     created: time.created,
+    directory: location.directory,
     parentID,
     forkOf: fork?.sessionID,
     model: model && { providerID: model.providerID, id: model.id },
@@ -23,12 +24,13 @@ export function toSessionInfo(session: StoredSession): SessionInfo {
   }
 }
 
+/** Pages go by the time of the last change. Oldest first, a session that changes meanwhile comes twice and not never. */
 export async function listSessions(api: SessionApi, filter: Parameters<SessionApi["list"]>[0] = {}) {
-  const sessions: StoredSession[] = []
-  let page = await api.list({ ...filter, limit: PAGE })
+  const sessions = new Map<string, StoredSession>()
+  let page = await api.list({ ...filter, order: "asc", limit: PAGE })
   for (;;) {
-    sessions.push(...page.data)
-    if (page.data.length < PAGE || !page.cursor.next) return sessions
+    for (const session of page.data) sessions.set(session.id, session)
+    if (page.data.length < PAGE || !page.cursor.next) return [...sessions.values()]
     page = await api.list({ cursor: page.cursor.next, limit: PAGE })
   }
 }
@@ -47,7 +49,7 @@ export const pluginNames = ({ data }: PluginList): string[] =>
   data.flatMap(({ source }) => (source.type === "package" ? source.target : source.type === "local" ? source.path : []))
 
 /** The part of a `Host` that is the same in both halves. */
-export function sessionCalls(api: SessionApi, project: () => Promise<string>): SessionCalls {
+export function sessionCalls(api: SessionApi, project: (session?: string) => Promise<string>): SessionCalls {
   const updates = new Map<string, Promise<void>>()
 
   async function write(sessionID: string, { title, stamp, archived }: Parameters<Host["update"]>[1]) {
@@ -62,10 +64,11 @@ export function sessionCalls(api: SessionApi, project: () => Promise<string>): S
       const session = await findSession(api, id)
       return session && toSessionInfo(session)
     },
-    async sessions() {
-      const sessions = await listSessions(api, { project: await project(), parentID: null })
+    async sessions(session) {
+      const sessions = await listSessions(api, { project: await project(session), parentID: null })
       return sessions.filter((session) => !session.parentID).map(toSessionInfo)
     },
+    allSessions: async () => (await listSessions(api)).map(toSessionInfo),
     async stop(sessionID) {
       await api.interrupt({ sessionID })
       await api.wait({ sessionID })

@@ -1,8 +1,8 @@
 import type { DraftRequest, Host } from "../../../src/app/ports.ts"
-import { copiedAction } from "../../../src/core/copy.ts"
-import type { Call } from "../../../src/core/entry.ts"
 import { findModel, type ModelRef } from "../../../src/core/model.ts"
-import type { SessionInfo } from "../../../src/core/session.ts"
+import { copiedAction } from "../../../src/core/transcript/copy.ts"
+import { type Call, windowOf } from "../../../src/core/transcript/entry.ts"
+import type { SessionInfo } from "../../../src/core/transcript/session-info.ts"
 import { MODELS, type Story } from "../../story.ts"
 
 export interface Stored {
@@ -32,6 +32,18 @@ export class MemoryHost implements Host {
     this.eraseResult = async (id, message, place, output) => this.changeCall(id, message, place, { output })
   }
 
+  /** What the server half gets. On V2 it cannot fork or draft, and reads only from the last compaction on. */
+  asServer(): Host {
+    if (this.generation === "v1") return this
+    const transcript = async (id: string) => windowOf(await this.transcript(id))
+    return Object.assign(Object.create(this), {
+      transcript,
+      archiveOwner: async () => "memory",
+      fork: undefined,
+      draft: undefined,
+    })
+  }
+
   add(story: Story, info: Partial<SessionInfo> = {}): SessionInfo {
     const session = { id: `ses_${++this.made}`, title: "Fix the build", created: Date.now(), ...info }
     this.stored.set(session.id, { info: session, story })
@@ -52,7 +64,8 @@ export class MemoryHost implements Host {
   plugins = async () => this.pluginNames
   models = async () => MODELS
   session = async (id: string) => this.stored.get(id)?.info
-  sessions = async () => [...this.stored.values()].map(({ info }) => info).filter((info) => !info.parentID)
+  allSessions = async () => [...this.stored.values()].map(({ info }) => info)
+  sessions = async () => (await this.allSessions()).filter((info) => !info.parentID)
   transcript = async (id: string) => this.get(id).story.entries
 
   async isBusy(id: string) {

@@ -1,16 +1,16 @@
-// The real server half, TUI keeper, channel protocol and journal files, over a host in memory and a scripted user.
+// The real server half, the TUI's journal service, channel protocol and journal files, over a host in memory and a scripted user.
 import { join } from "node:path"
 import type { App } from "../../../src/app/app.ts"
 import { runCommand, runIntent } from "../../../src/app/commands/run.ts"
-import type { KeeperEvent, OpenStore } from "../../../src/app/journal/keeper.ts"
-import { tuiKeeper } from "../../../src/app/journal/remote-keeper.ts"
+import { tuiJournalService } from "../../../src/app/journal/remote-service.ts"
+import type { JournalEvent, OpenStore } from "../../../src/app/journal/service.ts"
 import { type Channel, type ModelRequest, NoServerHalf, type ServerHalf } from "../../../src/app/ports.ts"
 import { serverHalf } from "../../../src/app/server-half.ts"
-import { tagSuffix } from "../../../src/core/copy.ts"
-import { type Entry, type StepEntry, windowOf } from "../../../src/core/entry.ts"
-import type { Intent } from "../../../src/core/intent.ts"
-import type { SessionInfo } from "../../../src/core/session.ts"
-import { resultText } from "../../../src/core/transcript-text.ts"
+import type { Intent } from "../../../src/core/screen.ts"
+import { tagSuffix } from "../../../src/core/transcript/copy.ts"
+import { type Entry, type StepEntry, windowOf } from "../../../src/core/transcript/entry.ts"
+import type { SessionInfo } from "../../../src/core/transcript/session-info.ts"
+import { resultText } from "../../../src/core/transcript/text.ts"
 import { createDiskStore } from "../../../src/store/disk-store.ts"
 import { tempFolder } from "../../rig/cleanup.ts"
 import { type Story, type StoryOptions, session } from "../../story.ts"
@@ -50,6 +50,7 @@ export class World {
   /** The permissions that tools asked for. */
   readonly permits: string[] = []
   refuses = false
+  private readonly listeners = new Set<(event: unknown) => void>()
   private beingAnswered: readonly Entry[] | undefined
 
   constructor(private readonly setup: WorldOptions = {}) {
@@ -89,28 +90,32 @@ export class World {
   /** Starts both halves again, with nothing in memory. */
   restart(options = this.setup.options): this {
     const emit = (event: unknown) => {
-      const heard = event as KeeperEvent
+      const heard = event as JournalEvent
       if (heard.kind === "notice") this.notices.push(heard.text)
+      for (const listener of this.listeners) listener(overTheWire(event))
     }
-    this.half = serverHalf({ host: this.host, options, emit }, this.openStore)
+    this.half = serverHalf({ host: this.host.asServer(), options, emit }, this.openStore)
     this.app = this.newTui()
     return this
   }
 
   newTui(): App & { ui: ScriptedUi } {
     const channel: Channel = {
-      call: async (request) => {
+      call: async (_session, request) => {
         if (this.setup.hasServerHalf === false) throw new NoServerHalf()
         return overTheWire(await this.half.answer(overTheWire(request)))
       },
-      onEvent: () => () => {},
+      onEvent: (listener) => {
+        this.listeners.add(listener)
+        return () => void this.listeners.delete(listener)
+      },
     }
     const host = Object.create(this.host)
     // Each TUI has a host object of its own, over the one OpenCode.
     for (const method of ["fork", "draft", "post"] as const) host[method] = this.host[method].bind(this.host)
     const ui = new ScriptedUi(this.host.log)
     ui.session = this.app?.ui.session ?? this.trunk
-    return { host, ui, keeper: tuiKeeper({ host, channel }, this.openStore) }
+    return { host, ui, journals: tuiJournalService({ host, channel }, this.openStore) }
   }
 
   /** A command in the TUI, such as `merge --no-llm`. Gives all that the user was told. */
@@ -145,7 +150,7 @@ export class World {
   }
 
   tree() {
-    return this.app.keeper.wholeTree(this.trunk)
+    return this.app.journals.wholeTree(this.trunk)
   }
 
   async status(id: string) {
@@ -160,7 +165,7 @@ export class World {
       purpose: "turn",
       entries: windowOf(entries),
       model,
-      canPrune: true,
+      offered: { prune: true, recall: true },
       ...more,
     })
   }
@@ -190,7 +195,7 @@ export class World {
     }
     const tool = this.half.tools.find((candidate) => candidate.name === name)
     const result = await tool?.run(input, { session: id, messageID: step.id, permit }).then(
-      (output) => ({ status: "ok" as const, output }),
+      ({ text, media = [] }) => ({ status: "ok" as const, output: text, attachments: media }),
       (error) => ({ status: "error" as const, output: String(error.message) }),
     )
     story.entries = story.entries.with(-1, { ...step, calls: step.calls.map((call) => ({ ...call, ...result })) })
