@@ -1,4 +1,4 @@
-import { listSome, plural } from "../../core/format.ts"
+import { listSome, plural } from "../../core/index.ts"
 import { FILE_LIMITS, type FileChange, type FilesStatus, type Plan, type Uncovered } from "./port.ts"
 
 /** A name with a line break, an escape or a direction mark in it is quoted, so that it stays one line of plain text. */
