@@ -8,6 +8,7 @@ import {
   listSome,
   Projection,
   project,
+  type Reading,
   requestFault,
   Session,
   type SessionEdit,
@@ -25,13 +26,14 @@ import type { ServerDeps } from "./server-deps.ts"
 interface Progress {
   window: readonly Entry[]
   edits: readonly SessionEdit[]
+  model: Reading["model"]
 }
 
 /** Turns what the host would send into what the model reads. It never fails a turn. */
 export async function prepareRequest(deps: ServerDeps, request: ModelRequest): Promise<readonly Entry[]> {
   const started = performance.now()
   const { session, purpose, entries } = request
-  const progress: Progress = { window: entries, edits: [] }
+  const progress: Progress = { window: entries, edits: [], model: request.model }
   try {
     const tree = await deps.journals.treeOrLastKnown(session)
     progress.edits = tree.journalOf(session).edits
@@ -81,7 +83,8 @@ async function forModel(
     .past(id, entries, tree.journalOf(id))
     .catch(orFault("What was kept from before the compaction cannot be read", undefined))
   const skipRules = orFault("Automatic pruning was skipped", undefined)
-  const models = assisted || past ? await Promise.try(() => host.models()).catch(skipRules) : undefined
+  const needsModels = assisted || past || progress.edits.length > 0
+  const models = needsModels ? await Promise.try(() => host.models()).catch(skipRules) : undefined
   const sessionWith = (tree: Tree) => {
     const all = tree.journalOf(id).edits
     const forAgent = offered.recall ? all : withoutRecall(new WindowIndex(transcript), all)
@@ -90,6 +93,7 @@ async function forModel(
     return new Session(source, { edits, reading: { model, answering, past } })
   }
   let session = sessionWith(tree)
+  progress.model = session.reading.model
   if (!answering) return session.sent
 
   deps.offered.set(id, offered)
@@ -126,7 +130,7 @@ const isStub = (edit: Edit) => edit.kind === "stub"
 const isStubOrRecord = (edit: Edit) => isStub(edit) || (edit.kind === "note" && edit.cause === "record")
 
 /** A result may be cropped for a reason, and a record is a decision, so both are kept if at all possible. */
-function fallback({ model, purpose }: ModelRequest, { window, edits }: Progress): readonly Entry[] {
+function fallback({ purpose }: ModelRequest, { window, edits, model }: Progress): readonly Entry[] {
   // A copy whose line is left out here must not pass for a record whose journal was lost.
   const journalled = new Set(edits.map(({ line }) => line.id))
   const entries = window.map((entry) =>

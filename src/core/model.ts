@@ -11,6 +11,8 @@ export interface Prices {
 }
 
 export interface Model extends ModelRef {
+  /** Where its route or the catalogue settles it. See `bindsThinking`. */
+  readonly bindsThinking?: boolean
   /** Zero when the host does not know. */
   readonly window: number
   readonly maxOutput: number
@@ -41,8 +43,24 @@ export const findModel = (models: readonly Model[], wanted: ModelRef | undefined
  * Older Claude models, and others that borrow the format, need their thinking back whatever was edited.
  * An unknown name is taken to be a current Claude behind a gateway.
  */
-export function bindsThinking(model: ModelRef): boolean {
-  const claude = /claude\D*(\d)(?:[-.](\d{1,2})(?!\d))?/i.exec(model.id)
-  if (claude) return Number(claude[1]) > 5 || (claude[1] === "5" && Number(claude[2] ?? 0) >= 1)
-  return !/deepseek|kimi|minimax|glm|qwen|gemini|gpt/i.test(model.id)
+export function bindsThinking(model: ThinkingModel): boolean {
+  if (model.bindsThinking !== undefined) return model.bindsThinking
+  return claudeBinds(model.id) ?? !OTHER_FAMILIES.test(modelName(model))
+}
+
+export type ThinkingModel = Pick<Model, "providerID" | "id" | "bindsThinking">
+
+// Kimi's plan calls its models `k3` and the like.
+const OTHER_FAMILIES = /deepseek|kimi|moonshot|(^|[/,])k\d|minimax|glm|zhipu|qwen|gemini|gpt/i
+
+function claudeBinds(name: string): boolean | undefined {
+  const [, major, minor = 0] = /claude[^\d,]*(\d)(?:[-.](\d{1,2})(?!\d))?/i.exec(name) ?? []
+  return major === undefined ? undefined : Number(major) + Number(minor) / 100 > 5
+}
+
+/** What the catalogue says of a model. `names` are its id at the provider, its family and its title. */
+export function catalogueBinds(route: string, names: string, needsReasoningBack: boolean): boolean | undefined {
+  // OpenRouter does not check what thinking follows.
+  if (/openrouter/i.test(route)) return false
+  return claudeBinds(names) ?? (needsReasoningBack || OTHER_FAMILIES.test(names) ? false : undefined)
 }

@@ -117,6 +117,10 @@ export const OptionsSchema = z.strictObject(
         keepSteps: count(10, 1, "The newest steps, which are never trimmed."),
       }),
     }),
+    boundThinking: about(
+      'By model, as in {"gateway/*": false}: whether its provider refuses thinking after an edit. The route and the catalogue decide for the rest.',
+      z.prefault(z.record(z.string().check(z.trim(), z.minLength(1)), z.boolean("true or false"), "an object"), {}),
+    ),
     tui: group({ enabled: flag(true, "Show the pruning status and the summary card.") }),
     storage: oneOf(
       ["global", "local"],

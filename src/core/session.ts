@@ -8,9 +8,10 @@ import { type Decision, decisionsOf } from "./journal/describe.ts"
 import type { SessionEdit, SessionJournal } from "./journal/session-journal.ts"
 import { type Branch, sessionName, type Tree } from "./journal/tree.ts"
 import { memoized } from "./memo.ts"
-import { findModel, type Model, type ModelRef } from "./model.ts"
+import { findModel, type Model, type ModelRef, modelName } from "./model.ts"
 import type { Options } from "./options.ts"
 import { type CroppableResult, croppableResults } from "./policy/crop.ts"
+import { toolMatcher } from "./policy/patterns.ts"
 import { type CallTest, protection } from "./policy/protection.ts"
 import { pastIn } from "./projection/carry-over.ts"
 import { Projection, type Reading } from "./projection/projection.ts"
@@ -67,7 +68,8 @@ export class Session extends Projection {
     const model = asked ? find(asked) : (find(source.info?.model) ?? find(lastModel))
     // After a switch to a smaller model, less can be put back behind a compaction's summary.
     const fitted = past && { ...past, ceiling: Math.min(past.ceiling, model?.compactsAt ?? past.ceiling) }
-    super(window, request.edits ?? journal.edits, { ...reading, model: asked, past: fitted })
+    const reader = asked && { ...asked, bindsThinking: chosenBinding(source.options, asked) ?? model?.bindsThinking }
+    super(window, request.edits ?? journal.edits, { ...reading, model: reader, past: fitted })
     this.lastModel = lastModel
     this.model = model
     this.id = source.id
@@ -163,6 +165,9 @@ const liveEditsOf = memoized(({ edits, windowIndex }: Session) =>
 )
 
 const croppableOf = memoized((session: Session) => croppableResults(session, session.options.crop, session.directory))
+
+const chosenBinding = ({ boundThinking }: Options, model: ModelRef): boolean | undefined =>
+  Object.entries(boundThinking).findLast(([glob]) => [modelName(model), model.id].some(toolMatcher([glob])))?.[1]
 
 const protectionOf = memoized(({ protectedTools, protectedFilePatterns }: Options, directory: string) =>
   protection(protectedTools, protectedFilePatterns, directory),

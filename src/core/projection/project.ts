@@ -1,6 +1,6 @@
 import type { StubEdit } from "../journal/edit.ts"
 import type { SessionEdit } from "../journal/session-journal.ts"
-import type { ModelRef } from "../model.ts"
+import type { ThinkingModel } from "../model.ts"
 import { type Call, type Entry, type NoteEntry, type StepEntry, startsTurn } from "../transcript/entry.ts"
 import { carryOver, type Past } from "./carry-over.ts"
 import { outlivesStub, stillApplies } from "./instructions.ts"
@@ -10,7 +10,7 @@ import { WindowIndex } from "./window-index.ts"
 
 export interface ProjectionOptions {
   /** The model that will read it, which decides what becomes of signed thinking. */
-  readonly model?: ModelRef
+  readonly model?: ThinkingModel
   /** The window is about to be answered, so its last user message and its newest step stay as they are. */
   readonly answering?: boolean
   /** Some of the session's edits are left out, so none of its bound thinking can be trusted. */

@@ -53,7 +53,8 @@ export function resolveEdits(
   const notes = new Map<number, NoteEntry[]>()
   const addNote = (after: number, { id, line, edit }: SessionEdit, text: string) => {
     const historic = edit.kind !== "pin" && edit.cause !== "record" && !isReminder(edit)
-    notes.set(after, [...(notes.get(after) ?? []), { kind: "note", key: id, id, created: line.ts, text, historic }])
+    const note = { kind: "note", key: id, id, created: line.ts, text, historic, isReminder: isReminder(edit) } as const
+    notes.set(after, [...(notes.get(after) ?? []), note])
   }
   const dropped = coverage(
     windowIndex,

@@ -1,12 +1,12 @@
 import { type Edit, startOf } from "../journal/edit.ts"
 import type { SessionEdit } from "../journal/session-journal.ts"
-import { bindsThinking, type ModelRef } from "../model.ts"
+import { bindsThinking, type ThinkingModel } from "../model.ts"
 import { type Entry, isSigned } from "../transcript/entry.ts"
 import { entryKey, orderOf } from "../transcript/key.ts"
 import type { WindowIndex } from "./window-index.ts"
 
 /** Whether an edit to this window can make some of its thinking invalid for this model. */
-export const hasBoundThinking = (model: ModelRef | undefined, window: readonly Entry[]): boolean =>
+export const hasBoundThinking = (model: ThinkingModel | undefined, window: readonly Entry[]): boolean =>
   model !== undefined && bindsThinking(model) && window.some(isSigned)
 
 /**

@@ -142,6 +142,8 @@ export interface NoteEntry extends EntryBase {
   readonly text: string
   /** Part of the history around it, so it shares that history's fate in a compaction. Not a record, pin or reminder. */
   readonly historic?: boolean
+  /** It was first sent as the end of a request. */
+  readonly isReminder?: boolean
 }
 
 export const startsTurn = (entry: Entry): entry is UserEntry => entry.kind === "user" && entry.author === "user"

@@ -1,4 +1,5 @@
 import type { Call, Entry, NoteEntry } from "../../core/transcript/entry.ts"
+import { NoteJoiner, type NoteWriter } from "./note-joiner.ts"
 
 /** A session's stored entries, and which of them each message of a request belongs to. */
 export interface Located {
@@ -8,10 +9,9 @@ export interface Located {
   readonly owners: readonly number[]
 }
 
-export interface MessageWriter<Message> {
+export interface MessageWriter<Message> extends NoteWriter<Message> {
   /** Adds the messages of one entry to `sent`, as that entry now stands. */
   write(sent: Message[], messages: readonly Message[], entry: Entry): void
-  note(note: NoteEntry): Message
 }
 
 /**
@@ -37,10 +37,10 @@ export function weave<Message>(
   }
 
   const sent: Message[] = []
+  const joiner = new NoteJoiner(sent, writer)
   let next = 0
-  // A note goes out right after the message before it, so that later requests find it in the same place.
-  const sendNotesUpTo = (index: number) => {
-    for (let note = notes[next]; note && note[0] <= index; note = notes[++next]) sent.push(writer.note(note[1]))
+  const passNotesUpTo = (index: number) => {
+    for (let note = notes[next]; note && note[0] <= index; note = notes[++next]) joiner.add(note[1])
   }
   for (let at = 0, end = 1; at < messages.length; at = end++) {
     const owner = owners[at] ?? -1
@@ -49,12 +49,15 @@ export function weave<Message>(
       continue
     }
     while (owners[end] === owner) end++
-    sendNotesUpTo(owner - 1)
+    passNotesUpTo(owner - 1)
     const entry = edited[owner]
+    const start = sent.length
     if (entry) writer.write(sent, messages.slice(at, end), entry)
-    sendNotesUpTo(owner)
+    else joiner.skip(entries[owner])
+    joiner.wrote(start)
   }
-  sendNotesUpTo(entries.length)
+  passNotesUpTo(entries.length)
+  joiner.finish()
   return sent
 }
 

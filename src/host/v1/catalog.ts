@@ -1,6 +1,6 @@
 import type { Agent, Config, Model as HostModel, Provider } from "@opencode-ai/sdk/v2"
 import { formatTokens } from "../../core/format.ts"
-import { type Model, modelName } from "../../core/model.ts"
+import { catalogueBinds, type Model, modelName } from "../../core/model.ts"
 import { cached } from "../shared/cached.ts"
 import type { Api } from "./api.ts"
 
@@ -45,7 +45,8 @@ export function catalogOf(api: Api, outputCap = ownOutputCap): Catalog {
   }
 }
 
-export function toModel({ providerID, id, limit, cost }: HostModel, config: Config, cap: number | undefined): Model {
+export function toModel(model: HostModel, config: Config, cap: number | undefined): Model {
+  const { providerID, id, limit, cost, api, family, name, capabilities } = model
   const outputUpTo = (most: number) => Math.min(limit.output, most) || most
   const maxOutput = outputUpTo(cap ?? OUTPUT_CAP)
   // V1 checks twice, and after a step it forgets the variable. So a higher cap moves the point, and a lower one does not.
@@ -53,6 +54,11 @@ export function toModel({ providerID, id, limit, cost }: HostModel, config: Conf
   return {
     providerID,
     id,
+    bindsThinking: catalogueBinds(
+      `${providerID} ${api?.npm}`,
+      [api?.id, family, name].join(),
+      Boolean(capabilities?.interleaved),
+    ),
     window: limit.context,
     maxOutput,
     ...compactionPoint(limit, Math.max(usual, maxOutput), maxOutput > usual, config.compaction),

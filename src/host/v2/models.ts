@@ -1,5 +1,5 @@
 import { formatTokens } from "../../core/format.ts"
-import { type Model, type ModelRef, sameModel } from "../../core/model.ts"
+import { catalogueBinds, type Model, type ModelRef, sameModel } from "../../core/model.ts"
 import type { StoredModel } from "./types.ts"
 
 /** One of the host's config files, or another source of config. */
@@ -15,11 +15,17 @@ export interface ConfigDocument {
 const RESERVED_SHARE = 0.15
 const RESERVED_TOKENS = 16_000
 
-export function toModel({ providerID, id, limit, cost }: StoredModel, config: readonly ConfigDocument[]): Model {
+export function toModel(model: StoredModel, config: readonly ConfigDocument[]): Model {
+  const { providerID, id, limit, cost, modelID, family, name, compatibility } = model
   const price = cost.find((tier) => !tier.tier)
   return {
     providerID,
     id,
+    bindsThinking: catalogueBinds(
+      `${providerID} ${model.package}`,
+      [modelID, family, name].join(),
+      Boolean(compatibility?.reasoningField),
+    ),
     window: limit.context,
     maxOutput: limit.output,
     ...compactionPoint(limit, config),

@@ -1,6 +1,7 @@
-import type { Part, ToolState, UserMessage } from "@opencode-ai/sdk/v2"
+import type { Part, ToolPart, ToolState, UserMessage } from "@opencode-ai/sdk/v2"
 import { tagSuffix } from "../../../core/transcript/copy.ts"
-import type { Call, Entry, NoteEntry, StepEntry } from "../../../core/transcript/entry.ts"
+import type { Call, Entry, StepEntry } from "../../../core/transcript/entry.ts"
+import type { Role } from "../../shared/note-joiner.ts"
 import { callFinder, type Located, weave } from "../../shared/weave.ts"
 import { interruptedOutput, isSentText, isTypedText, type Message, summaryOf } from "../message.ts"
 
@@ -16,7 +17,9 @@ export const wasApplied = (messages: readonly Message[]): boolean => APPLIED in 
 export function applyEntries(messages: Message[], located: Located, sent: readonly Entry[], prompt: UserMessage): void {
   if (wasApplied(messages)) return
   const woven = weave(messages, located, sent, {
-    note: (note) => noteMessage(note, prompt),
+    roleOf,
+    join,
+    message: (role, text, at) => noteMessage(role, text, `ctree${at}`, prompt),
     write(to, own, entry) {
       const message = own[0] as Message
       if (entry.kind === "step") for (const reply of own) editStep(reply, entry)
@@ -46,12 +49,45 @@ export function locate(messages: readonly Message[], entries: readonly Entry[]):
   return { entries, owners }
 }
 
-function noteMessage({ id, created, text }: NoteEntry, { sessionID, agent, model }: UserMessage): Message {
-  const messageID = `msg_${id}`
-  return {
-    info: { id: messageID, sessionID, role: "user", time: { created }, agent, model },
-    parts: [{ id: `prt_${id}`, sessionID, messageID, type: "text", text, synthetic: true }],
-  }
+function noteMessage(role: "user" | "assistant", text: string, id: string, prompt: UserMessage): Message {
+  const { sessionID, agent, model, time } = prompt
+  const base = { id: `msg_${id}`, sessionID, time, agent }
+  const unbilled = { cost: 0, tokens: { input: 0, output: 0, reasoning: 0, cache: { read: 0, write: 0 } } }
+  const origin = { parentID: prompt.id, mode: agent, path: { cwd: "", root: "" }, finish: "stop" }
+  const info = role === "user" ? { ...base, role, model } : { ...base, role, ...model, ...origin, ...unbilled }
+  return { info, parts: [textPart(info, text)] }
+}
+
+const textPart = ({ id, sessionID }: Message["info"], text: string): Part => ({
+  id: `prt_${id}`,
+  sessionID,
+  messageID: id,
+  type: "text",
+  text,
+  synthetic: true,
+})
+
+const isWritable = (part: Part): part is ToolPart =>
+  part.type === "tool" &&
+  !part.metadata?.providerExecuted &&
+  (part.state.status === "completed" || part.state.status === "error")
+
+function roleOf({ info, parts }: Message): Role | undefined {
+  if (info.role === "user") return "user"
+  // The host leaves out a step that failed, unless it was stopped after it had said or done something.
+  const hasContent = parts.some((part) => part.type === "text" || part.type === "tool")
+  if (!hasContent || (info.error && info.error.name !== "MessageAbortedError")) return undefined
+  return parts.some(isWritable) ? "result" : "reply"
+}
+
+function join(message: Message, text: string, side: "before" | "after"): Message {
+  const { info, parts } = message
+  const state = parts.findLast(isWritable)?.state
+  const words = side === "before" ? parts.find(isSentText) : (parts.findLast(isTypedText) ?? parts.find(isSentText))
+  if (state) setResult(state, `${isCleared(state) ? "[Old tool result content cleared]" : resultOf(state)}\n\n${text}`)
+  else if (words) words.text = side === "before" ? `${text}\n\n${words.text}` : `${words.text}\n\n${text}`
+  else parts.unshift(textPart(info, text))
+  return message
 }
 
 /** Typed text is preferred, since the host adds reminders to the newest message only and the tag must not move. */
@@ -75,22 +111,26 @@ const outlivesReasoning = (part: Part): boolean =>
   part.type !== "reasoning" && (part.type !== "text" || part.text.trim() !== "")
 
 function editResult(state: ToolState, { stub, cleared, tag }: Call): void {
-  // The request's own text, which another plugin may have changed.
-  const output =
-    state.status === "completed"
-      ? state.output
-      : state.status === "error"
-        ? (interruptedOutput(state) ?? state.error)
-        : ""
-  const text = (stub ?? output) + (cleared ? "" : tagSuffix(tag))
-  if (state.status === "completed") {
-    state.output = text
-    if (stub === undefined) return
-    if (state.attachments) state.attachments = []
-    // Or the host would send its own placeholder, which does not say how to get the result back.
-    if (cleared) state.time.compacted = undefined
-  } else if (state.status === "error") {
+  if (stub === undefined && cleared) return
+  if (stub !== undefined && state.status === "completed") state.attachments &&= []
+  setResult(state, (stub ?? resultOf(state)) + (cleared ? "" : tagSuffix(tag)))
+}
+
+const isCleared = (state: ToolState) => state.status === "completed" && state.time.compacted !== undefined
+
+/** The request's own text, which another plugin may have changed. */
+function resultOf(state: ToolState): string {
+  if (state.status === "completed") return state.output
+  return state.status === "error" ? (interruptedOutput(state) ?? state.error) : ""
+}
+
+function setResult(state: ToolState, text: string): void {
+  if (state.status === "error") {
     if (interruptedOutput(state) !== undefined) state.metadata = { ...state.metadata, output: text }
     state.error = text
   }
+  if (state.status !== "completed") return
+  state.output = text
+  // Or the host would send its own placeholder in place of this.
+  if (isCleared(state)) Object.assign(state, { time: { ...state.time, compacted: undefined }, attachments: undefined })
 }

@@ -5,27 +5,45 @@ import type { Message, Part } from "../types.ts"
 
 type ResultPart = Extract<Part, { type: "tool-result" }>
 
-export const textMessage = (text: string): Message => ({ role: "user", content: [{ type: "text", text }] })
+export const textMessage = (text: string, role: "user" | "assistant" = "user"): Message => ({
+  role,
+  content: [{ type: "text", text }],
+})
+
+const ROLES = { user: "user", tool: "result", assistant: "reply", system: undefined } as const
 
 /** The host's objects are never changed. */
 export const applyProjection = (messages: readonly Message[], located: Located, projected: readonly Entry[]) =>
   weave(messages, located, projected, {
-    note: ({ text }) => textMessage(text),
+    roleOf: ({ role }) => ROLES[role],
+    message: (role, text) => textMessage(text, role),
+    join(message, text, side) {
+      if (message.role === "user")
+        return side === "before" ? withText(message, `${text}\n\n`, "") : withText(message, "", `\n\n${text}`)
+      const at = message.content.findLastIndex((part) => part.type === "tool-result")
+      return {
+        ...message,
+        content: message.content.with(at, withSuffix(message.content[at] as ResultPart, `\n\n${text}`)),
+      }
+    },
     write(sent, own, entry) {
       if (entry.kind === "step") return sendStep(sent, own, entry)
       own.forEach((message, place) => {
-        sent.push(entry.kind === "user" && place === 0 ? tagUser(message, entry.tag) : message)
+        sent.push(
+          entry.kind === "user" && place === 0 && entry.tag !== undefined
+            ? withText(message, "", tagSuffix(entry.tag))
+            : message,
+        )
       })
     },
   })
 
-function tagUser(message: Message, tag: number | undefined): Message {
-  if (tag === undefined) return message
+function withText(message: Message, prefix: string, suffix: string): Message {
   const content = [...message.content]
   const at = content.findLastIndex((part) => part.type === "text" && !part.metadata?.attachment)
   const part = content[at]
-  if (part?.type === "text") content[at] = { ...part, text: part.text + tagSuffix(tag) }
-  else content.push({ type: "text", text: tagSuffix(tag) })
+  if (part?.type === "text") content[at] = { ...part, text: prefix + part.text + suffix }
+  else content.push({ type: "text", text: prefix + suffix })
   return { ...message, content }
 }
 
@@ -46,10 +64,12 @@ function sendStep(sent: Message[], messages: readonly Message[], step: StepEntry
 function editResult(part: ResultPart, call: Call | undefined): ResultPart {
   if (!call || (call.stub === undefined && call.tag === undefined)) return part
   const suffix = tagSuffix(call.tag)
+  if (call.stub === undefined) return withSuffix(part, suffix)
+  return { ...part, result: { type: part.result.type === "error" ? "error" : "text", value: call.stub + suffix } }
+}
+
+function withSuffix(part: ResultPart, suffix: string): ResultPart {
   const { result } = part
-  if (call.stub !== undefined) {
-    return { ...part, result: { type: result.type === "error" ? "error" : "text", value: call.stub + suffix } }
-  }
   if (result.type !== "content") {
     // The host would send an error as this same JSON. Appending to it keeps the id out of the quotes.
     const text = typeof result.value === "string" ? result.value : JSON.stringify(result.value)
