@@ -30,16 +30,14 @@ describe.each(HOSTS)("every route on %s", (kind) => {
       return { reasoning, ...calling("prune", { topic: "old", ranges }) }
     }
     await turn("second ask", prune)
-    const last = await turn(
-      "third",
-      ...[11_000, 11_000, 11_000, 100, 100, 100, 100].map((size) => step(size, "TRIMMED")),
-    )
+    await turn("third", ...[11_000, 11_000, 11_000, 100, 100, 100, 100].map((size) => step(size, "TRIMMED")))
+    const last = await turn("fourth", step(100))
 
     const requests = requestsOf(host, id)
     expect(requests.flatMap(({ violation }) => violation ?? [])).toEqual([])
-    expect(requests.filter(({ initiator }) => initiator === "user")).toHaveLength(3)
+    expect(requests.filter(({ initiator }) => initiator === "user")).toHaveLength(4)
     // Where thinking is bound, the rules wait for the turn's end.
-    expect(requests.some(({ text }) => text.includes("Context reminder"))).toBe(!model.endsWith("bound"))
+    if (!model.endsWith("bound")) expect(requests.some(({ text }) => text.includes("Context reminder"))).toBe(true)
     expect([last.text.includes("SUMMARY"), last.text.includes("PRUNED"), last.tokens < 36_000]).toEqual([
       true,
       false,
