@@ -21,7 +21,7 @@ export function parseOptions(raw: unknown): { options: Options; problems: string
     if (!issue) return { options: defaults, problems }
     if (issue.code === "unrecognized_keys") {
       const [key = ""] = issue.keys
-      const meant = nearest(key, Object.keys(fieldsAt(defaults, issue.path)))
+      const meant = nearest(key, Object.keys(fieldsAt({ ...defaults, files: { enabled: true } }, issue.path)))
       problems.push(
         `Unknown option "${[...issue.path, key].join(".")}" is ignored.${meant ? ` Did you mean "${meant}"?` : ""}`,
       )

@@ -8,6 +8,8 @@ export interface Host {
   /** Set where `transcript` starts at the last compaction. It names the host's database, of which there may be several. */
   readonly archiveOwner?: () => Promise<string>
   version(): Promise<string>
+  /** Whether the config turns OpenCode's own file snapshots off. Only a server half asks. */
+  snapshotsOff?(): Promise<boolean>
   /**
    * The plugins configured in the host, by package name or path. Here and below, `session` says whose directory is
    * meant: a TUI can show a session from another, with another config.
@@ -93,6 +95,12 @@ export interface ServerHalf {
   /** Remembers how to read the prompt of a session's latest turn. `read` is called only when someone looks. */
   sawPrompt(session: string, read: () => Promise<PromptParts>): void
   command(name: string, session: string, text: string): Promise<CommandResult>
+  /** Await it before any tool runs, so that the turn's files are saved first. */
+  beforeTool(): Promise<void>
+  sessionIdle(session: string): Promise<void>
+  /** Call it once the host answers calls. It takes back a swap of files that a crash cut short. */
+  recover(): Promise<void>
+  dispose(): Promise<void>
   sessionCreated(session: string): Promise<void>
   sessionDeleted(session: SessionInfo | string): Promise<void>
   /** Tells the user of a fault in an adapter, and keeps its cause for the doctor. */
@@ -153,6 +161,15 @@ export interface Choice<T> {
   readonly detail?: string
 }
 
+/** A line of a dialog that a key cycles, apart from the dialog's answer. */
+export interface Setting<S> {
+  readonly name: string
+  readonly key: string
+  readonly choices: readonly Choice<S>[]
+  /** Where it starts, and stays in a UI that cannot ask. */
+  readonly value: S
+}
+
 /** What a UI that cannot ask does with a question. Unless `answer` is given, that is no. */
 export interface Unasked<Answer> {
   readonly answer?: Answer
@@ -178,6 +195,13 @@ export interface Ui {
   confirm(title: string, text: string, unasked?: Unasked<boolean>): Promise<boolean>
   /** `text`, of any length, is shown above the choices. */
   choose<T>(title: string, choices: readonly Choice<T>[], text?: string, unasked?: Unasked<T>): Promise<T | undefined>
+  chooseWith<T, S>(
+    title: string,
+    choices: readonly Choice<T>[],
+    text: string,
+    setting: Setting<S>,
+    unasked?: Unasked<T>,
+  ): Promise<{ answer: T; setting: S } | undefined>
   ask(
     title: string,
     options?: { placeholder?: string; value?: string },

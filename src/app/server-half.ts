@@ -1,3 +1,5 @@
+import type { Files } from "./files/port.ts"
+import { TurnFiles } from "./files/turns.ts"
 import QuickLRU from "quick-lru"
 import { cleanText, tipOf } from "../core/index.ts"
 import { keybindProblems } from "./commands/table.ts"
@@ -38,12 +40,20 @@ export interface ServerSetup {
   emit(event: unknown): void
 }
 
-export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf {
+export function serverHalf(setup: ServerSetup, openStore: OpenStore, openFiles?: () => Promise<Files>): ServerHalf {
   const { host } = setup
   const { options, problems } = parseOptions(setup.options)
   problems.push(...keybindProblems(options.keybinds))
   const store = openStore(options.storage, host.directory)
-  const journals = new LocalJournalService(host, store, { options, problems, hasServerHalf: true, version: VERSION })
+  let opened: Promise<Files> | undefined
+  async function files(): Promise<Files | undefined> {
+    if (!(options.files.enabled ?? !(await host.snapshotsOff?.()))) return undefined
+    opened ??= openFiles?.()
+    return opened
+  }
+  const about = { options, problems, hasServerHalf: true, version: VERSION }
+  const journals = new LocalJournalService(host, store, about, files)
+  const turns = new TurnFiles(host, journals)
   journals.onEvent((event) => setup.emit(event))
 
   const subagents = new QuickLRU<string, boolean>({ maxSize: 1000 })
@@ -86,7 +96,11 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
     beforeCompaction: (session, window, model) => beforeCompaction(deps, session, window, model),
     cropByContent: (session, entries) => cropByContent(deps, session, entries),
     sweepArchive: () => history.sweep(),
-    prepare: (request) => prepareRequest(deps, request),
+    prepare: (request) => turns.requested(request).then(() => prepareRequest(deps, request)),
+    beforeTool: () => turns.beforeTool(),
+    sessionIdle: (session) => turns.idle(session),
+    recover: () => turns.tellNews(),
+    dispose: () => turns.endAll(),
     sawPrompt: (session, read) => journals.sawPrompt(session, read),
     async command(name, session, text) {
       try {
@@ -99,8 +113,9 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
     },
     sessionCreated: (session) => journals.sessionCreated(session),
     sessionDeleted: (session) =>
-      journals
-        .sessionDeleted(session)
+      turns
+        .end(typeof session === "string" ? session : session.id)
+        .then(() => journals.sessionDeleted(session))
         .then(() => history.sweep())
         .catch((error) => journals.fault(undefined, error)),
     fault: (session, error) => journals.fault(session, error),

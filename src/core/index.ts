@@ -9,6 +9,8 @@ export * from "./analysis/price.ts"
 export * from "./analysis/savings.ts"
 export * from "./analysis/size.ts"
 export * from "./analysis/turns.ts"
+// What happened to files.
+export * from "./file-change.ts"
 // Figures and outside text, as they are shown.
 export * from "./format.ts"
 // What was done to a tree of sessions.

@@ -126,6 +126,12 @@ export const OptionsSchema = z.strictObject(
       ["global", "local"],
       "Keep journals in OpenCode's data folder, or in the project's .opencode folder.",
     ),
+    files: group({
+      enabled: about(
+        "Save a git project's files at each turn, so that they can follow branches. On, unless OpenCode's snapshots are off.",
+        z.optional(z.boolean("true or false")),
+      ),
+    }),
     jumpSummary: oneOf(["ask", "never"], "Whether a jump offers to summarise what it leaves."),
     archiveOnMerge: flag(false, "Archive a branch's session when it is merged."),
     hardCrop: flag(false, "V1 only: also mark cropped results as cleared in OpenCode's storage. Undo reverses it."),

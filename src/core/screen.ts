@@ -66,3 +66,11 @@ export type ScreenPane =
   | { readonly kind: "tree" }
   | { readonly kind: "decisions" }
   | { readonly kind: "crop"; readonly marked: readonly string[] }
+
+/** A turn of a session, by the key of its prompt, or else all of the session's own turns. */
+export interface ChangesOf {
+  readonly session: string
+  readonly turn?: Key
+}
+
+export const changesKey = ({ session, turn = "" }: ChangesOf): string => `${session} ${turn}`

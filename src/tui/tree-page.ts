@@ -1,5 +1,6 @@
+import { ChangesFeed } from "./changes-feed.ts"
 import { messageOf } from "../app/errors.ts"
-import type { CommandInfo, ScreenPane, TreeSnapshot } from "../core/screen.ts"
+import type { ChangesOf, CommandInfo, ScreenPane, TreeSnapshot } from "../core/screen.ts"
 import * as screen from "../view/index.ts"
 import { wrap } from "../view/terminal/cells.ts"
 import { keyFor } from "../view/terminal/key-hints.ts"
@@ -8,7 +9,7 @@ import type { Sources } from "./shell.ts"
 import { SnapshotFeed } from "./snapshot-feed.ts"
 
 /** What a key asks for that the screen cannot do by itself. */
-export type Request = Exclude<screen.Effect, { kind: "close" }>
+export type Request = Exclude<screen.Effect, { kind: "close" | "diff" }>
 
 interface PageOptions {
   readonly sources: Sources
@@ -33,7 +34,7 @@ export class TreePage {
   private isTypingEarly = false
   private size = { width: 80, height: 24 }
   private cancel: (() => void) | undefined
-  private running: { readonly feed: SnapshotFeed; onChange(): void } | undefined
+  private running: { readonly feed: SnapshotFeed; readonly changes: ChangesFeed; onChange(): void } | undefined
 
   constructor(private readonly options: PageOptions) {
     this.session = options.session
@@ -48,8 +49,13 @@ export class TreePage {
       (snapshot) => this.show(snapshot),
       (error) => this.report("The session could not be read", error),
     )
-    this.running = { feed, onChange }
+    const { host, journals } = this.options.sources
+    const changes = new ChangesFeed(journals, this.session, () => this.update((view) => ({ ...view, changes: changes.known })))
+    const stopListening = host.onSessionChange(() => changes.expire())
+    this.running = { feed, changes, onChange }
     return () => {
+      stopListening()
+      changes.stop()
       feed.stop()
       if (this.running?.feed !== feed) return
       this.running = undefined
@@ -123,7 +129,17 @@ export class TreePage {
       return outcome.view
     })
     if (effect?.kind === "close") this.options.onLeave()
+    else if (effect?.kind === "diff") void this.showDiff(view, effect.of)
     else if (effect) this.options.onRequest(effect)
+  }
+
+  private async showDiff({ snapshot }: screen.View, of: ChangesOf): Promise<void> {
+    try {
+      const patches = await this.running?.changes.patches(snapshot.tree, of)
+      if (patches) this.update((view) => screen.withDiff(view, patches))
+    } catch (error) {
+      this.say({ text: messageOf(error), tone: "warning" })
+    }
   }
 
   private show(snapshot: TreeSnapshot): void {
@@ -139,6 +155,7 @@ export class TreePage {
     try {
       this.view = next()
       this.running?.feed.want(screen.wantedSessions(this.view))
+      this.running?.changes.want(this.view.snapshot.tree, screen.wantedChanges(this.view))
       this.running?.onChange()
     } catch (error) {
       this.report(NOT_DRAWN, error)

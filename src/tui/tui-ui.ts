@@ -1,7 +1,7 @@
 import type { App } from "../app/app.ts"
 import { runCommand, runIntent } from "../app/commands/run.ts"
 import { messageOf } from "../app/errors.ts"
-import type { Choice, Progress, Tone, Ui } from "../app/ports.ts"
+import type { Choice, Progress, Setting, Tone, Ui } from "../app/ports.ts"
 import { cleanLine, cleanText, formatTokens, withGlyph } from "../core/format.ts"
 import type { CommandInfo, ScreenPane } from "../core/screen.ts"
 import { keyFor } from "../view/terminal/key-hints.ts"
@@ -80,6 +80,18 @@ export class TuiUi implements Ui {
       detail: choice.detail && cleanLine(choice.detail),
     }))
     return this.shell.dialogs.select(cleanLine(text ? `${title}. ${text}` : title), cleaned)
+  }
+
+  async chooseWith<T, S>(title: string, choices: readonly Choice<T>[], text: string, setting: Setting<S>) {
+    let { value } = setting
+    const onChange = (next: S) => {
+      value = next
+    }
+    const shortcuts = Object.fromEntries(
+      choices.flatMap(({ value }) => (typeof value === "boolean" ? [[value ? "y" : "n", value]] : [])),
+    )
+    const answer = await askQuestion(this.shell, { title, text, choices, setting: { ...setting, onChange } }, shortcuts)
+    return answer === undefined ? undefined : { answer, setting: value }
   }
 
   ask(

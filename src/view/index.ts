@@ -1,5 +1,8 @@
 /** The screen as pure functions: a snapshot and input go in, and lines and effects come out. */
 
+import type { ChangesOf, Patch } from "../core/index.ts"
+import { DIFF, OPEN_DIFF } from "./keys/diff.ts"
+import { countedAt } from "./outline/changes.ts"
 import type { CommandInfo, Key, ScreenPane, TreeSnapshot } from "../core/index.ts"
 import { ACTS } from "./keys/acts.ts"
 import { CROP_MODE, withMarks, withoutStaleMarks } from "./keys/crop-mode.ts"
@@ -11,7 +14,7 @@ import { SEARCH, type SearchKey, typed } from "./keys/search.ts"
 import { layOut, movedTo } from "./layout.ts"
 import { branchNodesOf } from "./outline/branch-nodes.ts"
 import { sessionIn } from "./outline/sessions.ts"
-import { type Handlers, type Outcome, TREE, type View } from "./state.ts"
+import { type Handlers, type Outcome, saying, TREE, type View } from "./state.ts"
 import { frameOf, MARGIN } from "./terminal/frame.ts"
 import { listedAt } from "./terminal/lists.ts"
 
@@ -38,6 +41,7 @@ export function openView(
     pane: TREE,
     lanes: { scale: "turns", start: undefined },
     reader: { kind: "none", offset: 0 },
+    changes: new Map(),
     asSent: false,
     lastQuery: "",
     notice: undefined,
@@ -56,6 +60,9 @@ export function withPane(view: View, pane: ScreenPane): View {
   return layOut({ ...view, pane: pane.kind === "tree" ? pane : { kind: "decisions", index: 0 } })
 }
 
+export const withDiff = (view: View, patches: readonly Patch[]): View =>
+  patches.length === 0 ? saying(view, "That changed no files.") : layOut({ ...view, pane: TREE, reader: { kind: "diff", offset: 0, patches } })
+
 const LEAVING: Handlers = {
   back: (view) =>
     frameOf(view).reader.place === "none"
@@ -65,7 +72,7 @@ const LEAVING: Handlers = {
 
 /** In order: the first that takes a command has it. */
 const HANDLERS: Record<View["pane"]["kind"], readonly Handlers[]> = {
-  tree: [PANES, MOVES, FOLDS, SEARCH, CROP_MODE, ACTS, LEAVING],
+  tree: [PANES, MOVES, FOLDS, SEARCH, CROP_MODE, ACTS, OPEN_DIFF, LEAVING],
   consumers: [PANES, CONSUMERS],
   decisions: [PANES, DECISIONS],
 }
@@ -73,11 +80,12 @@ const HANDLERS: Record<View["pane"]["kind"], readonly Handlers[]> = {
 /** A command that the view does not carry out is handed back, to be run as a flow. */
 export function press(before: View, id: string): Outcome {
   const view = { ...before, notice: undefined }
-  for (const handlers of HANDLERS[view.pane.kind]) {
+  const isDiff = view.reader.kind === "diff"
+  for (const handlers of isDiff ? [DIFF] : HANDLERS[view.pane.kind]) {
     const result = handlers[id]?.(view)
     if (result) return "view" in result ? { ...result, view: layOut(result.view) } : { view: layOut(result) }
   }
-  return { view, effect: { kind: "command", id } }
+  return isDiff ? { view } : { view, effect: { kind: "command", id } }
 }
 
 export const typeKey = (view: View, key: SearchKey): View => layOut(typed({ ...view, notice: undefined }, key))
@@ -121,3 +129,7 @@ export function wantedSessions({ snapshot, outline, cursor, height }: View): Rea
   wanted.delete(snapshot.current)
   return wanted
 }
+
+/** The turns and branches on show, whose changes to files are wanted. */
+export const wantedChanges = ({ outline, cursor, height }: View): ChangesOf[] =>
+  outline.items.slice(cursor.top, cursor.top + height).flatMap((item) => countedAt(item) ?? [])

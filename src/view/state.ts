@@ -1,3 +1,4 @@
+import type { Changes, ChangesOf, Patch } from "../core/index.ts"
 import type { CommandInfo, Intent, Key, Session, TreeSnapshot } from "../core/index.ts"
 import type { Outline, Shape } from "./outline/outline.ts"
 import type { Item } from "./outline/row.ts"
@@ -24,7 +25,10 @@ export interface View {
   readonly pane: Pane
   readonly lanes: { readonly scale: Scale | "off"; readonly start: number | undefined }
   /** The pane that PgUp and PgDn scroll. */
-  readonly reader: { readonly kind: "none" | "inspector" | "full" | "help"; readonly offset: number }
+  readonly reader: {
+ readonly kind: "none" | "inspector" | "full" | "help" | "diff"; readonly offset: number; readonly patches?: readonly Patch[] }
+  /** What turns and branches did to files, by `changesKey`. It arrives for the rows on show. */
+  readonly changes: ReadonlyMap<string, Changes>
   /** Show what the model is sent in place of the originals. */
   readonly asSent: boolean
   /** The last search, which `n` goes on with after it is cleared. */
@@ -78,6 +82,7 @@ interface Notice {
 export type Effect =
   | { readonly kind: "close" }
   | { readonly kind: "copy"; readonly text: string }
+  | { readonly kind: "diff"; readonly of: ChangesOf }
   | { readonly kind: "command"; readonly id: string }
   | { readonly kind: "intent"; readonly intent: Intent }
 

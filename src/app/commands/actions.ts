@@ -69,13 +69,22 @@ export const ACTION_COMMANDS: readonly Command[] = [
     run: lazy(() => import("../flows/crop-command.ts"), "crop"),
   },
   {
+    id: "files",
+    title: "Files",
+    help: "Put this session's files on disk, or list, restore, clear or erase saved ones.",
+    section: "act",
+    ctree: "files",
+    usage: "[kept | restore id | clear [--all] | erase path] [--apply]",
+    run: lazy(() => import("../flows/files-command.ts"), "filesCommand"),
+  },
+  {
     id: "undo",
     title: "Undo",
     help: "Take back your last action here, or restore a pruned block.",
     section: "act",
     keys: ["u"],
     ctree: "undo",
-    usage: "[block]",
+    usage: "[block] [--apply]",
     run: lazy(() => import("../flows/undo.ts"), "undo"),
   },
   {
@@ -85,6 +94,7 @@ export const ACTION_COMMANDS: readonly Command[] = [
     section: "act",
     keys: ["ctrl+r"],
     ctree: "redo",
+    usage: "[--apply]",
     run: lazy(() => import("../flows/undo.ts"), "redo"),
   },
   {

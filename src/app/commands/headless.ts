@@ -13,7 +13,7 @@ const USAGE = `Usage: /ctree ${WORDS.join(" | ")}`
 const HELP = [
   USAGE,
   ...COMMANDS.map((command) => `${usageOf(command, true)}\n    ${command.help}`),
-  "/ctree cannot ask questions: crop previews until you add --apply, and merge takes only --discard.",
+  "/ctree cannot ask questions: crop, files and an undo of files preview until you add --apply, and merge takes only --discard.",
 ].join("\n")
 
 /** Runs `/ctree …` and gives everything that it had to say. */
@@ -51,6 +51,10 @@ function headlessUi(said: string[]): Ui {
     show: async (title, text) => void said.push(title, text),
     confirm: async (_title, _text, unasked) => (await reply(unasked)) ?? false,
     choose: (_title, _choices, _text, unasked) => reply(unasked),
+    async chooseWith(_title, _choices, _text, setting, unasked) {
+      const answer = await reply(unasked)
+      return answer === undefined ? undefined : { answer, setting: setting.value }
+    },
     ask: (_title, _options, unasked) => reply(unasked),
     edit: async () => undefined,
     rescue: () => "",

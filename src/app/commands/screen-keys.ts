@@ -52,6 +52,7 @@ export const SCREEN_COMMANDS: readonly CommandInfo[] = [
   ...section("views", [
     ["inspector", "i", "Inspector", "Show this row in detail."],
     ["inspector_full", "shift+i", "Full inspector", "Show it on the whole screen."],
+    ["diff", "d", "Diff", "Show what this turn or branch changed in the files."],
     ["as_sent", "s", "As sent", "Switch between the originals and what the model is sent."],
     ["consumers", "gs", "Consumers", "Show the context's tokens by source."],
     ["search", "/", "Search", "Keep the rows that hold every word that you type."],

@@ -1,3 +1,5 @@
+import type { Changes, FileChange, Patch } from "../../core/index.ts"
+
 /**
  * The saved files of the folder where the server runs. Arguments and answers are plain JSON, and paths are relative
  * to the top of the repository. A "no" is a `Refusal`. Without git or a repository, the first five methods, `changes`
@@ -38,6 +40,11 @@ export interface Files {
   /** Drops the states of a tree whose last session is gone. */
   forget(tree: string): Promise<void>
 }
+
+/** The methods that a TUI half calls through the channel. */
+export const SHARED_METHODS = ["adopt", "status", "preview", "apply", "changes", "patches", "kept", "clear", "erase"] as const
+
+export type SharedFiles = Pick<Files, (typeof SHARED_METHODS)[number]>
 
 /** A point in a conversation. */
 export interface Place {
@@ -94,22 +101,6 @@ export interface Consent {
   readonly filesOnly?: boolean
 }
 
-export interface FileChange {
-  readonly path: string
-  readonly kind: "added" | "changed" | "removed" | "renamed"
-  /** The old path of a renamed file. */
-  readonly from?: string
-  readonly added: number
-  readonly removed: number
-  readonly binary: boolean
-}
-
-export interface Patch extends FileChange {
-  /** A unified diff with git's header. Empty if `tooLong`. It is the user's text: clean it for a screen. */
-  readonly text: string
-  readonly tooLong: boolean
-}
-
 export interface Conflict {
   readonly path: string
   /** Only `text` gets markers. A binary file stays as it is on disk, and of `modify/delete` the changed side stays. */
@@ -148,12 +139,6 @@ export interface Subject {
   readonly lineage: readonly string[]
   readonly turn?: string
   readonly after?: string
-}
-
-export interface Changes {
-  readonly files: readonly FileChange[]
-  /** Another branch ran in the folder at the same time, or a capture came late or not at all. */
-  readonly uncertain: boolean
 }
 
 export interface Kept {

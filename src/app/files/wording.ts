@@ -1,27 +1,5 @@
-import { listSome, plural } from "../../core/index.ts"
+import { formatBytes, listSome, plural } from "../../core/index.ts"
 import { FILE_LIMITS, type FileChange, type FilesStatus, type Plan, type Uncovered } from "./port.ts"
-
-/** A name with a line break, an escape or a direction mark in it is quoted, so that it stays one line of plain text. */
-export function shownPath(path: string): string {
-  const escaped = JSON.stringify(path).replace(
-    /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  )
-  return escaped === `"${path}"` ? path : escaped
-}
-
-/** `+12 −3`. */
-export function lineCounts(files: readonly FileChange[]): string {
-  const total = (side: "added" | "removed") => files.reduce((sum, file) => sum + file[side], 0)
-  return `+${total("added")} −${total("removed")}`
-}
-
-/** `src/a.ts +12 −3`, or `b.png binary (new)`. */
-export function fileLine(file: FileChange): string {
-  const name = `${file.from ? `${shownPath(file.from)} → ` : ""}${shownPath(file.path)}`
-  const remark = { added: " (new)", removed: " (deleted)", changed: "", renamed: "" }[file.kind]
-  return `${name} ${file.binary ? "binary" : lineCounts([file])}${remark}`
-}
 
 const REASONS: Record<Uncovered["why"], string> = {
   ignored: "ignored",
@@ -58,8 +36,8 @@ export function planLines(plan: Plan, most = 8): string[] {
   ].filter((line) => line !== false)
 }
 
-export const formatBytes = (bytes: number): string =>
-  bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`
+export const FILES_OFF =
+  "Files are not saved here. That needs the server half, and files.enabled set to true if OpenCode's snapshots are off."
 
 /** For `doctor`. */
 export function statusLines(status: FilesStatus): string[] {

@@ -1,3 +1,4 @@
+import { shareFiles } from "./files.ts"
 import {
   branchTitle,
   cleanLine,
@@ -53,6 +54,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
     name,
     model,
   })
+  await shareFiles(app, source, fork)
   const where = (await ui.goTo(fork)) ? "" : ` Open the session "${branchTitle(name)}" (${fork}) to work in it.`
   const undone = source.info?.revertedFrom
     ? " It leaves out the messages that OpenCode's undo hides; /redo in the parent brings them back there."

@@ -1,6 +1,7 @@
+import { goalAt } from "../files/places.ts"
+import { SwapOffer } from "./swap.ts"
 import {
   type Branch,
-  changedFiles,
   cleanLine,
   type Entry,
   entriesAfter,
@@ -12,7 +13,7 @@ import {
 import { type App, commit, cutNote, lineBase, loadSession } from "../app.ts"
 import { Refusal, withinLimit } from "../errors.ts"
 import { editedAfter } from "./draft.ts"
-import { filesLeft, offerFilesNote } from "./files.ts"
+import { filesChangedBy, filesLeft, offerFilesNote } from "./files.ts"
 import { atTip, syncTranscript } from "./transcript.ts"
 
 /** A branch that is about to be merged or discarded. */
@@ -57,7 +58,7 @@ export async function closingOf(app: App, here: Session): Promise<Closing> {
     name,
     trunk,
     entries: editedAfter(here, start, branch.status === "squashed" ? branch.closedBy : undefined),
-    files: changedFiles(own, here.directory),
+    files: await filesChangedBy(app, here, own),
     isCut: here.isCutAfter(start),
     data: { branchID: branch.session, through: tip, follows: branch.closedBy?.id ?? null },
     children:
@@ -88,18 +89,26 @@ async function livingAncestor(app: App, { tree, id }: Session): Promise<Session>
 
 export async function discard(
   app: App,
-  { name, trunk, files, isCut, data, children }: Closing,
+  { here, name, trunk, files, isCut, data, children }: Closing,
   typedNote: string,
 ): Promise<void> {
   const { ui } = app
   const note = typedNote || (await ui.ask(`Discard ${name}? Add a note, or leave it blank`, {}, { answer: "" }))
   if (note === undefined) return
   const closed = { ...data, note: cleanLine(withinLimit(note, "note")) }
-  const edits = await offerFilesNote(app, files, trunk.tip)
+  const offer = await SwapOffer.of(app, here, goalAt(trunk, trunk.transcript))
+  offer?.offering({ leave: "leave them as they are", bring: `bring those of ${trunk.name}` })
+  if (offer?.differs && !(await offer.confirm(`Discard ${name}?`, "", { answer: true }))) return
+  const edits = await offerFilesNote(app, offer ? [] : files, trunk.tip)
   const where = edits.length > 0 ? await atTip(app, trunk.id, edits) : lineBase(trunk)
-  await commit(app, { type: "branch.closed", data: { ...where, ...closed } })
+  async function close() {
+    const { line } = await commit(app, { type: "branch.closed", data: { ...where, ...closed } })
+    return { session: trunk.id, line }
+  }
+  await (offer ? offer.carryOut(`the discard of ${name}`, close) : close())
   if (edits.length > 0) await syncTranscript(app, trunk.id)
   await ui.goTo(trunk.id)
-  const cut = isCut && cutNote("Other files may have changed too, as the search for them covers")
-  ui.say([`Discarded ${name}.`, filesLeft(files), cut, children].filter(Boolean).join(" "), "success")
+  const cut = isCut && !offer && cutNote("Other files may have changed too, as the search for them covers")
+  const stay = offer?.differs && `The files stay as they are. /ctree files in ${trunk.name} brings its own.`
+  ui.say([`Discarded ${name}.`, offer ? offer.outcome || stay : filesLeft(files), cut, children].filter(Boolean).join(" "), "success")
 }

@@ -1,5 +1,6 @@
-import { type Key, listSome, type NoteEdit, noteEdit, plural } from "../../core/index.ts"
-import type { App } from "../app.ts"
+import { awaitsFilesNote, unmergedWork } from "../files/places.ts"
+import { type Key, listSome, type NoteEdit, noteEdit, plural, type Session, changedFiles, type Entry } from "../../core/index.ts"
+import { type App, commit } from "../app.ts"
 import { Cancelled } from "../errors.ts"
 
 const MOST_SHOWN = 12
@@ -14,7 +15,7 @@ export const filesLeft = (files: readonly string[]): string =>
 export const fileList = (heading: string, files: readonly string[]): string =>
   files.length === 0 ? "" : `## ${heading}\n${listSome(files, MOST_TOLD)}`
 
-/** Branches hold conversation, not files, so the model at the destination may be wrong about what is on disk. */
+/** Only where no files are saved: the list then comes from tool calls and may be out of date, so the user decides. */
 export async function offerFilesNote({ ui }: App, files: readonly string[], after: Key | null): Promise<NoteEdit[]> {
   if (files.length === 0) return []
   const choices = [
@@ -25,4 +26,23 @@ export async function offerFilesNote({ ui }: App, files: readonly string[], afte
   if (tell === undefined) throw new Cancelled()
   const text = `These files were changed on another branch of this conversation, and are still changed on disk. Read them again before relying on them: ${listSome(files, MOST_TOLD)}`
   return tell ? [noteEdit("files", after, text, "◇ ")] : []
+}
+
+/** What the disk holds now becomes these sessions' files. It goes on beside whatever the user does next. */
+export async function adoptFiles({ journals }: App, { id, tree }: Session, sessions: readonly string[]): Promise<void> {
+  const files = await journals.files(id)
+  files?.adopt(tree.id, sessions).catch(() => undefined)
+}
+
+/** A branch from the tip starts from the disk, unless that is not its source's: then its model is owed the note too. */
+export async function shareFiles(app: App, source: Session, fork: string): Promise<void> {
+  if (!awaitsFilesNote(source.tree, source.id)) return adoptFiles(app, source, [source.id, fork])
+  await commit(app, { type: "files.left", data: { sessionID: fork, tip: source.tip, edits: [] } })
+}
+
+/** The paths that a branch has changed since its last merge. Where none were saved, those that `own` names. */
+export async function filesChangedBy({ journals }: App, here: Session, own: readonly Entry[]): Promise<string[]> {
+  const files = await journals.files(here.id)
+  const [saved] = (await files?.changes(here.tree.id, [unmergedWork(here)]).catch(() => undefined)) ?? []
+  return saved ? saved.files.map(({ path }) => path) : changedFiles(own, here.directory)
 }

@@ -1,3 +1,5 @@
+import { goalAt } from "../files/places.ts"
+import { SwapOffer } from "./swap.ts"
 import {
   callsOf,
   changedFiles,
@@ -15,7 +17,7 @@ import {
 import { type App, commit, loadSession } from "../app.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
 import { draft, editedAfter, sizeOf } from "./draft.ts"
-import { fileList, filesLeft, offerFilesNote } from "./files.ts"
+import { adoptFiles, fileList, filesLeft, offerFilesNote } from "./files.ts"
 import { forkFrom, forkSize } from "./fork.ts"
 import { SUMMARY_TASK } from "./prompts.ts"
 import { atTip, stopAndReload, syncTranscript } from "./transcript.ts"
@@ -36,34 +38,55 @@ export async function jump(app: App, session: string, to: { session: string; key
   const { target } = move
   if (move.kind === "switch" && target.id === session) return void (await ui.goTo(session))
 
-  const answer = await askHow(app, before, move, await app.host.isBusy(session))
+  const offer = await offerFiles(app, before, move)
+  const answer = await askHow(app, before, move, await app.host.isBusy(session), offer)
   if (!answer) return
   const kept = target.transcript.slice(0, move.length)
-  const here = await (move.kind === "switch" && !answer.summarize ? loadSession : stopAndReload)(app, session)
+  const here = await (move.kind === "switch" && !answer.summarize && !offer?.writes ? loadSession : stopAndReload)(app, session)
+  if (offer && !(await offer.stillHolds())) throw new Cancelled()
+  if (offer?.answer === "only") {
+    await offer.carryOut(`bringing files from ${target.name}`)
+    return ui.say(`${offer.outcome} You are still in ${here.name}.`, "success")
+  }
   const { left, edited } = leftBehind(here, kept)
-  const files = changedFiles(left, here.directory)
+  const files = offer ? offer.plan.files.map(({ path }) => path) : changedFiles(left, here.directory)
 
   let summary: NoteEdit | undefined
   let trouble = ""
   try {
     if (answer.summarize)
-      summary = noteEdit("summary", tipOf(kept), await summarize(app, here, edited, files, answer.focus), heading(here))
+      summary = noteEdit("summary", tipOf(kept), await summarize(app, here, edited, offer?.writes ? [] : files, answer.focus), heading(here))
   } catch (error) {
     if (error instanceof Cancelled) throw error
     trouble = `${messageOf(error)} You were moved without a summary.`
   }
-  const edits = summary ? [summary] : await offerFilesNote(app, files, tipOf(kept))
+  const edits = summary ? [summary] : await offerFilesNote(app, offer ? [] : files, tipOf(kept))
 
   let destination = target.id
-  if (move.kind !== "switch")
-    destination = await forkFrom(app, target, { ...move, kind: move.kind, from: session, edits })
-  else if (edits.length > 0) {
+  async function go() {
+    if (move.kind !== "switch") {
+      destination = await forkFrom(app, target, { ...move, kind: move.kind, from: session, edits })
+      if (offer && (offer.writes || !offer.differs)) await adoptFiles(app, target, [destination])
+      const line = offer && (await app.journals.tree(destination)).branches.get(destination)?.opened
+      return { session: destination, line }
+    }
+    if (edits.length === 0) return { session: destination }
     const data = { ...(await atTip(app, destination, edits)), fromSessionID: session }
-    await commit(app, { type: "summary.recorded", data })
+    return { session: destination, line: (await commit(app, { type: "summary.recorded", data })).line }
   }
+  await (offer ? offer.carryOut(`the ${move.kind === "switch" ? "switch to" : "jump in"} ${target.name}`, go) : go())
   if (edits.length > 0) await syncTranscript(app, destination)
   await ui.goTo(destination, move.prefill)
+  if (offer?.writes) ui.say(offer.outcome, "success")
   if (trouble) ui.say(trouble, "warning")
+}
+
+async function offerFiles(app: App, here: Session, { kind, target, length }: Move): Promise<SwapOffer | undefined> {
+  // A redo goes to the start of the turn whose prompt it leaves out.
+  const entries = target.transcript.slice(0, kind === "redo" ? length + 1 : length)
+  const at = ({ switch: "tip", redo: "start", jump: "end" } as const)[kind]
+  const offer = await SwapOffer.of(app, here, goalAt(target, entries, at))
+  return offer?.offering({ leave: "leave them as they are", bring: "bring them", only: "files only, and stay here" })
 }
 
 async function planMove(app: App, here: Session, to: { session: string; key?: Key }): Promise<Move> {
@@ -106,6 +129,7 @@ async function askHow(
   here: Session,
   move: Move,
   isBusy: boolean,
+  offer: SwapOffer | undefined,
 ): Promise<{ summarize: boolean; focus?: string } | undefined> {
   const { kind, target, length } = move
   const title = {
@@ -119,16 +143,17 @@ async function askHow(
     target.info?.revertedFrom &&
     "That session has a pending OpenCode undo. Run /redo there first if you want those messages."
   const offersSummary = here.options.jumpSummary !== "never" && edited.length > 0
-  const ifSummarized = offersSummary ? ", unless you ask for a summary" : ""
+  const stoppers = [offersSummary && "a summary", offer?.differs && "the files"].filter(Boolean)
+  const ifSummarized = stoppers.length > 0 ? `, unless you ask for ${stoppers.join(" or ")}` : ""
   const running =
     isBusy &&
     (kind === "switch"
       ? `The reply that is running here carries on${ifSummarized}.`
       : "⚠ This stops the reply that is running here.")
-  const text = [running, size, warning && `⚠ ${warning}`, pending, filesLeft(changedFiles(left, here.directory))]
+  const text = [running, size, warning && `⚠ ${warning}`, pending, !offer && filesLeft(changedFiles(left, here.directory))]
     .filter(Boolean)
     .join("\n")
-  if (!offersSummary) return (await ui.confirm(title, text)) ? { summarize: false } : undefined
+  if (!offersSummary) return (await (offer ?? ui).confirm(title, text)) ? { summarize: false } : undefined
 
   const stops = isBusy && kind === "switch" ? " · stops the reply" : ""
   const choices = [
@@ -141,7 +166,7 @@ async function askHow(
     { value: "custom", title: "Summarize with a custom prompt", detail: `the same, with your own focus${stops}` },
   ]
   for (;;) {
-    const answer = await ui.choose(title, choices, text)
+    const answer = await (offer ?? ui).choose(title, choices, text)
     if (answer !== "custom") return answer === undefined ? undefined : { summarize: answer === "summary" }
     const focus = await ui.ask("What should the summary focus on?")
     if (focus !== undefined) return { summarize: true, focus: withinLimit(focus, "note", "focus").trim() }

@@ -1,5 +1,6 @@
+import { mergedInto, placeIn } from "../files/places.ts"
+import { SwapOffer } from "./swap.ts"
 import {
-  changedFiles,
   cleanLine,
   excerpt,
   formatTokens,
@@ -13,7 +14,7 @@ import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
 import type { Choice } from "../ports.ts"
 import { type Closing, closingOf, discard } from "./closing.ts"
 import { draft, editedAfter, sizeOf } from "./draft.ts"
-import { fileList } from "./files.ts"
+import { fileList, filesChangedBy } from "./files.ts"
 import { EPITAPH_TASK, RECORD_TASK, RECORD_TEMPLATE } from "./prompts.ts"
 import { review } from "./review.ts"
 import { stopAndReload, syncTranscript } from "./transcript.ts"
@@ -51,6 +52,7 @@ export async function merge(app: App, session: string, args: string): Promise<vo
 interface Loser {
   readonly here: Session
   readonly reason: string
+  readonly files: readonly string[]
 }
 
 async function squash(app: App, closing: Closing, mode: Mode, focus: string): Promise<void> {
@@ -70,17 +72,33 @@ async function squash(app: App, closing: Closing, mode: Mode, focus: string): Pr
     )
   const body = byHand ? RECORD_TEMPLATE : await draftBody()
   const losers: Loser[] = []
-  for (const sibling of siblings) losers.push({ here: sibling, reason: await epitaph(app, sibling, byHand) })
+  for (const sibling of siblings) losers.push({ here: sibling, reason: await epitaph(app, sibling, byHand), files: await filesChangedBy(app, sibling, sibling.own) })
 
   const by = !byHand && here.model ? `, drafted by ${here.model.id}` : ""
+  const offer = await offerFiles(app, closing, siblings)
   await review(app, {
+    asker: offer,
     title: `Merge ${name} into ${trunk.name}?`,
     heading: `Closes ${sizeOf(entries)}${by}. ${closing.children}`.trim(),
     text: recordText(closing, body, losers),
     limit: "record",
     redraft: byHand ? undefined : async () => recordText(closing, await draftBody(), losers),
-    land: (text) => land(app, closing, text.startsWith("◆") ? text : `◆ Decision: ${name}\n\n${text}`, losers),
+    land: (text) => land(app, closing, text.startsWith("◆") ? text : `◆ Decision: ${name}\n\n${text}`, losers, offer),
   })
+}
+
+async function offerFiles(app: App, { here, trunk, name }: Closing, siblings: readonly Session[]) {
+  const { tree } = here
+  const offer = await SwapOffer.of(app, here, {
+    kind: "merge",
+    tree: tree.id,
+    winner: placeIn(here, here.transcript),
+    into: placeIn(trunk, trunk.transcript),
+    rivals: siblings.flatMap(({ id }) => [id, ...mergedInto(tree, id)]),
+    merged: mergedInto(tree, here.id),
+  })
+  const rivals = siblings.length > 0 ? ", and none of its rivals'" : ""
+  return offer?.offering({ bring: `bring the changes of ${name}${rivals}`, leave: "leave them as they are" })
 }
 
 async function siblingsOf(app: App, { branch }: Closing): Promise<Session[]> {
@@ -122,13 +140,13 @@ function recordText({ here, name, files }: Closing, body: string, losers: readon
   const model = here.model ?? here.lastModel
   const today = new Date().toLocaleDateString("sv")
   const rejected = losers.map((loser) => `- ${loser.here.name}: ${loser.reason}`)
-  const leftovers = losers.flatMap((loser) => loser.here.own)
+  const leftovers = losers.flatMap((loser) => loser.files)
   return [
     `◆ Decision: ${name}\n${[today, model && modelName(model), here.id].filter(Boolean).join(" · ")}`,
     body,
     fileList("Files changed", files),
     rejected.length > 0 && `## Rejected alternatives\n${rejected.join("\n")}`,
-    fileList("Files that the rejected branches changed", changedFiles(leftovers, here.directory)),
+    fileList("Files that the rejected branches changed", [...new Set(leftovers)].sort()),
   ]
     .filter(Boolean)
     .join("\n\n")
@@ -140,6 +158,7 @@ async function land(
   { here, name, data, children, ...closing }: Closing,
   text: string,
   losers: readonly Loser[],
+  offer: SwapOffer | undefined,
 ): Promise<void> {
   const { host, ui } = app
   const trunk = await loadSession(app, closing.trunk.id)
@@ -150,13 +169,18 @@ async function land(
     reason: loser.reason,
   }))
   const decision = { ...lineBase(trunk), ...data, edits: [record], name, model: here.lastModel, losers: closed }
-  await commit(app, { type: "decision.recorded", data: decision })
+  async function decide() {
+    const { line } = await commit(app, { type: "decision.recorded", data: decision })
+    return { session: trunk.id, line }
+  }
+  if (offer && !(await offer.stillHolds())) throw new Cancelled()
+  await (offer ? offer.carryOut(`the merge of ${name}`, decide) : decide())
   try {
     await ui.during("writing the ◆ record into the trunk", () => syncTranscript(app, trunk.id))
     if (here.options.archiveOnMerge) await host.update(here.id, { archived: true })
     await ui.goTo(trunk.id)
     ui.say(
-      `Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}. ${children}`.trim(),
+      [`Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}.`, offer?.outcome, children].filter(Boolean).join(" "),
       "success",
       "◆",
     )

@@ -12,6 +12,8 @@ export interface Review {
   readonly limit: "record" | "summary"
   /** Absent for a template, which goes straight to the editor. */
   redraft?(): Promise<string>
+  /** Asks in place of the UI, where the dialog has more to offer. */
+  readonly asker?: Pick<Ui, "choose">
   land(text: string): Promise<void>
 }
 
@@ -33,7 +35,7 @@ export async function review({ ui }: App, { title, heading, limit, redraft, land
     isEdited = false
   }
   const preview = () =>
-    ui.choose(title, choices(), [trouble, heading, text].filter(Boolean).join("\n\n")).catch(async (error) => {
+    (given.asker ?? ui).choose(title, choices(), [trouble, heading, text].filter(Boolean).join("\n\n")).catch(async (error) => {
       await keepEdits()
       throw error
     })

@@ -40,7 +40,7 @@ const isHardCrop = (line: JournalLine) => line.type === "crop.applied" && line.d
 async function postCopies({ host }: App, { id, info, journal, transcript, windowIndex }: Session): Promise<void> {
   const shown = new Set(transcript.map((entry) => entry.kind === "copy" && entry.action))
   const missing = journal.lines.flatMap((line) => {
-    if (line.data.sessionID !== id || shown.has(line.id)) return []
+    if (line.data.sessionID !== id || line.type === "files.noted" || shown.has(line.id)) return []
     const notes = journal.editsOf(line.id).filter(ofKind("note"))
     const due = notes.filter(({ active, edit }) => active && !isReminder(edit) && !windowIndex.isCompacted(edit.after))
     return due.length > 0 ? [copyText(due.map(({ edit }) => edit.text).join("\n\n"), line.id)] : []

@@ -1,3 +1,4 @@
+import { SwapOffer } from "./swap.ts"
 import {
   describeAction,
   type EditId,
@@ -14,6 +15,7 @@ import {
   reachOf,
   type Session,
   type SessionEdit,
+  swapToReverse,
   type Tree,
   totalFreed,
 } from "../../core/index.ts"
@@ -24,8 +26,11 @@ import { forkFrom, forkSize } from "./fork.ts"
 import { pin } from "./marks.ts"
 import { syncTranscript } from "./transcript.ts"
 
+const FLAGS = { apply: { type: "boolean" } } as const
+
 export async function undo(app: App, session: string, args: string): Promise<void> {
-  const [block, ...extra] = parseFlags(args, {}).positionals
+  const { values, positionals } = parseFlags(args, FLAGS)
+  const [block, ...extra] = positionals
   noArguments(extra)
   const ref = block === undefined ? undefined : parseTag(block)
   if (block !== undefined && ref?.kind !== "block")
@@ -35,13 +40,14 @@ export async function undo(app: App, session: string, args: string): Promise<voi
 
   const { journal } = here
   const next = nextUndo(here.tree, session, (line) => !here.lapseOf(journal.editsOf(line.id)))
-  if (next) return undoLine(app, here, next)
+  if (next) return undoLine(app, here, next, values.apply)
   const purged = journal.lines.some((line) => line.type === "crop.applied" && line.data.hard === "purged")
   throw new Refusal(`Nothing to undo in this session.${purged ? " A purge cannot be undone." : ""}`)
 }
 
 export async function redo(app: App, session: string, args: string): Promise<void> {
-  noArguments(parseFlags(args, {}).positionals)
+  const { values, positionals } = parseFlags(args, FLAGS)
+  noArguments(positionals)
   const here = await loadSession(app, session)
   const next = nextRedo(here.tree, session)
   if (!next) {
@@ -51,10 +57,14 @@ export async function redo(app: App, session: string, args: string): Promise<voi
     throw new Refusal(`Nothing to redo in this session.${hint}`)
   }
   const { action } = next
-  await reverse(app, here, next, action, true)
-  if (action.data.sessionID === next.owner && (action.type === "branch.opened" || isClosing(action)))
+  const what = describeAction(action, here.tree)
+  const offer = await offerFiles(app, here, action, next.owner, true)
+  if (offer?.differs && !(await offer.confirm(`Redo ${what}?`, "", unaskedAbout(offer, `Redoing ${what}`, values.apply)))) return
+  await reverse(app, here, next, action, true, offer)
+  const moves = action.type === "branch.opened" || isClosing(action) || (action.type === "files.swapped" && action.data.fromSessionID)
+  if (action.data.sessionID === next.owner && moves)
     await app.ui.goTo(next.owner)
-  app.ui.say(`Redid ${describeAction(action, here.tree)}.`, "success", "↷")
+  app.ui.say(`Redid ${what}. ${offer?.outcome ?? ""}`.trim(), "success", "↷")
 }
 
 /** From a row of the screen. */
@@ -105,20 +115,37 @@ const STILL_COVERED = "The model does not get it yet, since a wider range still 
 const tokensBack = async (app: App, before: Session): Promise<number> =>
   before.hidden - (await loadSession(app, before.id)).hidden
 
-async function undoLine(app: App, here: Session, target: Reversible): Promise<void> {
+async function offerFiles(app: App, here: Session, action: JournalLine, owner: string, isRedo: boolean) {
+  const swap = swapToReverse(here.tree, action, owner, isRedo)
+  const offer = swap === undefined ? undefined : await SwapOffer.of(app, here, { kind: "undo", swap })
+  if (swap && !offer) app.ui.say("The files that this replaced are not at hand, so the disk stays as it is.", "warning")
+  return offer?.offering({ bring: isRedo ? "bring them again" : "put them back", leave: "leave them as they are" })
+}
+
+/** With nobody to ask, files are written only on `--apply`, and conflict markers never. */
+function unaskedAbout(offer: SwapOffer | undefined, doing: string, apply = false) {
+  if (!offer?.differs) return { answer: true }
+  const list = `${doing} would change:\n${offer.listing}\nNothing was changed.`
+  if (offer.answer === "stop") return { say: `${list} To take conflict markers or leave the files, do it in the TUI.` }
+  return apply ? { answer: true } : { say: `${list} Add --apply to do it.` }
+}
+
+async function undoLine(app: App, here: Session, target: Reversible, apply?: boolean): Promise<void> {
   const { ui, host } = app
   const { line, owner } = target
   const what = describeAction(line, here.tree)
   const back = line.data.sessionID === owner ? wayBack(line, here.tree) : undefined
-  if (!(await ui.confirm(`Undo ${what}?`, back?.outcome ?? "Redo brings it back.", { answer: true }))) return
-  await reverse(app, here, target, line, false)
+  const offer = await offerFiles(app, here, line, owner, false)
+  const unasked = unaskedAbout(offer, `Undoing ${what}`, apply)
+  if (!(await (offer ?? ui).confirm(`Undo ${what}?`, back?.outcome ?? "Redo brings it back.", unasked))) return
+  await reverse(app, here, target, line, false, offer)
 
   const edits = owner === here.id ? here.journal.editsOf(line.id) : []
   const isMoot = !back && edits.length > 0 && !edits.some((applied) => here.windowIndex.reaches(applied))
   if (isMoot && here.window[0]?.kind === "compaction") return offerWayBack(app, here, edits, `Undid ${what}`)
   if (back?.session && back.session !== here.id && (await host.session(back.session))) await ui.goTo(back.session)
   const isCovered = totalFreed(edits.map(({ edit }) => edit)) > 0 && (await tokensBack(app, here)) <= 0
-  ui.say([`Undid ${what}.`, back?.outcome, isCovered && STILL_COVERED].filter(Boolean).join(" "), "success", "↶")
+  ui.say([`Undid ${what}.`, back?.outcome, offer?.outcome, isCovered && STILL_COVERED].filter(Boolean).join(" "), "success", "↶")
 }
 
 function wayBack(line: JournalLine, tree: Tree): { session: string | undefined; outcome: string } | undefined {
@@ -126,6 +153,8 @@ function wayBack(line: JournalLine, tree: Tree): { session: string | undefined; 
   if (isClosing(line) && tree.branches.get(line.data.branchID)?.closedBy?.id !== line.id) return undefined
   if (line.type === "branch.opened")
     return { session: line.data.fromSessionID, outcome: "The branch counts as abandoned, and its session stays." }
+  if (line.type === "files.swapped" && line.data.fromSessionID)
+    return { session: line.data.fromSessionID, outcome: "You go back to where you were." }
   if (line.type === "branch.closed") return { session: line.data.branchID, outcome: "The branch reopens." }
   if (line.type !== "decision.recorded") return undefined
   const { length } = line.data.losers
@@ -140,9 +169,15 @@ async function reverse(
   { line, owner }: Reversible,
   action: JournalLine,
   isRedo: boolean,
+  offer: SwapOffer | undefined,
 ): Promise<void> {
   const there = await loadSession(app, owner)
-  await commit(app, { type: "action.undone", data: { ...lineBase(there), target: line.id } })
+  async function takeBack() {
+    await commit(app, { type: "action.undone", data: { ...lineBase(there), target: line.id } })
+    return { session: owner, line: action, reversed: !isRedo }
+  }
+  const label = `${isRedo ? "redoing" : "undoing"} ${describeAction(action, here.tree)}`
+  await (offer ? offer.carryOut(label, takeBack) : takeBack())
   if (action.type === "decision.recorded" && action.data.sessionID === owner && here.options.archiveOnMerge) {
     await app.host.update(action.data.branchID, { archived: isRedo }).catch(() => undefined)
   }

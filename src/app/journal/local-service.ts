@@ -1,3 +1,4 @@
+import type { Files } from "../files/port.ts"
 import QuickLRU from "quick-lru"
 import {
   type Action,
@@ -35,6 +36,7 @@ export class LocalJournalService implements JournalService {
     private readonly host: Host,
     private readonly store: JournalStore,
     private facts: About,
+    readonly files: () => Promise<Files | undefined> = async () => undefined,
   ) {
     this.trees = new TreeCache(store)
     this.notices = new Notices(store.notices)
@@ -48,7 +50,7 @@ export class LocalJournalService implements JournalService {
 
   async about(_session?: string, tuiVersion?: string): Promise<About> {
     if (tuiVersion) this.facts = { ...this.facts, tuiVersion }
-    return this.facts
+    return { ...this.facts, savesFiles: (await this.files().catch(() => undefined)) !== undefined }
   }
 
   async tree(session: string): Promise<Tree> {
@@ -161,7 +163,7 @@ export class LocalJournalService implements JournalService {
   }
 
   /** If no TUI shows the session, the notice waits for one, and for the next `/ctree` answer. */
-  tellOnce(session: string, text: string): void {
+  tellOnce(session: string | undefined, text: string): void {
     this.tell(session, text)
   }
 
@@ -191,8 +193,12 @@ export class LocalJournalService implements JournalService {
       typeof deleted === "string" || deleted.parentID ? undefined : stampOn(deleted),
     )
     for (const notice of this.notices.all()) if (notice.session === session) this.notices.remove(notice)
-    if (this.trees.isMissing(id)) return
-    if (!(await this.forks.isInUse(id, session))) return this.store.remove(id)
+    const forgetFiles = async () => (await this.files())?.forget(id)
+    if (this.trees.isMissing(id)) return id === session ? forgetFiles() : undefined
+    if (!(await this.forks.isInUse(id, session))) {
+      this.store.remove(id)
+      return forgetFiles()
+    }
     if (this.trees.tree(id).forgotten.has(session)) return
     this.trees.derive(
       lineFor({ type: "session.forgotten", data: { sessionID: session, tip: null, edits: [] } }, "server"),

@@ -1,3 +1,5 @@
+import { SHARED_METHODS } from "../files/port.ts"
+import { FILES_OFF } from "../files/wording.ts"
 import * as z from "zod/mini"
 import { ActionSchema, type Tree } from "../../core/index.ts"
 import { messageOf } from "../errors.ts"
@@ -14,6 +16,7 @@ const RequestSchema = z.discriminatedUnion("ask", [
   z.object({ ask: z.enum(["health", "faults", "prompt"]), session }),
   z.object({ ask: z.literal("takeNotices"), session, reader: z.enum(["session", "tree", "command"]) }),
   z.object({ ask: z.literal("saveExport"), session, path: z.string(), text: z.string() }),
+  z.object({ ask: z.literal("files"), session, method: z.enum(SHARED_METHODS), args: z.array(z.unknown()) }),
 ])
 
 export type JournalRequest = z.infer<typeof RequestSchema>
@@ -55,6 +58,11 @@ async function carryOut(journals: JournalService, request: JournalRequest): Prom
       return journals[request.ask](request.session)
     case "takeNotices":
       return journals.takeNotices(request.session, request.reader)
+    case "files": {
+      const files = await journals.files(request.session)
+      if (!files) throw new Error(FILES_OFF)
+      return Reflect.apply(files[request.method], files, request.args)
+    }
     case "saveExport":
       return journals.saveExport(request.session, request.path, request.text)
   }

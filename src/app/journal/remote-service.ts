@@ -1,3 +1,4 @@
+import { SHARED_METHODS, type SharedFiles } from "../files/port.ts"
 import QuickLRU from "quick-lru"
 import { type JournalLine, parseLine, Tree } from "../../core/index.ts"
 import { Refusal } from "../errors.ts"
@@ -66,6 +67,10 @@ function remoteService(channel: Channel): JournalService {
     takeNotices: (session, reader) => call(session, { ask: "takeNotices", session, reader }),
     prompt: (session) => call(session, { ask: "prompt", session }),
     saveExport: (session, path, text) => call(session, { ask: "saveExport", session, path, text }),
+    async files(session) {
+      const forward = (method: keyof SharedFiles) => [method, (...args: unknown[]) => call(session, { ask: "files", session, method, args })]
+      return Object.fromEntries(SHARED_METHODS.map(forward)) as SharedFiles
+    },
     onEvent: (listener) => channel.onEvent((event) => listener(event as JournalEvent)),
   }
 }
@@ -145,6 +150,10 @@ export function tuiJournalService(
     takeNotices: async (session, reader) => (await keeperOf(session)).takeNotices(session, reader),
     prompt: async (session) => (await keeperOf(session)).prompt(session),
     saveExport: async (session, path, text) => (await keeperOf(session)).saveExport(session, path, text),
+    async files(session) {
+      const { journals, about } = await halfOf(session)
+      return about.savesFiles ? journals.files(session) : undefined
+    },
     onEvent(listener) {
       listeners.add(listener)
       return () => listeners.delete(listener)

@@ -1,3 +1,4 @@
+import type { SharedFiles } from "../files/port.ts"
 import type { Action, JournalLine, Options, PromptParts, Tree } from "../../core/index.ts"
 import type { ArchiveStore } from "../archive.ts"
 import type { NoticeStore } from "./notices.ts"
@@ -20,6 +21,8 @@ export interface JournalService {
   prompt(session: string): Promise<PromptParts | undefined>
   /** Writes an export on the server's disk, from the session's directory, and gives its full path. */
   saveExport(session: string, path: string, text: string): Promise<string>
+  /** The saved files of the session's folder, on the server. `undefined` where they are turned off. */
+  files(session: string): Promise<SharedFiles | undefined>
   onEvent(listener: (event: JournalEvent) => void): () => void
 }
 
@@ -38,6 +41,7 @@ export interface About {
   readonly problems: readonly string[]
   /** False in a TUI that found no server half and reads the journal files itself. */
   readonly hasServerHalf: boolean
+  readonly savesFiles?: boolean
   readonly version: string
   /** Of the last TUI half that connected. */
   readonly tuiVersion?: string

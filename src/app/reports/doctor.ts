@@ -1,3 +1,4 @@
+import { FILES_OFF, statusLines } from "../files/wording.ts"
 import { dotted, findModel, formatBytes, formatTokens, isStep, listSome, modelName, plural } from "../../core/index.ts"
 import type { App } from "../app.ts"
 import { messageOf } from "../errors.ts"
@@ -22,10 +23,19 @@ async function read({ host, journals, ui }: App, id: string) {
     tuiVersion: ui.actor === "tui" ? VERSION : about.tuiVersion,
     faults: await journals.faults(id),
     journal: await journals.health(id).catch(failure),
+    files: await filesOf(journals, id),
     compaction: await compactionOf(host, id).catch(failure),
     rivals: plugins.filter(
       (name) => REWRITES_REQUESTS.test(name.split(/[\\/]/).slice(-2).join("/")) && !name.includes(PACKAGE),
     ),
+  }
+}
+
+async function filesOf(journals: App["journals"], id: string) {
+  try {
+    return (await (await journals.files(id))?.status()) ?? { available: false as const, reason: FILES_OFF }
+  } catch (error) {
+    return { available: false as const, reason: `⚠ The saved files cannot be read (${messageOf(error)}).` }
   }
 }
 
@@ -44,7 +54,7 @@ async function compactionOf(host: Host, id: string) {
 
 export const report: Report<Diagnosis> = {
   read,
-  toText({ id, host, hasServerHalf, version, tuiVersion, journal, faults, compaction, problems, options, rivals }) {
+  toText({ id, host, hasServerHalf, version, tuiVersion, journal, files, faults, compaction, problems, options, rivals }) {
     const limit = options.maxContextLimit
     const rows = [
       `OpenCode ${host.version} (${host.generation.toUpperCase()})`,
@@ -54,6 +64,7 @@ export const report: Report<Diagnosis> = {
       `TUI half: ${tuiVersion ?? `none has connected since the server started${host.generation === "v1" ? ". On V1 it needs its own line in tui.json" : ""}`}`,
       tuiVersion && tuiVersion !== version && "⚠ The halves differ. Install the same version for both.",
       ...journalRows(journal, faults.length > 0),
+      ...statusLines(files),
       ...faultRows(faults, id),
       compactionRow(compaction),
       ...problems.map((problem) => `⚠ ${problem}`),

@@ -36,6 +36,8 @@ export function describeAction({ type, data }: JournalLine, tree: Tree): string 
       return `the trim of ${editCount(data.edits, "block")} ${size}`
     case "label.set":
       return data.label === null ? "the removal of a label" : `the label "${excerpt(data.label, 40)}"`
+    case "files.swapped":
+      return data.label
     case "pin.set":
       return "the pin"
     case "edit.restored":

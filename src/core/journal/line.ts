@@ -81,6 +81,21 @@ export const ActionSchema = z.discriminatedUnion("type", [
     /** The size at which the host compacts. */
     ceiling: z.number(),
   }),
+  /** Files were written. It has no edits, so no fork inherits it. */
+  action("files.swapped", {
+    /** Its id in the file store. */
+    swap: id,
+    label: z.string(),
+    /** The line whose action it belongs to. Without one it is an action of its own. */
+    partOf: z.optional(id),
+    /** It was made by an undo of that action. */
+    reversed: z.optional(z.boolean()),
+    fromSessionID: z.optional(id),
+  }),
+  /** The user came to the session without its files. */
+  action("files.left", {}),
+  /** The next prompt after that, with a note if the disk still differed. */
+  action("files.noted", {}),
   /** What 0.1.0 wrote before a compaction. */
   action("ids.counted", { next: z.number() }),
   action("session.forgotten", {}),
@@ -154,6 +169,8 @@ const AUTOMATIC = new Set<JournalLine["type"]>([
   "prune.requested",
   "trim.applied",
   "nudge.added",
+  "files.left",
+  "files.noted",
   "ids.counted",
   "compaction.prepared",
 ])

@@ -15,6 +15,7 @@ function involves(line: JournalLine, session: string): boolean {
 
 function isUsersAction(line: JournalLine): boolean {
   if (line.type === "branch.opened") return line.data.kind !== "native"
+  if (line.type === "files.swapped") return line.data.partOf === undefined
   if (line.type === "edit.restored") return line.actor !== "server"
   if (line.type === "crop.applied") return line.data.hard !== "purged"
   return !isAutomatic(line) && line.type !== "action.undone" && line.type !== "session.forgotten"
@@ -54,4 +55,11 @@ export function nextRedo(
     if (line.type === "action.undone" && action && action.type !== "action.undone") return { line, owner, action }
   }
   return undefined
+}
+
+/** The swap to reverse so that the files follow an undo or a redo of `action`. A fork's inherited copy has none. */
+export function swapToReverse(tree: Tree, action: JournalLine, owner: string, isRedo: boolean): string | undefined {
+  const swaps = tree.lines.filter((line) => line.type === "files.swapped")
+  const last = swaps.findLast(({ id, data }) => id === action.id || data.partOf === action.id)?.data
+  return owner === action.data.sessionID && (last?.reversed ?? false) === isRedo ? last?.swap : undefined
 }

@@ -27,6 +27,7 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
     generation: "v1",
     directory,
     version: async () => (await api.get<{ version: string }>("/global/health")).version,
+    snapshotsOff: async () => (await catalog.config()).snapshot === false,
     plugins: catalog.plugins,
     models: catalog.models,
     session: (id) => api.session(id).then(toSessionInfo, unlessMissing),

@@ -4,6 +4,7 @@ import type { StoredModel } from "./types.ts"
 
 /** One of the host's config files, or another source of config. */
 export interface ConfigDocument {
+  readonly snapshots?: boolean
   readonly path?: string
   readonly compaction?: {
     readonly auto?: boolean

@@ -1,22 +1,24 @@
-import type { Choice } from "../../app/ports.ts"
-import { layQuestion } from "../../view/terminal/question.ts"
+import type { Choice, Setting } from "../../app/ports.ts"
+import { layQuestion, SETTING_ROWS } from "../../view/terminal/question.ts"
 import { createMemo, createSignal, type MouseEvent } from "../opentui.ts"
 import { paint } from "../paint.ts"
 import type { Shell } from "../shell.ts"
 import { openDialog, PADDED } from "./frame.ts"
 
 /** Ours, since the hosts' own dialogs cannot show a long text above the answers. `shortcuts` answer at once. */
-export function askQuestion<T>(
+export function askQuestion<T, S>(
   shell: Shell,
-  question: { title: string; text: string; choices: readonly Choice<T>[] },
+  question: { title: string; text: string; choices: readonly Choice<T>[]; setting?: Setting<S> & { onChange(value: S): void } },
   shortcuts: Readonly<Record<string, T>> = {},
 ): Promise<T | undefined> {
-  const { choices } = question
+  const { choices, setting } = question
   return openDialog<T | undefined>(shell, "large", ({ room, answer }) => {
     const [index, setIndex] = createSignal(0)
     const [offset, setOffset] = createSignal(0)
+    const [place, setPlace] = createSignal(setting?.choices.findIndex(({ value }) => value === setting.value) ?? 0)
+    const shown = () => setting && { ...setting, title: setting.choices[place()]?.title ?? "" }
     const laid = createMemo(() =>
-      layQuestion({ ...question, index: index(), offset: offset() }, room().width, room().rows),
+      layQuestion({ ...question, setting: shown(), index: index(), offset: offset() }, room().width, room().rows),
     )
     const scroll = (lines: number) => setOffset(laid().offset + lines)
     const move = (step: number) =>
@@ -28,6 +30,12 @@ export function askQuestion<T>(
       [["pageup", "ctrl+u", "ctrl+b"], () => scroll(-laid().page)],
       [["return"], () => answer(choices[index()]?.value)],
     ]
+    function cycle() {
+      if (!setting) return
+      setPlace((place() + 1) % setting.choices.length)
+      setting.onChange(setting.choices[place()]?.value ?? setting.value)
+    }
+    if (setting) keys.push([[setting.key], cycle])
     for (const [key, value] of Object.entries(shortcuts)) keys.push([[key], () => answer(value)])
     shell.addKeys("dialog", () => keys.flatMap(([names, run]) => names.map((key) => ({ key, run }))))
 
@@ -35,8 +43,10 @@ export function askQuestion<T>(
       ...PADDED,
       onMouseScroll: (event: MouseEvent) => scroll(event.scroll?.direction === "up" ? -3 : 3),
       onMouseUp({ y }: MouseEvent) {
-        const choice = choices[y - box.y - (laid().lines.length - choices.length)]
+        const row = y - box.y - (laid().lines.length - choices.length)
+        const choice = choices[row]
         if (choice) answer(choice.value)
+        else if (row === -SETTING_ROWS) cycle()
       },
     })
     return box

@@ -34,7 +34,7 @@ export function frameOf(view: Pick<View, "width" | "height" | "lanes" | "reader"
   const width = Math.max(0, view.width - 2 * MARGIN)
   const inTree = view.pane.kind === "tree"
   const inspects = inTree && (kind === "inspector" || kind === "full")
-  const isFull = inspects && (kind === "full" || view.width < SIDE_FROM)
+  const isFull = kind === "diff" || (inspects && (kind === "full" || view.width < SIDE_FROM))
   const hasLanes = inTree && !isFull && view.lanes.scale !== "off" && view.height >= LANES_FROM_HEIGHT
   const fitting = view.width < PILLS_FROM ? "sparkline" : "pills"
   const lanes = hasLanes ? fitting : "none"

@@ -7,12 +7,16 @@ export interface Question {
   readonly title: string
   readonly text: string
   readonly choices: readonly { readonly title: string; readonly detail?: string }[]
+  /** A line over the answers that `key` cycles. */
+  readonly setting?: { readonly name: string; readonly key: string; readonly title: string }
   readonly index: number
   readonly offset: number
 }
 
 /** The title, the blank lines around the text, and its position. */
 const CHROME = 4
+/** A setting and the blank line under it. */
+export const SETTING_ROWS = 2
 
 /** `page` is how many lines of the text show at once, and `offset` the first of them. */
 export function layQuestion(
@@ -20,10 +24,10 @@ export function layQuestion(
   width: number,
   rows: number,
 ): { lines: Line[]; page: number; offset: number } {
-  const { title, text, choices, index } = question
+  const { title, text, choices, index, setting } = question
   const [heading = "", ...more] = wrap(title, width - 5)
   const all = text ? wrap(text, width) : []
-  const page = Math.max(1, rows - CHROME - choices.length - more.length)
+  const page = Math.max(1, rows - CHROME - choices.length - more.length - (setting ? SETTING_ROWS : 0))
   const offset = clamp(question.offset, 0, all.length - page)
   const shown = all.slice(offset, offset + page)
   const titles = Math.max(0, ...choices.map((choice) => cellsIn(printable(choice.title))))
@@ -47,6 +51,7 @@ export function layQuestion(
     ...more.map((part) => [bold(part)]),
     ...(shown.length > 0 ? [[], ...shown.map((part) => [span(part)])] : []),
     ...(position || answers.length > 0 ? [spread([], [muted(position)], width)] : []),
+    ...(setting ? [spread([span(`${setting.name}: `), bold(setting.title)], [bold(setting.key), muted(" changes")], width), []] : []),
     ...answers,
   ]
   return { lines, page, offset }

@@ -1,3 +1,4 @@
+import { diffLines } from "./diff.ts"
 import { dotted, formatTokens, memoized, type TreeSnapshot } from "../../core/index.ts"
 import { type Fact, facetsOf } from "../outline/facets.ts"
 import type { Item } from "../outline/row.ts"
@@ -7,9 +8,10 @@ import type { Frame } from "./frame.ts"
 import { helpLines } from "./help.ts"
 import { bold, fit, type Line, line, muted, rule, span, widthOf } from "./line.ts"
 
-/** Every line of the pane that scrolls: the help, or the inspector. */
+/** Every line of the pane that scrolls: the help, a diff or the inspector. */
 export function readerLines(view: View, width: number): readonly Line[] {
   if (view.reader.kind === "help") return helpLines(view.commands, width).map(({ line }) => line)
+  if (view.reader.patches) return diffLines(view.reader.patches, width).lines
   const item = itemAt(view)
   return item ? inspectorLines(item, view.snapshot, width, view.asSent) : []
 }

@@ -1,3 +1,5 @@
+import { changesKey, lineCounts, plural } from "../../core/index.ts"
+import { countedAt } from "../outline/changes.ts"
 import { formatDuration, formatTokens } from "../../core/index.ts"
 import { type Digest, digestOf } from "../outline/digest.ts"
 import { foldedTurn, headsTurn, type Item, isHistory } from "../outline/row.ts"
@@ -57,7 +59,7 @@ function rowLine(view: View, item: Item, width: number, isCursor: boolean): Line
     headsTurn(item) && muted(`T${item.number} `),
     label && [span("⚑", "primary"), span(` ${label} `, "text", "bold")],
   )
-  const flags = digest ? flagsOf(digest, foldedTurn(item) !== undefined && digest.folded > 0) : []
+  const flags = line(filesOf(view, item, width), digest && flagsOf(digest, foldedTurn(item) !== undefined && digest.folded > 0))
   const columns = line(
     width >= DURATIONS_FROM && column(muted(digest?.ms === undefined ? "" : formatDuration(digest.ms))),
     column(figure !== undefined || !digest ? muted(figure ?? "") : tokenFigure(digest, scope.side === "path")),
@@ -110,6 +112,15 @@ function markOf(view: View, item: Item): Line {
   if (turn?.head && crop.marks.has(turn.head.id)) return [span(" ✂  ", "error")]
   const isUnit = crop.unit === "turn" ? headsTurn(item) : row.kind === "call"
   return [isUnit && isMarkable(view.session, row.id) ? muted("[ ] ") : gap(4)]
+}
+
+/** `2 files +12 −3`, with a `?` where some of that may be another branch's work. */
+function filesOf({ changes }: View, item: Item, width: number): Line {
+  const counted = countedAt(item)
+  const { files = [], uncertain } = (counted && changes.get(changesKey(counted))) ?? {}
+  if (files.length === 0) return []
+  const count = width >= DURATIONS_FROM ? `${plural(files.length, "file")} ` : ""
+  return line(muted(`  ${count}${lineCounts(files)}`), uncertain && span("?", "warning"))
 }
 
 function flagsOf({ failed, big, cropped, pinned, misses }: Digest, counts: boolean): Line {

@@ -60,6 +60,8 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
   api.on("session.created", ({ properties: { info } }) => isHelper(info) || half.sessionCreated(info.id))
   api.on("session.deleted", ({ properties: { info } }) => isHelper(info) || half.sessionDeleted(toSessionInfo(info)))
   api.on("session.idle", ({ properties }) => commands.onIdle(properties.sessionID))
+  api.on("session.idle", ({ properties }) => half.sessionIdle(properties.sessionID))
+  const recovery = setTimeout(() => half.recover(), FIRST_SWEEP_MS).unref()
 
   const sweep = guarded(async () => {
     if ((await sweepHelpers(api, Date.now())) > 0) nextSweep = setTimeout(sweep, ABANDONED_MS).unref()
@@ -68,7 +70,12 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
 
   return {
     tool: Object.fromEntries(half.tools.map((tool) => [tool.name, toolDefinition(tool, catalog)])),
-    dispose: guarded(() => clearTimeout(nextSweep)),
+    dispose: guarded(() => {
+ clearTimeout(nextSweep)
+ clearTimeout(recovery)
+ return half.dispose()
+}),
+    "tool.execute.before": guarded(() => half.beforeTool()),
     event: guarded(({ event }) => events.emit(event.type, event)),
     config: guarded((config) => {
       commands.register(config)

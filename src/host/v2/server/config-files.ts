@@ -1,4 +1,4 @@
-// A server plugin is not shown the config, so its `compaction` block is read here as the host reads it.
+// A server plugin is not shown the config, so the settings that we need are read here as the host reads it.
 import { execFile } from "node:child_process"
 import { existsSync, readFileSync } from "node:fs"
 import { homedir, userInfo } from "node:os"
@@ -29,12 +29,12 @@ export async function readConfigDocuments(
   const isOff = /^(?:1|true)$/i.test(env.OPENCODE_CONFIG_PROJECT_DISABLE ?? env.OPENCODE_DISABLE_PROJECT_CONFIG ?? "")
   const above = isOff || [global, managed].includes(directory) ? [] : downTo(directory)
   const project = [...above, ...above.map((folder) => join(folder, ".opencode"))].filter((folder) => folder !== global)
-  const fromFile = (path: string) => ({ path, compaction: compactionIn(textOf(path), dirname(path), env) })
+  const fromFile = (path: string) => ({ path, ...settingsIn(textOf(path), dirname(path), env) })
   return [
     ...filesIn(global).map(fromFile),
     ...(env.OPENCODE_CONFIG ? [fromFile(resolve(env.OPENCODE_CONFIG))] : []),
     ...project.flatMap(filesIn).map(fromFile),
-    { path: "OPENCODE_CONFIG_CONTENT", compaction: compactionIn(env.OPENCODE_CONFIG_CONTENT ?? "", directory, env) },
+    { path: "OPENCODE_CONFIG_CONTENT", ...settingsIn(env.OPENCODE_CONFIG_CONTENT ?? "", directory, env) },
     ...filesIn(managed).map(fromFile),
     ...(process.platform === "darwin" ? await managedPreferences(env) : []),
   ]
@@ -47,7 +47,7 @@ async function managedPreferences(env: Env): Promise<ConfigDocument[]> {
     .find(existsSync)
   if (!path) return []
   const converted = await promisify(execFile)("plutil", ["-convert", "json", "-o", "-", path]).catch(() => undefined)
-  return [{ path, compaction: compactionIn(converted?.stdout ?? "", dirname(path), env) }]
+  return [{ path, ...settingsIn(converted?.stdout ?? "", dirname(path), env) }]
 }
 
 const downTo = (folder: string): string[] =>
@@ -67,9 +67,10 @@ const lenient = <Schema extends z.ZodMiniType>(schema: Schema) => z.catch(z.opti
 
 const room = lenient(z.union([z.int().check(z.minimum(0)), z.string().check(z.regex(/^[1-9]\d?(?:\.\d+)?%$/))]))
 
-const ConfigSchema = z.object({ compaction: z.object({ auto: lenient(z.boolean()), buffer: room, reserved: room }) })
+const ConfigSchema = z.object({
+ compaction: lenient(z.object({ auto: lenient(z.boolean()), buffer: room, reserved: room })), snapshots: lenient(z.boolean()), snapshot: lenient(z.boolean()) })
 
-function compactionIn(text: string, folder: string, env: Env): ConfigDocument["compaction"] {
+function settingsIn(text: string, folder: string, env: Env): Omit<ConfigDocument, "path"> {
   const escaped = (value: string) => JSON.stringify(value).slice(1, -1)
   const included = (path: string) => textOf(resolve(folder, path.replace(/^~(?=\/)/, homedir))).trim()
   // A variable goes in as it is, and escaped only if that breaks the document.
@@ -78,12 +79,13 @@ function compactionIn(text: string, folder: string, env: Env): ConfigDocument["c
       .replace(/\{env:([^}]+)\}/g, (_, name: string) => quoted(env[name] ?? ""))
       .replace(/\{file:([^}]+)\}/g, (_, path: string) => escaped(included(path)))
     try {
-      const found = ConfigSchema.safeParse(Bun.JSONC.parse(filled)).data?.compaction
-      // `reserved` is V1's name for it.
-      return found && { auto: found.auto, buffer: found.buffer ?? found.reserved }
+      const { compaction: found, snapshots, snapshot } = ConfigSchema.safeParse(Bun.JSONC.parse(filled)).data ?? {}
+      // `reserved` and `snapshot` are V1's names.
+      const compaction = found && { auto: found.auto, buffer: found.buffer ?? found.reserved }
+ return { compaction, snapshots: snapshots ?? snapshot }
     } catch {
       // The host reports a broken config, and goes on without it.
     }
   }
-  return undefined
+  return {}
 }

@@ -1,3 +1,4 @@
+import { cached } from "../../shared/cached.ts"
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Host } from "../../../app/ports.ts"
 import { findModel } from "../../../core/model.ts"
@@ -65,6 +66,7 @@ export function serverHost(
     directory,
     archiveOwner: () => databaseName(ctx.storage),
     version: async () => ctx.app.version,
+    snapshotsOff: cached(async () => (await readConfigDocuments(directory)).findLast(({ snapshots }) => snapshots !== undefined)?.snapshots === false),
     plugins: async () => pluginNames(await ctx.plugin.list()),
     models: () => models.get(),
     ...sessionCalls(api, async () => project.id),

@@ -65,6 +65,7 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
   })
   sweepDraftsSoon()
   setTimeout(() => stopped.signal.aborted || half.sweepArchive().catch(report), FIRST_SWEEP_MS).unref()
+  setTimeout(() => stopped.signal.aborted || half.recover(), FIRST_SWEEP_MS).unref()
 
   for (const [hook, purpose] of Object.entries(PURPOSES)) {
     // A throw would fail the turn.
@@ -73,11 +74,15 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
   await api.hook("prompt", ({ prompt }) => {
     prompt.text = asPrompt(prompt.text)
   })
+  await ctx.tool.hook("execute.before", () => half.beforeTool())
   await registerTools(ctx, half.tools)
   await registerCommands(ctx, half, posts)
   // Loaded now, so that the first request does not wait for it. After a failure it asks again.
   host.models().catch(() => undefined)
-  return () => stopped.abort()
+  return () => {
+ stopped.abort()
+ void half.dispose()
+}
 }
 
 async function listen(
@@ -101,7 +106,8 @@ async function listen(
 }
 
 async function followSessions({ api, half, checkpoints }: RequestPath, host: Host, event: HostEvent): Promise<void> {
-  if (event.type === "session.created" || event.type === "session.forked") {
+  if (endsRun(event)) await half.sessionIdle(sessionOf(event) ?? "")
+  else if (event.type === "session.created" || event.type === "session.forked") {
     const { sessionID } = event.data
     const made = event.type === "session.created" ? event.data : await findSession(api, sessionID)
     if (made?.location.directory === host.directory) await half.sessionCreated(sessionID)

@@ -1,0 +1,92 @@
+import { setTimeout } from "node:timers/promises"
+import { listSome, noteEdit, startsTurn, tipOf } from "../../core/index.ts"
+import type { LocalJournalService } from "../journal/local-service.ts"
+import type { Host, ModelRequest } from "../ports.ts"
+import { awaitsFilesNote, goalAt } from "./places.ts"
+import type { Files } from "./port.ts"
+import { shownPath } from "./wording.ts"
+
+const MOST_TOLD = 100
+/** The longest that a prompt waits to learn whether the disk differs. After that, the next prompt asks again. */
+const NOTE_WAIT_MS = 3000
+
+/** Tells the file store when turns start and end, and the model when the disk is not as it left it. Nothing rejects. */
+export class TurnFiles {
+  /** The prompt that each running session is answering. */
+  private readonly running = new Map<string, string>()
+
+  constructor(
+    private readonly host: Host,
+    private readonly journals: LocalJournalService,
+  ) {}
+
+  /** Call it before each request is shaped, since it may add a note to it. */
+  requested(request: ModelRequest): Promise<void> {
+    const { session, purpose, entries } = request
+    const at = entries.findLastIndex(startsTurn)
+    const turn = entries[at]?.key
+    return this.withFiles(async (files) => {
+      if (purpose !== "turn" || turn === undefined || this.running.get(session) === turn) return
+      this.running.set(session, turn)
+      // A subagent's changes belong to the turn that started it.
+      if ((await this.host.session(session))?.parentID) return
+      const tree = await this.journals.treeOrLastKnown(session)
+      try {
+        if (awaitsFilesNote(tree, session)) await this.note(files, request, at)
+      } finally {
+        void files.turnStarted(tree.id, session, turn)
+      }
+    })
+  }
+
+  beforeTool(): Promise<void> {
+    return this.withFiles((files) => files.beforeWrite())
+  }
+
+  /** The report of an idle session can arrive after its next turn has begun. */
+  async idle(session: string): Promise<void> {
+    const turn = this.running.get(session)
+    if (turn === undefined || (await this.host.isBusy(session).catch(() => false))) return
+    if (this.running.get(session) === turn) await this.end(session)
+  }
+
+  end(session: string): Promise<void> {
+    this.running.delete(session)
+    return this.withFiles(async (files) => {
+      await files.turnEnded(session)
+      await this.tellNews(session)
+    })
+  }
+
+  async endAll(): Promise<void> {
+    await Promise.all([...this.running.keys()].map((session) => this.end(session)))
+  }
+
+  /** At start-up this also takes back a swap that a crash cut short. */
+  tellNews(session?: string): Promise<void> {
+    return this.withFiles(async (files) => {
+      for (const text of await files.notices()) this.journals.tellOnce(session, text)
+    })
+  }
+
+  private async note(files: Files, { session, entries }: ModelRequest, prompt: number): Promise<void> {
+    const before = entries.slice(0, prompt)
+    const preview = files.preview(goalAt({ tree: await this.journals.tree(session), id: session }, before))
+    const plan = await Promise.race([preview, setTimeout(NOTE_WAIT_MS, "late" as const, { ref: false })])
+    if (plan === "late") return
+    const paths = plan?.files.flatMap(({ from, path }) => (from ? [from, path] : path)).map(shownPath) ?? []
+    const text = `These files on disk are not as this branch of the conversation left them. Read them again before relying on them: ${listSome(paths, MOST_TOLD)}`
+    const edits = paths.length > 0 ? [noteEdit("files", tipOf(before), text, "◇ ")] : []
+    const data = { sessionID: session, tip: tipOf(entries), edits }
+    await this.journals.commit({ type: "files.noted", data }, "server")
+  }
+
+  private async withFiles(task: (files: Files) => Promise<void>): Promise<void> {
+    try {
+      const files = await this.journals.files()
+      if (files) await task(files)
+    } catch (error) {
+      this.journals.fault(undefined, error, "The files could not be followed")
+    }
+  }
+}
