@@ -117,11 +117,21 @@ export const OptionsSchema = z.strictObject(
         keepSteps: count(10, 1, "The newest steps, which are never trimmed."),
       }),
     }),
+    boundThinking: about(
+      'By model, as in {"gateway/*": false}: whether its provider refuses thinking after an edit. The route and the catalogue decide for the rest.',
+      z.prefault(z.record(z.string().check(z.trim(), z.minLength(1)), z.boolean("true or false"), "an object"), {}),
+    ),
     tui: group({ enabled: flag(true, "Show the pruning status and the summary card.") }),
     storage: oneOf(
       ["global", "local"],
       "Keep journals in OpenCode's data folder, or in the project's .opencode folder.",
     ),
+    files: group({
+      enabled: about(
+        "Save a git project's files at each turn, so that they can follow branches. On, unless OpenCode's snapshots are off.",
+        z.optional(z.boolean("true or false")),
+      ),
+    }),
     jumpSummary: oneOf(["ask", "never"], "Whether a jump offers to summarise what it leaves."),
     archiveOnMerge: flag(false, "Archive a branch's session when it is merged."),
     hardCrop: flag(false, "V1 only: also mark cropped results as cleared in OpenCode's storage. Undo reverses it."),
