@@ -20,7 +20,7 @@ async function runDemo({ kind, file }: Demo): Promise<number> {
   const interactive = Boolean(process.stdin.isTTY && process.stdout.isTTY)
   const model = file ? modelFor(file) : DEFAULT_MODEL
   console.log(`Starting OpenCode ${kind.toUpperCase()} with a scripted model, in a throw-away home.`)
-  await using host = await startHost(kind, { config: { model } })
+  await using host = await startHost(kind, { config: { model }, options: { files: { enabled: true } } })
   if (!(await host.commands()).includes("ctree"))
     throw new Error(`The plugin did not load. The end of OpenCode's log:\n${host.server.log().slice(-3000)}`)
 

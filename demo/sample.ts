@@ -34,10 +34,14 @@ export async function buildSample(host: Host, { paced = true }: SampleOptions = 
       if (hasPlugin) await host.command(fork, `/ctree branch ${name}`)
       for (const turn of turns) await play(fork, turn, model)
       sample.branches[name] = fork
+      // What the branch wrote stays with it, and comes back when the user switches to it with its files.
+      if (hasPlugin && turns.some(writes)) await host.command(sample.trunk, "/ctree files --apply")
     }
   }
   return sample
 }
+
+const writes = ({ steps }: Turn) => steps.some(({ calls = [] }) => calls.some(({ name }) => name === "write"))
 
 function writeProject({ home }: Host): void {
   for (const [path, content] of Object.entries(PROJECT_FILES)) home.writeFile(path, content)

@@ -17,7 +17,7 @@
 export { tempFolder } from "./cleanup.ts"
 export { CHECKOUT, HOSTS, type HostKind } from "./host/binary.ts"
 export type { PromptOptions, Session, StoredMessage } from "./host/driver.ts"
-export { type Host, type HostOptions, startHost } from "./host/host.ts"
+export { type Host, type HostOptions, startHost, WITH_FILES } from "./host/host.ts"
 export { filler, ONE_PIXEL_PNG } from "./host/tools.ts"
 export { useHost } from "./host/use-host.ts"
 export { MODELS, type ModelName } from "./provider/models.ts"

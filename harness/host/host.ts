@@ -15,7 +15,7 @@ import { v2Driver } from "./v2.ts"
 export interface HostOptions {
   /** Where this plugin comes from: the checkout unless a spec is given. `false` leaves it out. */
   plugin?: string | false
-  /** This plugin's options. */
+  /** This plugin's options. Files are not saved unless they say so: see `WITH_FILES`. */
   options?: Json
   /** Loaded after this plugin. */
   extraPlugins?: (string | PluginEntry)[]
@@ -31,6 +31,9 @@ export interface HostOptions {
   /** A provider to use and to leave running. */
   provider?: Provider
 }
+
+/** The plugin's and V1's own defaults, under which a project's files are saved. */
+export const WITH_FILES = { options: { files: {} }, config: { snapshot: true } } satisfies HostOptions
 
 /** A real OpenCode server in a throw-away home, talking to a scripted provider. */
 export interface Host extends Driver, AsyncDisposable {
@@ -124,5 +127,5 @@ function pluginsOf(
   { plugin = checkoutPlugin(kind), options, extraPlugins = [] }: HostOptions,
 ): PluginEntry[] {
   const extras = extraPlugins.map((entry) => (typeof entry === "string" ? { spec: entry } : entry))
-  return plugin === false ? extras : [{ spec: plugin, options }, ...extras]
+  return plugin === false ? extras : [{ spec: plugin, options: { files: { enabled: false }, ...options } }, ...extras]
 }

@@ -1,10 +1,10 @@
-import { ChangesFeed } from "./changes-feed.ts"
 import { messageOf } from "../app/errors.ts"
 import type { ChangesOf, CommandInfo, ScreenPane, TreeSnapshot } from "../core/screen.ts"
 import * as screen from "../view/index.ts"
 import { wrap } from "../view/terminal/cells.ts"
 import { keyFor } from "../view/terminal/key-hints.ts"
 import { type Line, muted } from "../view/terminal/line.ts"
+import { ChangesFeed } from "./changes-feed.ts"
 import type { Sources } from "./shell.ts"
 import { SnapshotFeed } from "./snapshot-feed.ts"
 
@@ -50,7 +50,9 @@ export class TreePage {
       (error) => this.report("The session could not be read", error),
     )
     const { host, journals } = this.options.sources
-    const changes = new ChangesFeed(journals, this.session, () => this.update((view) => ({ ...view, changes: changes.known })))
+    const changes = new ChangesFeed(journals, this.session, () =>
+      this.update((view) => ({ ...view, changes: changes.known })),
+    )
     const stopListening = host.onSessionChange(() => changes.expire())
     this.running = { feed, changes, onChange }
     return () => {
@@ -122,7 +124,7 @@ export class TreePage {
 
   private pressIn(view: screen.View, id: string): void {
     // If the back key fails, it still leaves.
-    let effect: screen.Effect | undefined = id === "back" ? { kind: "close" } : undefined
+    let effect = (id === "back" ? { kind: "close" } : undefined) as screen.Effect | undefined
     this.set(() => {
       const outcome = screen.press(view, id)
       effect = outcome.effect

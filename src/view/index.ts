@@ -1,11 +1,9 @@
 /** The screen as pure functions: a snapshot and input go in, and lines and effects come out. */
 
-import type { ChangesOf, Patch } from "../core/index.ts"
-import { DIFF, OPEN_DIFF } from "./keys/diff.ts"
-import { countedAt } from "./outline/changes.ts"
-import type { CommandInfo, Key, ScreenPane, TreeSnapshot } from "../core/index.ts"
+import type { ChangesOf, CommandInfo, Key, Patch, ScreenPane, TreeSnapshot } from "../core/index.ts"
 import { ACTS } from "./keys/acts.ts"
 import { CROP_MODE, withMarks, withoutStaleMarks } from "./keys/crop-mode.ts"
+import { DIFF, OPEN_DIFF } from "./keys/diff.ts"
 import { FOLDS, toggleFold } from "./keys/folds.ts"
 import { CONSUMERS, DECISIONS, listMoved } from "./keys/lists.ts"
 import { MOVES, scrolledBy } from "./keys/moves.ts"
@@ -13,6 +11,7 @@ import { PANES, readerScrolled } from "./keys/panes.ts"
 import { SEARCH, type SearchKey, typed } from "./keys/search.ts"
 import { layOut, movedTo } from "./layout.ts"
 import { branchNodesOf } from "./outline/branch-nodes.ts"
+import { countedAt } from "./outline/changes.ts"
 import { sessionIn } from "./outline/sessions.ts"
 import { type Handlers, type Outcome, saying, TREE, type View } from "./state.ts"
 import { frameOf, MARGIN } from "./terminal/frame.ts"
@@ -61,7 +60,9 @@ export function withPane(view: View, pane: ScreenPane): View {
 }
 
 export const withDiff = (view: View, patches: readonly Patch[]): View =>
-  patches.length === 0 ? saying(view, "That changed no files.") : layOut({ ...view, pane: TREE, reader: { kind: "diff", offset: 0, patches } })
+  patches.length === 0
+    ? saying(view, "That changed no files.")
+    : layOut({ ...view, pane: TREE, reader: { kind: "diff", offset: 0, patches } })
 
 const LEAVING: Handlers = {
   back: (view) =>

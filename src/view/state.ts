@@ -1,5 +1,4 @@
-import type { Changes, ChangesOf, Patch } from "../core/index.ts"
-import type { CommandInfo, Intent, Key, Session, TreeSnapshot } from "../core/index.ts"
+import type { Changes, ChangesOf, CommandInfo, Intent, Key, Patch, Session, TreeSnapshot } from "../core/index.ts"
 import type { Outline, Shape } from "./outline/outline.ts"
 import type { Item } from "./outline/row.ts"
 import type { Scale } from "./outline/strip.ts"
@@ -26,7 +25,10 @@ export interface View {
   readonly lanes: { readonly scale: Scale | "off"; readonly start: number | undefined }
   /** The pane that PgUp and PgDn scroll. */
   readonly reader: {
- readonly kind: "none" | "inspector" | "full" | "help" | "diff"; readonly offset: number; readonly patches?: readonly Patch[] }
+    readonly kind: "none" | "inspector" | "full" | "help" | "diff"
+    readonly offset: number
+    readonly patches?: readonly Patch[]
+  }
   /** What turns and branches did to files, by `changesKey`. It arrives for the rows on show. */
   readonly changes: ReadonlyMap<string, Changes>
   /** Show what the model is sent in place of the originals. */

@@ -4,6 +4,7 @@ import { createOpencodeClient } from "@opencode-ai/sdk/v2/client"
 import type { Host } from "../../harness/index.ts"
 import type { App } from "../../src/app/app.ts"
 import { runCommand, runIntent } from "../../src/app/commands/run.ts"
+import type { FilesAnswer } from "../../src/app/flows/swap.ts"
 import { tuiJournalService } from "../../src/app/journal/remote-service.ts"
 import type { Ui } from "../../src/app/ports.ts"
 import { connectV1 } from "../../src/host/v1/tui/connect.ts"
@@ -64,7 +65,7 @@ export async function tuiUser(host: Host) {
   })
 
   /** Gives what a flow said, and the session that the user is in afterwards. */
-  async function act(session: string, flow: (app: App) => Promise<void>) {
+  async function act(session: string, flow: (app: App) => Promise<void>, files?: FilesAnswer) {
     const outcome = { said: "", session }
     const say = (text: string) => {
       outcome.said += `${text}\n`
@@ -75,6 +76,12 @@ export async function tuiUser(host: Host) {
       show: async (_, text) => say(text),
       confirm: async () => true,
       choose: async (_, choices) => choices[0]?.value,
+      async chooseWith(_, [first], text, setting) {
+        const isRepeat = outcome.said.includes("Bringing the files")
+        say(text)
+        const chosen = setting.choices.find(({ value }) => value === files) ?? setting
+        return first && !isRepeat ? { answer: first.value, setting: chosen.value } : undefined
+      },
       ask: async () => undefined,
       edit: async () => undefined,
       rescue: () => "",
@@ -89,8 +96,11 @@ export async function tuiUser(host: Host) {
   }
 
   /** Runs a command by its id. */
-  const run = (command: string, session: string, args = "") =>
-    act(session, (app) => runCommand(app, command, session, args))
+  const run = (command: string, session: string, args = "", files?: FilesAnswer) =>
+    act(session, (app) => runCommand(app, command, session, args), files)
+
+  const jump = (session: string, to: { session: string; key?: string }, files?: FilesAnswer) =>
+    act(session, (app) => runIntent(app, session, { kind: "jump", ...to }), files)
 
   /** Pins the first prompt or result that holds `marker`. */
   async function pin(session: string, marker: string): Promise<void> {
@@ -118,7 +128,7 @@ export async function tuiUser(host: Host) {
     return side
   }
 
-  return { journals, run, pin, branch, decide }
+  return { journals, run, jump, pin, branch, decide }
 }
 
 export type TuiUser = Awaited<ReturnType<typeof tuiUser>>

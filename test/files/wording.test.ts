@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test"
-import { planLines, shownPath, statusLines } from "../../src/app/files/wording.ts"
+import { planLines, statusLines } from "../../src/app/files/wording.ts"
+import { shownPath } from "../../src/core/file-change.ts"
 
 const file = (path, more = {}) => ({ path, kind: "changed", added: 2, removed: 1, binary: false, ...more })
 

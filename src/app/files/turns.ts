@@ -1,10 +1,9 @@
 import { setTimeout } from "node:timers/promises"
-import { listSome, noteEdit, startsTurn, tipOf } from "../../core/index.ts"
+import { listSome, noteEdit, shownPath, startsTurn, tipOf } from "../../core/index.ts"
 import type { LocalJournalService } from "../journal/local-service.ts"
 import type { Host, ModelRequest } from "../ports.ts"
 import { awaitsFilesNote, goalAt } from "./places.ts"
 import type { Files } from "./port.ts"
-import { shownPath } from "./wording.ts"
 
 const MOST_TOLD = 100
 /** The longest that a prompt waits to learn whether the disk differs. After that, the next prompt asks again. */

@@ -1,5 +1,5 @@
-import { formatBytes, listSome, plural } from "../../core/index.ts"
-import { FILE_LIMITS, type FileChange, type FilesStatus, type Plan, type Uncovered } from "./port.ts"
+import { fileLine, formatBytes, lineCounts, listSome, plural, shownPath } from "../../core/index.ts"
+import { FILE_LIMITS, type FilesStatus, type Plan, type Uncovered } from "./port.ts"
 
 const REASONS: Record<Uncovered["why"], string> = {
   ignored: "ignored",

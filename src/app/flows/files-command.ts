@@ -1,10 +1,10 @@
-import { excerpt, formatBytes, formatTime, listSome, plural, type Session } from "../../core/index.ts"
+import { excerpt, formatBytes, formatTime, listSome, plural, type Session, shownPath } from "../../core/index.ts"
 import { type App, loadSession } from "../app.ts"
 import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
 import { goalAt } from "../files/places.ts"
-import type { SharedFiles, Goal, Kept } from "../files/port.ts"
-import { FILES_OFF, shownPath } from "../files/wording.ts"
+import type { Goal, Kept, SharedFiles } from "../files/port.ts"
+import { FILES_OFF } from "../files/wording.ts"
 import { nearest } from "../spelling.ts"
 import { SwapOffer } from "./swap.ts"
 
@@ -39,20 +39,23 @@ export async function filesCommand(app: App, session: string, args: string): Pro
   const status = await files.status()
   if (!status.available) throw new Refusal(status.reason)
   const agrees = async (title: string, text: string) =>
-    values.apply ?? app.ui.confirm(title, text, { say: `${title}\n${text}\nNothing was changed. Add --apply to do it.` })
+    values.apply ??
+    app.ui.confirm(title, text, { say: `${title}\n${text}\nNothing was changed. Add --apply to do it.` })
   const here = await loadSession(app, session)
   const call = { app, here, files, agrees }
 
   if (word === "kept") return app.ui.show("What swaps replaced", keptText(await files.kept()))
   if (word === "clear") return clear(call, values.all ?? false)
   if (word === "erase") return erase(call, subject)
-  if (word === "restore") return put(call, { kind: "restore", swap: subject }, `the files kept as ${excerpt(subject, 40)}`)
+  if (word === "restore")
+    return put(call, { kind: "restore", swap: subject }, `the files kept as ${excerpt(subject, 40)}`)
   return put(call, goalAt(here, here.transcript), `the files of ${here.name}`)
 }
 
 async function put({ app, here, agrees }: Call, goal: Goal, what: string): Promise<void> {
   const offer = await SwapOffer.of(app, here, goal)
-  if (!offer && goal.kind === "restore") throw new Refusal("Nothing is kept under that id. /ctree files kept lists them.")
+  if (!offer && goal.kind === "restore")
+    throw new Refusal("Nothing is kept under that id. /ctree files kept lists them.")
   if (!offer) throw new Refusal("No files are saved for this session's last turn. They will be after its next one.")
   if (!offer.differs) return app.ui.say(`The disk holds ${what}. ${offer.listing}`.trim())
   if (!(await agrees(`Put ${what} on disk?`, offer.listing))) return

@@ -1,9 +1,8 @@
-import type { JournalLine, Session } from "../../core/index.ts"
-import { plural } from "../../core/index.ts"
+import { type JournalLine, lineCounts, plural, type Session } from "../../core/index.ts"
 import { type App, commit, lineBase } from "../app.ts"
 import { Refusal } from "../errors.ts"
-import type { SharedFiles, Goal, Plan, Swap } from "../files/port.ts"
-import { lineCounts, planLines } from "../files/wording.ts"
+import type { Goal, Plan, SharedFiles, Swap } from "../files/port.ts"
+import { planLines } from "../files/wording.ts"
 import type { Choice, Unasked } from "../ports.ts"
 
 /** What the user wants done with the files. `only` brings them and leaves the user where they are. */

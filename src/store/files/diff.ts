@@ -1,4 +1,4 @@
-import type { FileChange, Patch } from "../../app/files/port.ts"
+import type { FileChange, Patch } from "../../core/index.ts"
 import { fieldsOf } from "./git.ts"
 import type { Project } from "./project.ts"
 import { isUncovered, type Snapshot } from "./snapshot.ts"

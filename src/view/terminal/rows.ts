@@ -1,6 +1,5 @@
-import { changesKey, lineCounts, plural } from "../../core/index.ts"
+import { changesKey, formatDuration, formatTokens, lineCounts, plural } from "../../core/index.ts"
 import { countedAt } from "../outline/changes.ts"
-import { formatDuration, formatTokens } from "../../core/index.ts"
 import { type Digest, digestOf } from "../outline/digest.ts"
 import { foldedTurn, headsTurn, type Item, isHistory } from "../outline/row.ts"
 import { isMarkable } from "../outline/sessions.ts"
@@ -59,7 +58,10 @@ function rowLine(view: View, item: Item, width: number, isCursor: boolean): Line
     headsTurn(item) && muted(`T${item.number} `),
     label && [span("⚑", "primary"), span(` ${label} `, "text", "bold")],
   )
-  const flags = line(filesOf(view, item, width), digest && flagsOf(digest, foldedTurn(item) !== undefined && digest.folded > 0))
+  const flags = line(
+    filesOf(view, item, width),
+    digest && flagsOf(digest, foldedTurn(item) !== undefined && digest.folded > 0),
+  )
   const columns = line(
     width >= DURATIONS_FROM && column(muted(digest?.ms === undefined ? "" : formatDuration(digest.ms))),
     column(figure !== undefined || !digest ? muted(figure ?? "") : tokenFigure(digest, scope.side === "path")),

@@ -1,4 +1,4 @@
-import type { Choice, Progress, Tone, Ui } from "../../../src/app/ports.ts"
+import type { Choice, Progress, Setting, Tone, Ui } from "../../../src/app/ports.ts"
 import { withGlyph } from "../../../src/core/format.ts"
 import type { ScreenPane } from "../../../src/core/screen.ts"
 
@@ -54,6 +54,11 @@ export class ScriptedUi implements Ui {
     const choice = choices.find((candidate) => candidate.title.startsWith(String(answer)))
     if (!choice) this.surprises.push(`"${title}" does not offer "${answer}"`)
     return choice?.value
+  }
+
+  async chooseWith<T, S>(title: string, choices: readonly Choice<T>[], text: string, setting: Setting<S>) {
+    const answer = await this.choose(title, choices, text)
+    return answer === undefined ? undefined : { answer, setting: setting.value }
   }
 
   async ask(title: string, { value = "" } = {}) {

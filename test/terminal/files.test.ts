@@ -1,0 +1,61 @@
+import { describe, expect, test } from "bun:test"
+import { readFileSync } from "node:fs"
+import { join } from "node:path"
+import { HOSTS, useHost, WITH_FILES } from "../../harness/index.ts"
+import { useDesk } from "./desk.ts"
+
+const SHOW = (s: string) => console.log(s.replace(/ +$/gm, "").replace(/\n{3,}/g, "\n\n")) // TEMP
+
+describe.each(HOSTS)("files in the TUI of %s", (kind) => {
+  const host = useHost(kind, WITH_FILES)
+  const desk = useDesk(host)
+  const onDisk = () => readFileSync(join(host.home.project, "cache.ts"), "utf8")
+  const write = (session: string, word: string) =>
+    host.turn(session, `try ${word}`, [{ calls: [host.tools.shell(`echo ${word} > cache.ts`)] }, `${word} is in`])
+
+  async function switchTo(row: string) {
+    await desk.openTree()
+    await desk.find(row)
+    await desk.tui.press("enter")
+    await desk.tui.waitFor("Files: leave them")
+    await desk.tui.press("f")
+    SHOW(await desk.answer("Files: bring them")) // TEMP
+    await desk.tui.waitFor("Changed 1 file")
+  }
+
+  test("two approaches, their diffs, a switch with files, a tournament, and undo of each", async () => {
+    const { tui } = desk
+    host.home.writeFile("cache.ts", "none\n")
+    const trunk = await desk.begin(["start here", "started"])
+    await write(await desk.branch("alpha"), "redis")
+    await desk.visit((await host.session(trunk)).title)
+    await write(await desk.branch("beta"), "memory")
+
+    await desk.openTree()
+    SHOW(await tui.waitFor(/try memory.*1 file \+1 −1/)) // TEMP
+    await tui.press("d")
+    SHOW(await tui.waitFor(/cache\.ts \+1 −1[\s\S]*- redis[\s\S]*\+ memory/)) // TEMP
+    await tui.press("q", "q")
+    await tui.waitForGone("? help")
+
+    await switchTo("alpha")
+    expect(onDisk()).toBe("redis\n")
+    await desk.openTree()
+    await tui.press("u")
+    SHOW(await desk.answer(/Undo the switch to alpha[\s\S]*Files: put them back/)) // TEMP
+    await tui.waitFor("⎇ beta · ctx")
+    expect(onDisk()).toBe("memory\n")
+
+    await desk.visit("⎇ alpha")
+    host.provider.script("## Outcome\nRedis wins.", "It forgets.")
+    await tui.submit("/merge --tournament")
+    SHOW(await desk.answer("Files: bring the changes of alpha")) // TEMP
+    SHOW(await tui.waitFor("Merged alpha")) // TEMP
+    expect(onDisk()).toBe("redis\n")
+    await desk.openTree()
+    await tui.press("u")
+    await desk.answer("Undo the tournament")
+    await tui.waitFor("⎇ alpha · ctx")
+    expect(onDisk()).toBe("memory\n")
+  })
+})
