@@ -5,8 +5,8 @@ import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
 import { createFileStore } from "../../src/store/files/file-store.ts"
 import { table, whole } from "../table.ts"
+import { FILES, sourceFile } from "./project.ts"
 
-const FILES = 20_000
 const CHANGED = 100
 const ROUNDS = 5
 
@@ -14,12 +14,10 @@ const home = mkdtempSync(join(tmpdir(), "ctree-bench-files-"))
 const root = join(home, "project")
 const files = createFileStore(root, { data: join(home, "data"), isBusy: async () => false })
 
-/** About 4 kB that compress as code does. */
 function write(number: number, version: number): void {
-  const path = join(root, `pkg${number % 40}`, `dir${number % 1000}`, `file${number}.ts`)
-  const line = (at: number) => `export const value${at} = "${Bun.hash(`${number} ${at}`).toString(36)}"\n`
-  mkdirSync(dirname(path), { recursive: true })
-  writeFileSync(path, `// version ${version}\n${Array.from({ length: 100 }, (_, at) => line(at)).join("")}`)
+  const [path, text] = sourceFile(number, version)
+  mkdirSync(dirname(join(root, path)), { recursive: true })
+  writeFileSync(join(root, path), text)
 }
 
 /** Of this process and of the git processes that it has waited for. Only Linux tells. */

@@ -71,7 +71,9 @@ export async function tuiUser(host: Host) {
       outcome.said += `${text}\n`
     }
     const ui: Ui = {
-      canAsk: true,
+      actor: "tui",
+      mayStopReply: true,
+      requireUser() {},
       say,
       show: async (_, text) => say(text),
       confirm: async () => true,
@@ -88,8 +90,9 @@ export async function tuiUser(host: Host) {
       during: (_, task) => task({ signal: new AbortController().signal, detail() {} }),
       async goTo(id) {
         outcome.session = id
+        return true
       },
-      openScreen() {},
+      openScreen: () => false,
     }
     await flow({ host: connection.host, journals, ui })
     return outcome
