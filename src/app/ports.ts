@@ -1,4 +1,4 @@
-import type { Attachment, Entry, Model, ModelRef, PromptParts, ScreenPane, SessionInfo } from "../core/index.ts"
+import type { Activity, Patch, Table, Attachment, Entry, Model, ModelRef, PromptParts, ScreenPane, SessionInfo } from "../core/index.ts"
 
 /** OpenCode, as either half sees it. A method that a host or a half lacks is absent. Failures throw. */
 export interface Host {
@@ -25,6 +25,12 @@ export interface Host {
   /** All stored messages in order, a running step included. V2's server can read only from the last compaction on. */
   transcript(id: string): Promise<readonly Entry[]>
   isBusy(id: string): Promise<boolean>
+  /** Those of these sessions that are not idle, and perhaps others. Without it, only `isBusy` can tell. */
+  activities?(sessions: readonly SessionInfo[]): Promise<ReadonlyMap<string, Activity>>
+  /** Starts a turn with the session's own agent, model and variant, and does not wait for it. */
+  prompt(id: string, text: string): Promise<void>
+  /** Makes an idle session work in another checkout of its project. No file is touched, then or by OpenCode's undo. */
+  move(id: string, directory: string): Promise<void>
   /** Stops a running reply, and resolves when the session is idle. */
   stop(id: string): Promise<void>
   /** `stamp` goes under `ctree` in the metadata, and other keys stay. */
@@ -64,6 +70,8 @@ export interface LiveHost extends Host {
   follow(id: string, listener: (entries: readonly Entry[]) => void, onError: (error: unknown) => void): () => void
   /** Reports the id of a session that was made, changed or deleted, or that finished a step. */
   onSessionChange(listener: (id: string) => void): () => void
+  /** Reports a session that starts, waits for the user, goes on or, with `undefined`, ends. */
+  onActivity?(listener: (id: string, activity: Activity | undefined) => void): () => void
 }
 
 /** Carries JSON from the TUI half to the server half and back. */
@@ -97,6 +105,8 @@ export interface ServerHalf {
   command(name: string, session: string, text: string): Promise<CommandResult>
   /** Await it before any tool runs, so that the turn's files are saved first. */
   beforeTool(): Promise<void>
+  /** Why a call that writes these files must not run, in words for the model. */
+  objection(session: string, paths: readonly string[]): Promise<string | undefined>
   sessionIdle(session: string): Promise<void>
   /** Call it once the host answers calls. It takes back a swap of files that a crash cut short. */
   recover(): Promise<void>
@@ -207,6 +217,9 @@ export interface Ui {
     options?: { placeholder?: string; value?: string },
     unasked?: Unasked<string>,
   ): Promise<string | undefined>
+  /** Columns to choose among with a key. Absent, as `diff` is, where the flow has to answer in text. */
+  table?<T>(table: LiveTable<T>): Promise<{ value: T; column: number } | undefined>
+  diff?(title: string, patches: readonly Patch[]): Promise<void>
   /** In `$VISUAL`, `$EDITOR` or the TUI. `undefined` unless the user saved. */
   edit(title: string, text: string): Promise<string | undefined>
   /** Saves text that the user wrote, and that did not land, to a private file on their machine. Gives its path. */
@@ -217,6 +230,23 @@ export interface Ui {
   goTo(session: string, prefill?: string): Promise<boolean>
   /** False where there is no screen, and the flow has to answer in text. */
   openScreen(session: string, pane: ScreenPane): boolean
+}
+
+export interface TableKey<T> {
+  readonly key: string
+  readonly value: T
+  readonly title: string
+}
+
+export interface LiveTable<T> {
+  readonly first: Table & { readonly isLive: boolean }
+  /** Called again and again while the table is live. */
+  refresh(): Promise<LiveTable<T>["first"]>
+  readonly keys: readonly TableKey<T>[]
+  /** The one that is chosen at first. */
+  readonly column: number
+  /** A warning to show below it, or nothing. */
+  readonly note: string
 }
 
 export interface Progress {

@@ -1,3 +1,5 @@
+import { Fence } from "./worktrees/fence.ts"
+import type { OpenWorktrees } from "./worktrees/port.ts"
 import type { Files } from "./files/port.ts"
 import { TurnFiles } from "./files/turns.ts"
 import QuickLRU from "quick-lru"
@@ -40,7 +42,7 @@ export interface ServerSetup {
   emit(event: unknown): void
 }
 
-export function serverHalf(setup: ServerSetup, openStore: OpenStore, openFiles?: () => Promise<Files>): ServerHalf {
+export function serverHalf(setup: ServerSetup, openStore: OpenStore, openFiles?: () => Promise<Files>, openWorktrees?: OpenWorktrees): ServerHalf {
   const { host } = setup
   const { options, problems } = parseOptions(setup.options)
   problems.push(...keybindProblems(options.keybinds))
@@ -52,7 +54,9 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore, openFiles?:
     return opened
   }
   const about = { options, problems, hasServerHalf: true, version: VERSION }
-  const journals = new LocalJournalService(host, store, about, files)
+  const { worktrees, enclosure } = openWorktrees?.(options.worktree) ?? {}
+  const journals = new LocalJournalService(host, store, about, files, worktrees && (() => worktrees))
+  const fence = new Fence(host, journals, enclosure)
   const turns = new TurnFiles(host, journals)
   journals.onEvent((event) => setup.emit(event))
 
@@ -96,7 +100,13 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore, openFiles?:
     beforeCompaction: (session, window, model) => beforeCompaction(deps, session, window, model),
     cropByContent: (session, entries) => cropByContent(deps, session, entries),
     sweepArchive: () => history.sweep(),
-    prepare: (request) => turns.requested(request).then(() => prepareRequest(deps, request)),
+    async prepare(request) {
+      await turns.requested(request)
+      if (request.purpose === "turn")
+        await fence.holdToLimit(request.session).catch((error) => journals.fault(request.session, error, "The spending limit could not be checked"))
+      return prepareRequest(deps, request)
+    },
+    objection: (session, paths) => fence.objection(session, paths),
     beforeTool: () => turns.beforeTool(),
     sessionIdle: (session) => turns.idle(session),
     recover: () => turns.tellNews(),

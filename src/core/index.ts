@@ -1,5 +1,7 @@
 // All that `app`, `view` and `store` use of `core`. The entry points' own code imports single files, to start sooner.
 
+// What a session is doing.
+export * from "./activity.ts"
 // What a session costs and holds.
 export * from "./analysis/cache-misses.ts"
 export * from "./analysis/consumers.ts"

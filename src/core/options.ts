@@ -85,6 +85,11 @@ const tokens = z.pipe(
   z.transform((value) => tokensIn(parseAmount(value))),
 )
 
+const GLOBS = `a list of globs of 1 to ${LIMITS.glob} characters`
+const SECONDS = "a whole number from 1 to 86400"
+
+const shellCommand = (description: string) => about(description, z.optional(z.string("a shell command").check(z.trim())))
+
 const KEYS = 'a key such as "gb", a list of keys, or false'
 
 export const OptionsSchema = z.strictObject(
@@ -131,6 +136,15 @@ export const OptionsSchema = z.strictObject(
         "Save a git project's files at each turn, so that they can follow branches. On, unless OpenCode's snapshots are off.",
         z.optional(z.boolean("true or false")),
       ),
+    }),
+    worktree: group({
+      copy: about(
+        "Ignored files to copy into a new worktree, as globs. OpenCode's own config is always copied.",
+        z.prefault(z.array(z.string(GLOBS).check(z.trim(), z.minLength(1, GLOBS), z.maxLength(LIMITS.glob, GLOBS)), GLOBS), [".env", ".env.*"]),
+      ),
+      setup: shellCommand("A shell command to run in each new worktree, once you have approved it."),
+      check: shellCommand("A shell command whose result /compare shows, once you have approved it."),
+      timeout: about("The seconds after which setup or check is ended.", z.prefault(z.int(SECONDS).check(z.minimum(1, SECONDS), z.maximum(86_400, SECONDS)), 600)),
     }),
     jumpSummary: oneOf(["ask", "never"], "Whether a jump offers to summarise what it leaves."),
     archiveOnMerge: flag(false, "Archive a branch's session when it is merged."),

@@ -1,3 +1,4 @@
+import type { Activity } from "./activity.ts"
 import type { EditId } from "./journal/edit.ts"
 import type { Tree } from "./journal/tree.ts"
 import type { Model } from "./model.ts"
@@ -30,6 +31,8 @@ export interface CommandInfo {
 export type Intent =
   /** To a message or result of a session or, without a key, to its tip. */
   | { readonly kind: "jump"; readonly session: string; readonly key?: Key }
+  /** The same points, for a new branch in a worktree of its own. */
+  | { readonly kind: "worktree"; readonly session: string; readonly key?: Key }
   /** In the current session: results by their keys, turns by their user message's. */
   | { readonly kind: "crop"; readonly marks: readonly Key[] }
   /** Takes edits of the current session back. A record's merge is undone whole. */
@@ -53,6 +56,8 @@ export interface TreeSnapshot {
   readonly infos: ReadonlyMap<string, SessionInfo>
   /** As stored. Always the current session's. Other branches' and subagents' arrive when the view asks for them. */
   readonly transcripts: ReadonlyMap<string, readonly Entry[]>
+  /** The sessions that are not idle. */
+  readonly activities?: ReadonlyMap<string, Activity>
   readonly models: readonly Model[]
   /** Absent until the server half has seen a request of this session. */
   readonly prompt?: PromptParts
@@ -74,3 +79,10 @@ export interface ChangesOf {
 }
 
 export const changesKey = ({ session, turn = "" }: ChangesOf): string => `${session} ${turn}`
+
+/** Things side by side. Each cell is a list of lines. */
+export interface Table {
+  readonly title: string
+  readonly columns: readonly string[]
+  readonly rows: readonly { readonly label: string; readonly cells: readonly (readonly string[])[] }[]
+}

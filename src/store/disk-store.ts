@@ -1,3 +1,4 @@
+import { homeOf } from "./worktrees/registry.ts"
 import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs"
 import { basename, join } from "node:path"
 import QuickLRU from "quick-lru"
@@ -20,7 +21,7 @@ interface Journal {
 
 /** Writes to the folder that `storage` names and reads both, so changing the option moves nothing and loses nothing. */
 export function createDiskStore(storage: "global" | "local", directory: string): JournalStore {
-  const places = { global: globalFolder(), local: localFolder(directory) }
+  const places = { global: globalFolder(), local: localFolder(homeOf(directory)) }
   const folder = places[storage]
   const otherFolder = places[storage === "global" ? "local" : "global"]
   const journals = new QuickLRU<string, Journal>({ maxSize: 16 })

@@ -1,3 +1,4 @@
+import { watchAttention } from "./attention.ts"
 import { isDeepStrictEqual } from "node:util"
 import type { Channel, LiveHost, Tone } from "../app/ports.ts"
 import type { Options } from "../core/options.ts"
@@ -57,6 +58,7 @@ export function run(
     const notices = watchNotices(journals, onShow, (text) => say(text, "warning"))
     createRenderEffect(() => void notices.look())
     onCleanup(notices.stop)
+    onCleanup(watchAttention(sources, () => onShow()?.session, say))
     onCleanup(shell.onManualCompaction((session) => session === shell.session() && say(COMPACTION_NOTE, "info")))
 
     async function command(id: string, args: string): Promise<void> {

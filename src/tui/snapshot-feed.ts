@@ -49,6 +49,7 @@ export class SnapshotFeed {
       host.follow(current, follow, onError),
       journals.onEvent((event) => this.onJournal(event)),
       host.onSessionChange((id) => this.onSession(id)),
+      host.onActivity?.((id) => this.onActivity(id)) ?? (() => {}),
     ]
     this.refresh()
   }
@@ -82,6 +83,11 @@ export class SnapshotFeed {
     this.refresh()
   }
 
+  /** A subagent is no member, but it may hold up one that is running. */
+  private onActivity(id: string): void {
+    if (this.isMember(id) ? (this.base?.tree.branches.size ?? 1) > 0 : this.base?.activities?.size) this.refresh()
+  }
+
   private async readBase(): Promise<void> {
     const { host, journals } = this.sources
     const { base, current } = this
@@ -99,7 +105,10 @@ export class SnapshotFeed {
     ])
     const infos = await this.membersOf(tree, listed)
     const directory = infos.get(current)?.directory ?? host.directory
-    this.base = { tree, current, infos, models, prompt, options, directory }
+    // Asking V1 about a folder starts an instance there, so closed branches are left alone.
+    const open = [...infos.values()].filter(({ id }) => (tree.branches.get(id)?.status ?? "open") === "open")
+    const activities = tree.branches.size > 0 ? await host.activities?.(open).catch(() => undefined) : undefined
+    this.base = { tree, current, infos, activities, models, prompt, options, directory }
     this.publish()
     for (const { id } of listed) this.seen.add(id)
     // V1 announces a fork before it has copied the messages that it is known by, so only a subagent is ruled out.

@@ -1,7 +1,10 @@
+import { showDiff } from "./dialogs/diff.ts"
+import { showTable } from "./dialogs/table.ts"
+import type { Patch } from "../core/file-change.ts"
 import type { App } from "../app/app.ts"
 import { runCommand, runIntent } from "../app/commands/run.ts"
 import { messageOf } from "../app/errors.ts"
-import type { Choice, Progress, Setting, Tone, Ui } from "../app/ports.ts"
+import type { Choice, LiveTable, Progress, Setting, Tone, Ui } from "../app/ports.ts"
 import { cleanLine, cleanText, formatTokens, withGlyph } from "../core/format.ts"
 import type { CommandInfo, ScreenPane } from "../core/screen.ts"
 import { keyFor } from "../view/terminal/key-hints.ts"
@@ -100,6 +103,14 @@ export class TuiUi implements Ui {
   ): Promise<string | undefined> {
     const cleaned = { placeholder: placeholder && cleanLine(placeholder), value: value && cleanText(value) }
     return this.shell.dialogs.prompt(cleanLine(title), cleaned)
+  }
+
+  table<T>(table: LiveTable<T>) {
+    return showTable(this.shell, table)
+  }
+
+  diff(title: string, patches: readonly Patch[]): Promise<void> {
+    return showDiff(this.shell, title, patches)
   }
 
   edit(title: string, text: string): Promise<string | undefined> {

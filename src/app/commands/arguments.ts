@@ -54,7 +54,9 @@ export function parseFlags<const Known extends Flags>(text: string, options: Kno
 
 /** Flags at the start, then free text, in which quotes and dashes are just text. */
 export function flagsThenText<const Known extends Flags>(text: string, options: Known) {
-  const [flags = ""] = /^(?:\s*(?:--|[—–])[a-z][\w=-]*)*/i.exec(text) ?? []
+  const valued = Object.keys(options).filter((name) => options[name]?.type === "string")
+  const withValue = valued.map((name) => String.raw`${name}(?:=|\s+)(?:"[^"]*"|\S+)|`).join("")
+  const [flags = ""] = new RegExp(String.raw`^(?:\s*(?:--|[—–])(?:${withValue}[a-z][\w=-]*))*`, "i").exec(text) ?? []
   return { values: parseFlags(flags, options).values, text: freeText(text.slice(flags.length)) }
 }
 

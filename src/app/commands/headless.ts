@@ -13,7 +13,7 @@ const USAGE = `Usage: /ctree ${WORDS.join(" | ")}`
 const HELP = [
   USAGE,
   ...COMMANDS.map((command) => `${usageOf(command, true)}\n    ${command.help}`),
-  "/ctree cannot ask questions: crop, files and an undo of files preview until you add --apply, and merge takes only --discard.",
+  "/ctree cannot ask questions: crop, files and an undo of files preview until you add --apply, and merge needs --record or --discard.",
 ].join("\n")
 
 /** Runs `/ctree …` and gives everything that it had to say. */

@@ -72,8 +72,7 @@ export function mergeTarget(timeline: Timeline, now: Point, goal: MergeGoal): Ta
   const work = timeline.workOf(winners).filter((change) => change.to.order <= (tip?.order ?? Infinity))
   if (!tip && work.length === 0) return undefined
 
-  const isRivals = (change: Change) =>
-    !isByHand(change) && change.turns.every((turn) => goal.rivals.includes(turn.session))
+  const isRivals = isWorkOf(goal.rivals)
   const cleaned = new Map<Point, Recipe>()
   function clean(point: Point): Recipe {
     const recipe = cleaned.get(point) ?? takeOut(point, isRivals)
@@ -111,6 +110,17 @@ export function mergeTarget(timeline: Timeline, now: Point, goal: MergeGoal): Ta
     replaced: [],
     uncertain,
   }
+}
+
+const isWorkOf = (sessions: readonly string[]) => (change: Change) =>
+  !isByHand(change) && change.turns.every((turn) => sessions.includes(turn.session))
+
+/** A winner with a folder of its own brings all that changed there, by hand too, between two states. */
+export function worktreeTarget(timeline: Timeline, now: Point, goal: MergeGoal, from: State, to: State): Target {
+  const isRivals = isWorkOf(goal.rivals)
+  const work = timeline.workOf([sessionOf(goal.winner), ...(goal.merged ?? [])])
+  const holds = [...new Set([...now.holds, ...work])].filter((change) => !isRivals(change))
+  return { recipe: step(takeOut(now, isRivals), from, to, "merge"), holds, head: now.head, replaced: [], uncertain: [] }
 }
 
 /** Unwinds to before the first unwanted change, then replays the others. A later turn keeps the lines that it rewrote. */

@@ -113,6 +113,11 @@ export class Timeline {
     return this.turns.findLast((turn) => turn.key === key && lineage.includes(turn.session))
   }
 
+  /** Whether a swap was made, and is not undone now. */
+  stands(swap: string): boolean {
+    return this.swaps.has(swap) && !this.undone.has(swap)
+  }
+
   turnsOf(session: string): Turn[] {
     return this.turns.filter((turn) => turn.session === session)
   }

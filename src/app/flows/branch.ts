@@ -2,6 +2,8 @@ import { shareFiles } from "./files.ts"
 import {
   branchTitle,
   cleanLine,
+  entriesAfter,
+  type Key,
   excerpt,
   formatTokens,
   listSome,
@@ -13,21 +15,23 @@ import {
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal, withinLimit } from "../errors.ts"
-import { FORK_IN_CLIENT, forkFrom, forkSize, setTitleAndModel } from "./fork.ts"
-import { stopAndReload } from "./transcript.ts"
+import { FORK_IN_CLIENT, forkSize, settledLength, setTitleAndModel } from "./fork.ts"
+import { placeOf, planMove } from "./jump.ts"
+import { placeIn } from "../files/places.ts"
+import type { Place } from "../files/port.ts"
+import { forkFor, leaveLostWorktrees, type Prepared, prepareWorktrees, settleIn, showSetupFailure, whereabouts } from "../worktrees/opening.ts"
 
 export async function branch(app: App, session: string, args: string): Promise<void> {
   const { host, ui } = app
-  const [typedName, typedModel, ...extra] = parseFlags(args, {}).positionals
+  const { values, positionals } = parseFlags(args, { worktree: { type: "boolean" } })
+  const [typedName, typedModel, ...extra] = positionals
   if (extra.length > 0) throw new BadArguments("Put a name with spaces in quotes.")
   if (typedName === undefined) ui.requireUser("Give the branch a name.")
   const here = await loadSession(app, session)
   if (here.tip === null) throw new Refusal("There is nothing to branch from yet. Send a message first.")
 
-  const answer = typedName ?? (await ui.ask("Name the branch", { placeholder: "try-redis" }))
-  if (answer === undefined) return
-  const name = cleanLine(withinLimit(answer, "name"))
-  if (name === "") throw new BadArguments("The name is blank.")
+  const name = await nameOf(app, typedName)
+  if (name === undefined) return
   const choice =
     typedName === undefined
       ? await pickModel(app, here)
@@ -41,25 +45,67 @@ export async function branch(app: App, session: string, args: string): Promise<v
   if (warning && !(await ui.confirm(`Branch${on} anyway?`, caution, { answer: true, say: caution }))) return
 
   if (ui.actor === "cli" && awaitsName(here, host.fork !== undefined)) {
+    if (values.worktree && (await host.isBusy(session)))
+      throw new Refusal("A session cannot move while it is working. Wait for the reply, or stop it.")
+    const [worktree] = values.worktree ? await prepareWorktrees(app, here, [name], await placeOfFork(app, here)) : []
+    const moved = worktree && (await moveIn(app, session, session, worktree))
     await commit(app, { type: "branch.named", data: { ...lineBase(here), name, model } })
     await setTitleAndModel(app, session, name, model)
-    return ui.say(`This fork is now the branch ${name}${on}.`, "success", "⎇")
+    return ui.say([`This fork is now the branch ${name}${on}.`, moved].filter(Boolean).join(" "), "success", "⎇")
   }
   if (!host.fork) throw new Refusal(FORK_IN_CLIENT)
-  const source = await stopAndReload(app, session)
-  const fork = await forkFrom(app, source, {
-    length: source.transcript.length,
-    kind: "explicit",
-    from: session,
-    name,
-    model,
-  })
-  await shareFiles(app, source, fork)
-  const where = (await ui.goTo(fork)) ? "" : ` Open the session "${branchTitle(name)}" (${fork}) to work in it.`
-  const undone = source.info?.revertedFrom
-    ? " It leaves out the messages that OpenCode's undo hides; /redo in the parent brings them back there."
-    : ""
-  ui.say(`Branched to ${name}${on}.${where}${undone}`, "success", "⎇")
+  const [worktree] = values.worktree ? await prepareWorktrees(app, here, [name]) : []
+  const source = await loadSession(app, session)
+  const length = await settledLength(app, source)
+  const plan = { length, kind: "explicit", from: session, name, model } as const
+  const fork = await forkFor(app, source, plan, worktree)
+  const moved = worktree ? await moveIn(app, session, fork, worktree) : void (await shareFiles(app, source, fork))
+  const remarks = [
+    `Branched to ${name}${on}.`,
+    !(await ui.goTo(fork)) && `Open the session "${branchTitle(name)}" (${fork}) to work in it.`,
+    length < source.transcript.length && `The reply in ${source.name} carries on, and this branch starts before its unfinished step.`,
+    source.info?.revertedFrom &&
+      "It leaves out the messages that OpenCode's undo hides; /redo in the parent brings them back there.",
+    moved,
+  ]
+  ui.say(remarks.filter(Boolean).join(" "), "success", "⎇")
+}
+
+/** From a row of the screen, in a worktree that holds the files of that turn. */
+export async function branchAtRow(app: App, session: string, to: { session: string; key?: Key }): Promise<void> {
+  await leaveLostWorktrees(app, session)
+  const move = await planMove(app, await loadSession(app, session), to)
+  const { target, prefill } = move
+  const name = await nameOf(app, undefined)
+  if (name === undefined) return
+  const isAtHand = move.kind === "switch" && (target.id === session || (await app.host.isBusy(target.id)))
+  const [worktree] = await prepareWorktrees(app, target, [name], isAtHand ? undefined : placeOf(move))
+  const length = Math.min(move.length, await settledLength(app, target))
+  const fork = await forkFor(app, target, { length, kind: "explicit", from: session, name }, worktree)
+  const moved = worktree && (await moveIn(app, session, fork, worktree))
+  await app.ui.goTo(fork, prefill)
+  app.ui.say(`Branched to ${name}. ${moved}`, "success", "⎇")
+}
+
+async function nameOf({ ui }: App, typed: string | undefined): Promise<string | undefined> {
+  const answer = typed ?? (await ui.ask("Name the branch", { placeholder: "try-redis" }))
+  const name = answer === undefined ? undefined : cleanLine(withinLimit(answer, "name"))
+  if (name === "") throw new BadArguments("The name is blank.")
+  return name
+}
+
+async function moveIn(app: App, via: string, session: string, worktree: Prepared): Promise<string> {
+  await settleIn(app, via, session, worktree)
+  await showSetupFailure(app, worktree)
+  return whereabouts(worktree)
+}
+
+/** The turn at which a client's fork ends, unless the disk is as near to it: its parent went no further, or it has worked. */
+async function placeOfFork({ host }: App, fork: Session): Promise<Place | undefined> {
+  const { branch, own, transcript } = fork
+  if (!branch || own.some(startsTurn) || !(await host.session(branch.parent))) return undefined
+  const later = entriesAfter(await host.transcript(branch.parent), branch.anchor)
+  return later.some(startsTurn) ? placeIn(fork, transcript, "end") : undefined
 }
 
 /** A client's own fork takes the name, in place of being forked again: when it is fresh, or when we cannot fork. */
@@ -82,7 +128,7 @@ async function pickModel({ ui }: App, here: Session): Promise<{ model: Model | u
 }
 
 /** By `provider/id`, by id, or by a fragment that only one model has. */
-function resolveModel(models: readonly Model[], typed: string): Model {
+export function resolveModel(models: readonly Model[], typed: string): Model {
   const wanted = typed.toLowerCase()
   const tests = [
     (model: Model) => modelName(model).toLowerCase() === wanted,

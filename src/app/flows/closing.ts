@@ -1,3 +1,4 @@
+import { offerRemoval } from "../worktrees/removal.ts"
 import { goalAt } from "../files/places.ts"
 import { SwapOffer } from "./swap.ts"
 import {
@@ -96,10 +97,13 @@ export async function discard(
   const note = typedNote || (await ui.ask(`Discard ${name}? Add a note, or leave it blank`, {}, { answer: "" }))
   if (note === undefined) return
   const closed = { ...data, note: cleanLine(withinLimit(note, "note")) }
-  const offer = await SwapOffer.of(app, here, goalAt(trunk, trunk.transcript))
+  // What it did in another folder never reached its parent's.
+  const isApart = here.branch?.worktree !== undefined || here.directory !== trunk.directory
+  const unsaved = isApart ? [] : files
+  const offer = isApart ? undefined : await SwapOffer.of(app, here, goalAt(trunk, trunk.transcript))
   offer?.offering({ leave: "leave them as they are", bring: `bring those of ${trunk.name}` })
   if (offer?.differs && !(await offer.confirm(`Discard ${name}?`, "", { answer: true }))) return
-  const edits = await offerFilesNote(app, offer ? [] : files, trunk.tip)
+  const edits = await offerFilesNote(app, offer ? [] : unsaved, trunk.tip)
   const where = edits.length > 0 ? await atTip(app, trunk.id, edits) : lineBase(trunk)
   async function close() {
     const { line } = await commit(app, { type: "branch.closed", data: { ...where, ...closed } })
@@ -108,7 +112,8 @@ export async function discard(
   await (offer ? offer.carryOut(`the discard of ${name}`, close) : close())
   if (edits.length > 0) await syncTranscript(app, trunk.id)
   await ui.goTo(trunk.id)
-  const cut = isCut && !offer && cutNote("Other files may have changed too, as the search for them covers")
+  const cut = isCut && !offer && !isApart && cutNote("Other files may have changed too, as the search for them covers")
   const stay = offer?.differs && `The files stay as they are. /ctree files in ${trunk.name} brings its own.`
-  ui.say([`Discarded ${name}.`, offer ? offer.outcome || stay : filesLeft(files), cut, children].filter(Boolean).join(" "), "success")
+  ui.say([`Discarded ${name}.`, offer ? offer.outcome || stay : filesLeft(unsaved), cut, children].filter(Boolean).join(" "), "success")
+  await offerRemoval(app, trunk.id, [here.id])
 }

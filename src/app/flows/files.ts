@@ -42,6 +42,9 @@ export async function shareFiles(app: App, source: Session, fork: string): Promi
 
 /** The paths that a branch has changed since its last merge. Where none were saved, those that `own` names. */
 export async function filesChangedBy({ journals }: App, here: Session, own: readonly Entry[]): Promise<string[]> {
+  const { worktree, mergedThrough } = here.branch ?? {}
+  const inWorktree = worktree && mergedThrough === undefined && (await journals.worktrees(here.id).inspect(worktree.id).catch(() => undefined))
+  if (inWorktree) return inWorktree.files.map(({ path }) => path)
   const files = await journals.files(here.id)
   const [saved] = (await files?.changes(here.tree.id, [unmergedWork(here)]).catch(() => undefined)) ?? []
   return saved ? saved.files.map(({ path }) => path) : changedFiles(own, here.directory)

@@ -4,6 +4,7 @@ import {
   forkPoint,
   forkTime,
   formatTokens,
+  isStep,
   type Model,
   type ModelRef,
   plural,
@@ -17,8 +18,8 @@ export interface ForkPlan {
   /** How many of the source's messages to copy. */
   readonly length: number
   readonly kind: "explicit" | "jump" | "redo"
-  /** The session that the user is leaving. */
-  readonly from: string
+  /** The session that the user is leaving, if they are. */
+  readonly from?: string
   readonly name?: string
   readonly model?: ModelRef
   readonly edits?: readonly Edit[]
@@ -51,6 +52,15 @@ export async function forkFrom(app: App, source: Session, plan: ForkPlan): Promi
   })
 }
 
+/** How many messages a fork can copy while the session goes on: those before its unfinished step. */
+export async function settledLength({ host }: App, { id, transcript }: Session): Promise<number> {
+  const last = transcript.findLastIndex(isStep)
+  const step = transcript[last]
+  const isUnfinished = step?.kind === "step" && step.status === "running" && (await host.isBusy(id))
+  return isUnfinished ? last : transcript.length
+}
+
+
 /** Shows a branch's name and model in the host. */
 export async function setTitleAndModel(
   { host }: App,
@@ -67,16 +77,17 @@ export function forkSize(
   source: Session,
   length: number,
   model: Model | undefined,
-): { size: string; warning?: string } {
+): { tokens: number; size: string; warning?: string } {
   const copied = source.transcript.slice(0, length)
   const left = new Set(source.transcript.slice(length).map((entry) => entry.key))
   const edits = source.journal.edits.filter(({ edit }) => !left.has(reachOf(edit) ?? ""))
   const fork = new Session({ ...source, transcript: copied, info: undefined }, { edits })
   const tokens = fork.size.tokens + (fork.fixed ? 0 : source.fixed)
   const size = `It will send ~${formatTokens(tokens)} tokens.`
-  if (!model?.window || tokens < (model.compactsAt ?? model.window)) return { size }
+  if (!model?.window || tokens < (model.compactsAt ?? model.window)) return { tokens, size }
   const outcome = tokens < model.window ? "OpenCode will compact it at once" : "That does not fit"
   return {
+    tokens,
     size,
     warning: `${outcome}: ${model.id} has a window of ${formatTokens(model.window)}. Crop first, or pick a larger model.`,
   }

@@ -1,4 +1,6 @@
-import { goalAt } from "../files/places.ts"
+import { offerReopening } from "../worktrees/opening.ts"
+import type { Place } from "../files/port.ts"
+import { placeIn } from "../files/places.ts"
 import { SwapOffer } from "./swap.ts"
 import {
   callsOf,
@@ -18,11 +20,11 @@ import { type App, commit, loadSession } from "../app.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
 import { draft, editedAfter, sizeOf } from "./draft.ts"
 import { adoptFiles, fileList, filesLeft, offerFilesNote } from "./files.ts"
-import { forkFrom, forkSize } from "./fork.ts"
+import { forkFrom, forkSize, settledLength } from "./fork.ts"
 import { SUMMARY_TASK } from "./prompts.ts"
 import { atTip, stopAndReload, syncTranscript } from "./transcript.ts"
 
-interface Move {
+export interface Move {
   readonly kind: "switch" | "redo" | "jump"
   readonly target: Session
   /** How many of the target's messages the model will have there. */
@@ -33,23 +35,24 @@ interface Move {
 /** Stop, draft, move, inject: nothing has moved until the draft is done, so Esc can still call off the move. */
 export async function jump(app: App, session: string, to: { session: string; key?: Key }): Promise<void> {
   const { ui } = app
+  const hasFolder = await offerReopening(app, session, to.session)
   const before = await loadSession(app, session)
   const move = await planMove(app, before, to)
   const { target } = move
   if (move.kind === "switch" && target.id === session) return void (await ui.goTo(session))
 
-  const offer = await offerFiles(app, before, move)
+  const offer = hasFolder ? await offerFiles(app, before, move) : undefined
   const answer = await askHow(app, before, move, await app.host.isBusy(session), offer)
   if (!answer) return
   const kept = target.transcript.slice(0, move.length)
-  const here = await (move.kind === "switch" && !answer.summarize && !offer?.writes ? loadSession : stopAndReload)(app, session)
+  const here = await (answer.summarize || (offer?.writes && sharesFolder(before, target)) ? stopAndReload : loadSession)(app, session)
   if (offer && !(await offer.stillHolds())) throw new Cancelled()
   if (offer?.answer === "only") {
     await offer.carryOut(`bringing files from ${target.name}`)
     return ui.say(`${offer.outcome} You are still in ${here.name}.`, "success")
   }
   const { left, edited } = leftBehind(here, kept)
-  const files = offer ? offer.plan.files.map(({ path }) => path) : changedFiles(left, here.directory)
+  const files = offer ? offer.plan.files.map(({ path }) => path) : guessFiles(here, target, left)
 
   let summary: NoteEdit | undefined
   let trouble = ""
@@ -81,15 +84,27 @@ export async function jump(app: App, session: string, to: { session: string; key
   if (trouble) ui.say(trouble, "warning")
 }
 
-async function offerFiles(app: App, here: Session, { kind, target, length }: Move): Promise<SwapOffer | undefined> {
+const sharesFolder = (here: Session, target: Session) => here.directory === target.directory
+
+/** What a session did in a folder of its own is not on the destination's disk. */
+const guessFiles = (here: Session, target: Session, left: readonly Entry[]) =>
+  sharesFolder(here, target) ? changedFiles(left, here.directory) : []
+
+export function placeOf({ kind, target, length }: Move): Place {
   // A redo goes to the start of the turn whose prompt it leaves out.
   const entries = target.transcript.slice(0, kind === "redo" ? length + 1 : length)
   const at = ({ switch: "tip", redo: "start", jump: "end" } as const)[kind]
-  const offer = await SwapOffer.of(app, here, goalAt(target, entries, at))
-  return offer?.offering({ leave: "leave them as they are", bring: "bring them", only: "files only, and stay here" })
+  return placeIn(target, entries, at)
 }
 
-async function planMove(app: App, here: Session, to: { session: string; key?: Key }): Promise<Move> {
+async function offerFiles(app: App, here: Session, move: Move): Promise<SwapOffer | undefined> {
+  const { target } = move
+  const offer = await SwapOffer.of(app, here, { kind: "place", tree: target.tree.id, place: placeOf(move) }, target)
+  const only = sharesFolder(here, target) && { only: "files only, and stay here" }
+  return offer?.offering({ leave: "leave them as they are", bring: "bring them", ...only })
+}
+
+export async function planMove(app: App, here: Session, to: { session: string; key?: Key }): Promise<Move> {
   const key = to.key === undefined ? undefined : entryKey(to.key)
   const target = await holderOf(app, here, to.session, key)
   const entries = target.transcript
@@ -103,7 +118,8 @@ async function planMove(app: App, here: Session, to: { session: string; key?: Ke
   if (key !== undefined && entry && startsTurn(entry))
     return { kind: "redo", target, length: index, prefill: entry.text }
   const isTip = entries.slice(index + 1).every((later) => later.kind === "copy")
-  return isTip ? { kind: "switch", target, length: entries.length } : { kind: "jump", target, length: index + 1 }
+  if (isTip) return { kind: "switch", target, length: entries.length }
+  return { kind: "jump", target, length: Math.min(index + 1, await settledLength(app, target)) }
 }
 
 /** What a session has lost, by being deleted or to OpenCode's own undo, lives on in the forks that copied it. */
@@ -143,19 +159,15 @@ async function askHow(
     target.info?.revertedFrom &&
     "That session has a pending OpenCode undo. Run /redo there first if you want those messages."
   const offersSummary = here.options.jumpSummary !== "never" && edited.length > 0
-  const stoppers = [offersSummary && "a summary", offer?.differs && "the files"].filter(Boolean)
+  const stoppers = [offersSummary && "a summary", offer?.differs && sharesFolder(here, target) && "the files"].filter(Boolean)
   const ifSummarized = stoppers.length > 0 ? `, unless you ask for ${stoppers.join(" or ")}` : ""
-  const running =
-    isBusy &&
-    (kind === "switch"
-      ? `The reply that is running here carries on${ifSummarized}.`
-      : "⚠ This stops the reply that is running here.")
-  const text = [running, size, warning && `⚠ ${warning}`, pending, !offer && filesLeft(changedFiles(left, here.directory))]
+  const running = isBusy && `The reply that is running here carries on${ifSummarized}.`
+  const text = [running, size, warning && `⚠ ${warning}`, pending, !offer && filesLeft(guessFiles(here, target, left))]
     .filter(Boolean)
     .join("\n")
   if (!offersSummary) return (await (offer ?? ui).confirm(title, text)) ? { summarize: false } : undefined
 
-  const stops = isBusy && kind === "switch" ? " · stops the reply" : ""
+  const stops = isBusy ? " · stops the reply" : ""
   const choices = [
     { value: "none", title: "No summary", detail: "start clean · nothing carried over" },
     {

@@ -1,3 +1,6 @@
+import { leaveLostWorktrees, offerReopening } from "../worktrees/opening.ts"
+import { offerRemoval } from "../worktrees/removal.ts"
+import { ownRecord, type OwnRecord } from "./own-record.ts"
 import { mergedInto, placeIn } from "../files/places.ts"
 import { SwapOffer } from "./swap.ts"
 import {
@@ -17,7 +20,7 @@ import { draft, editedAfter, sizeOf } from "./draft.ts"
 import { fileList, filesChangedBy } from "./files.ts"
 import { EPITAPH_TASK, RECORD_TASK, RECORD_TEMPLATE } from "./prompts.ts"
 import { review } from "./review.ts"
-import { stopAndReload, syncTranscript } from "./transcript.ts"
+import { agreeToStop, syncTranscript } from "./transcript.ts"
 
 const flag = { type: "boolean" } as const
 const FLAGS = { pick: flag, squash: flag, "no-llm": flag, discard: flag, tournament: flag }
@@ -33,21 +36,60 @@ const MODES: readonly Choice<Mode>[] = [
 
 export async function merge(app: App, session: string, args: string): Promise<void> {
   const { ui } = app
+  const own = ownRecord(args)
+  if (own) return mergeWithOwnRecord(app, session, own)
   const { values, text } = flagsThenText(args, FLAGS)
   const { pick, ...given } = values
   if (given.discard && Object.keys(given).length > 1) throw new BadArguments("--discard goes with no other mode.")
   if (/(^|\s)--(discard|no-llm|tournament|pick)\b/i.test(text) && !given.discard)
     throw new BadArguments("Put the flag before the other words.")
   if (!given.discard)
-    ui.requireUser("A record needs your confirmation, so run /merge in the TUI. Here only --discard works.")
+    ui.requireUser("A record needs your confirmation, so run /merge in the TUI. Here only --record and --discard work.")
   withinLimit(text, "note")
 
   const offered = await closingOf(app, await loadSession(app, session))
   const mode = pick && Object.keys(given).length === 0 ? await ui.choose(`Close ${offered.name}`, MODES) : given
   if (!mode) return
-  const closing = await closingOf(app, await stopAndReload(app, session))
-  await (mode.discard ? discard(app, closing, text) : squash(app, closing, mode, text))
+  const { closing, siblings } = await comeToRest(app, offered, mode)
+  await (mode.discard ? discard(app, closing, text) : squash(app, closing, siblings, mode, text))
 }
+
+/** Stops the branches that are about to close, with the user's leave, and reads them as they ended. */
+async function comeToRest(app: App, offered: Closing, mode: Mode) {
+  const { here, trunk } = offered
+  await leaveLostWorktrees(app, here.id)
+  if (!mode.discard && !(await offerReopening(app, here.id, trunk.id)))
+    throw new Refusal(`Nothing was merged, since ${trunk.name} has no folder to take the files.`)
+  const rivals = mode.tournament ? await siblingsOf(app, offered) : []
+  const [busy] = await agreeToStop(app, mode.discard ? "The discard" : "The merge", [here, ...rivals])
+  if (busy && !mode.discard) throw new Refusal(`${busy} is still working. Wait for it, or stop it.`)
+  const siblings = await Promise.all(rivals.map(({ id }) => loadSession(app, id)))
+  return { closing: await closingOf(app, await loadSession(app, here.id)), siblings }
+}
+
+/** The user has written the record, so it needs no review. Files come only if asked for, and never with a conflict. */
+async function mergeWithOwnRecord(app: App, session: string, own: OwnRecord): Promise<void> {
+  const { closing, siblings } = await comeToRest(app, await closingOf(app, await loadSession(app, session)), own)
+  const { name, trunk, here } = closing
+  const offer = await offerFiles(app, closing, siblings)
+  if (own.files) {
+    if (!offer) throw new Refusal(`No files were saved for ${name}, so nothing was merged. Leave out --files.`)
+    if (offer.plan.conflicts.length > 0)
+      throw new Refusal(`${offer.listing}\nNothing was merged. Settle the conflicts on either side, or use /merge in the TUI.`)
+    const listing = offer.differs ? offer.listing : "No file would change."
+    const preview = { say: `Merging ${name} into ${trunk.name} would change:\n${listing}\nAdd --apply to do it.` }
+    if (!own.apply && !(await app.ui.confirm(`Merge ${name} into ${trunk.name}?`, listing, preview))) return
+  }
+  offer?.answered(own.files ? "bring" : "leave")
+  const losers: Loser[] = []
+  for (const sibling of siblings)
+    losers.push({ here: sibling, reason: SET_ASIDE, files: await filesChangedBy(app, sibling, sibling.own) })
+  if (!own.files && offer?.differs && here.branch?.worktree)
+    app.ui.say(`The files of ${name} stay in its worktree. To bring them, undo this and merge with --files.`)
+  await land(app, closing, recordText(closing, own.text, losers), losers, offer)
+}
+
+const SET_ASIDE = "Set aside for the winner."
 
 interface Loser {
   readonly here: Session
@@ -55,13 +97,12 @@ interface Loser {
   readonly files: readonly string[]
 }
 
-async function squash(app: App, closing: Closing, mode: Mode, focus: string): Promise<void> {
+async function squash(app: App, closing: Closing, siblings: readonly Session[], mode: Mode, focus: string): Promise<void> {
   const { here, name, trunk, entries } = closing
   const byHand = mode["no-llm"] ?? false
   if (entries.length === 0 && !byHand) {
     throw new Refusal(`${name} has no turns of its own yet. Work in it first, or close it with /merge --discard.`)
   }
-  const siblings = mode.tournament ? await siblingsOf(app, closing) : []
   const draftBody = () =>
     draft(app, here, { stage: "drafting the ◆ record", task: RECORD_TASK, focus, entries, toolChars: 2000 }).catch(
       (error) => {
@@ -96,7 +137,10 @@ async function offerFiles(app: App, { here, trunk, name }: Closing, siblings: re
     into: placeIn(trunk, trunk.transcript),
     rivals: siblings.flatMap(({ id }) => [id, ...mergedInto(tree, id)]),
     merged: mergedInto(tree, here.id),
-  })
+  }, trunk)
+  // A record without the code that it speaks of would mislead the parent's model.
+  if (!offer && here.branch?.worktree && (await app.journals.files(trunk.id)))
+    throw new Refusal(`The files of ${name} could not be read, so nothing was merged. Run /ctree doctor.`)
   const rivals = siblings.length > 0 ? ", and none of its rivals'" : ""
   return offer?.offering({ bring: `bring the changes of ${name}${rivals}`, leave: "leave them as they are" })
 }
@@ -133,7 +177,7 @@ async function epitaph(app: App, loser: Session, byHand: boolean): Promise<strin
         })
   const reason = drafted ?? (await app.ui.ask(`Why did ${loser.name} lose? One line`))
   if (reason === undefined) throw new Cancelled()
-  return cleanLine(excerpt(reason.trim().split("\n")[0] ?? "", 160)) || "Set aside for the winner."
+  return cleanLine(excerpt(reason.trim().split("\n")[0] ?? "", 160)) || SET_ASIDE
 }
 
 function recordText({ here, name, files }: Closing, body: string, losers: readonly Loser[]): string {
@@ -191,4 +235,5 @@ async function land(
       "◆",
     )
   }
+  await offerRemoval(app, trunk.id, [here.id, ...losers.map((loser) => loser.here.id)])
 }

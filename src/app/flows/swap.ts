@@ -20,14 +20,15 @@ export class SwapOffer {
   private constructor(
     private readonly app: App,
     private readonly here: Session,
+    private readonly there: Session,
     private readonly files: SharedFiles,
     private readonly goal: Goal,
     public plan: Plan,
   ) {}
 
-  /** `undefined` where no files were saved for the goal. A fault of the store is told, and stops nothing else. */
-  static async of(app: App, here: Session, goal: Goal): Promise<SwapOffer | undefined> {
-    const files = await app.journals.files(here.id)
+  /** `undefined` where no files were saved for the goal. A fault of the store is told, and stops nothing else. The swap is made in the folder of `there`. */
+  static async of(app: App, here: Session, goal: Goal, there = here): Promise<SwapOffer | undefined> {
+    const files = await app.journals.files(there.id)
     if (!files) return undefined
     const plan = await app.ui
       .during("comparing the files", () => files.preview(goal))
@@ -35,7 +36,7 @@ export class SwapOffer {
         if (!(error instanceof Refusal)) throw error
         return void app.ui.say(error.message, "warning")
       })
-    return plan && new SwapOffer(app, here, files, goal, plan)
+    return plan && new SwapOffer(app, here, there, files, goal, plan)
   }
 
   get differs(): boolean {
@@ -62,6 +63,12 @@ export class SwapOffer {
     this.answers = hasConflicts && given[0]?.value !== "leave" ? [stop, ...given] : given
     this.answer = this.answers[0]?.value ?? "leave"
     return this
+  }
+
+  /** For a user who has answered with a flag, and so is shown no line. */
+  answered(answer: FilesAnswer): void {
+    this.answer = answer
+    this.wasShown = true
   }
 
   /** A flow's own question, with the list of files and their line added where the disk differs. */
@@ -132,7 +139,7 @@ export class SwapOffer {
     // With nothing to write, the store still has to learn whose files the disk now holds.
     if (!this.differs) return goal.kind === "place" ? undefined : files.apply(goal, consent).catch(() => undefined)
     if (!this.writes) return undefined
-    await refuseIfReverted(app, here)
+    await refuseIfReverted(app, this.there)
     return app.ui.during("writing the files", () => files.apply(goal, consent))
   }
 }

@@ -1,3 +1,5 @@
+import { offerReopening } from "../worktrees/opening.ts"
+import { offerRemoval } from "../worktrees/removal.ts"
 import { SwapOffer } from "./swap.ts"
 import {
   describeAction,
@@ -24,7 +26,7 @@ import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
 import { forkFrom, forkSize } from "./fork.ts"
 import { pin } from "./marks.ts"
-import { syncTranscript } from "./transcript.ts"
+import { stopAll, syncTranscript } from "./transcript.ts"
 
 const FLAGS = { apply: { type: "boolean" } } as const
 
@@ -117,7 +119,8 @@ const tokensBack = async (app: App, before: Session): Promise<number> =>
 
 async function offerFiles(app: App, here: Session, action: JournalLine, owner: string, isRedo: boolean) {
   const swap = swapToReverse(here.tree, action, owner, isRedo)
-  const offer = swap === undefined ? undefined : await SwapOffer.of(app, here, { kind: "undo", swap })
+  // The swap was made in its owner's folder, which is not the user's if they are in a worktree.
+  const offer = swap === undefined ? undefined : await SwapOffer.of(app, here, { kind: "undo", swap }, await loadSession(app, owner))
   if (swap && !offer) app.ui.say("The files that this replaced are not at hand, so the disk stays as it is.", "warning")
   return offer?.offering({ bring: isRedo ? "bring them again" : "put them back", leave: "leave them as they are" })
 }
@@ -138,14 +141,20 @@ async function undoLine(app: App, here: Session, target: Reversible, apply?: boo
   const offer = await offerFiles(app, here, line, owner, false)
   const unasked = unaskedAbout(offer, `Undoing ${what}`, apply)
   if (!(await (offer ?? ui).confirm(`Undo ${what}?`, back?.outcome ?? "Redo brings it back.", unasked))) return
+  const racers = back && line.type === "race.started" ? line.data.branches : []
+  if (racers.length > 0) await stopAll(app, racers)
   await reverse(app, here, target, line, false, offer)
 
   const edits = owner === here.id ? here.journal.editsOf(line.id) : []
   const isMoot = !back && edits.length > 0 && !edits.some((applied) => here.windowIndex.reaches(applied))
   if (isMoot && here.window[0]?.kind === "compaction") return offerWayBack(app, here, edits, `Undid ${what}`)
-  if (back?.session && back.session !== here.id && (await host.session(back.session))) await ui.goTo(back.session)
+  if (back?.session && back.session !== here.id && (await host.session(back.session))) {
+    await offerReopening(app, here.id, back.session).catch((error) => ui.say(error instanceof Refusal ? error.message : "Its worktree stays closed.", "warning"))
+    await ui.goTo(back.session)
+  }
   const isCovered = totalFreed(edits.map(({ edit }) => edit)) > 0 && (await tokensBack(app, here)) <= 0
   ui.say([`Undid ${what}.`, back?.outcome, offer?.outcome, isCovered && STILL_COVERED].filter(Boolean).join(" "), "success", "↶")
+  await offerRemoval(app, owner, back && line.type === "branch.opened" ? [owner] : racers)
 }
 
 function wayBack(line: JournalLine, tree: Tree): { session: string | undefined; outcome: string } | undefined {
@@ -155,6 +164,8 @@ function wayBack(line: JournalLine, tree: Tree): { session: string | undefined; 
     return { session: line.data.fromSessionID, outcome: "The branch counts as abandoned, and its session stays." }
   if (line.type === "files.swapped" && line.data.fromSessionID)
     return { session: line.data.fromSessionID, outcome: "You go back to where you were." }
+  if (line.type === "race.started")
+    return { session: line.data.sessionID, outcome: "Its branches are stopped and count as abandoned. Their sessions stay." }
   if (line.type === "branch.closed") return { session: line.data.branchID, outcome: "The branch reopens." }
   if (line.type !== "decision.recorded") return undefined
   const { length } = line.data.losers

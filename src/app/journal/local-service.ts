@@ -1,3 +1,4 @@
+import { type Worktrees, worktreesThrough } from "../worktrees/port.ts"
 import type { Files } from "../files/port.ts"
 import QuickLRU from "quick-lru"
 import {
@@ -19,6 +20,10 @@ import { stampFor, stampOn } from "./stamp.ts"
 import { lineFor, TreeCache } from "./tree-cache.ts"
 
 const OVERTAKEN = "Someone else changed this first, so nothing was done. Open /tree to see how it stands."
+const NO_WORKTREES = worktreesThrough(async (method) => {
+  if (method === "list") return []
+  throw new Refusal("Worktrees need the server half. Add the plugin to the server's opencode.json.")
+})
 const LONGEST_CAUSE = 300
 
 /** The keeper that has the journal files. */
@@ -37,6 +42,7 @@ export class LocalJournalService implements JournalService {
     private readonly store: JournalStore,
     private facts: About,
     readonly files: () => Promise<Files | undefined> = async () => undefined,
+    readonly worktrees: () => Worktrees = () => NO_WORKTREES,
   ) {
     this.trees = new TreeCache(store)
     this.notices = new Notices(store.notices)

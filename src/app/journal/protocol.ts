@@ -1,3 +1,4 @@
+import { callWorktrees, WORKTREE_METHODS } from "../worktrees/port.ts"
 import { SHARED_METHODS } from "../files/port.ts"
 import { FILES_OFF } from "../files/wording.ts"
 import * as z from "zod/mini"
@@ -15,6 +16,7 @@ const RequestSchema = z.discriminatedUnion("ask", [
   z.object({ ask: z.literal("commit"), action: ActionSchema, actor: z.enum(["tui", "server", "cli"]), have }),
   z.object({ ask: z.enum(["health", "faults", "prompt"]), session }),
   z.object({ ask: z.literal("takeNotices"), session, reader: z.enum(["session", "tree", "command"]) }),
+  z.object({ ask: z.literal("worktrees"), session, method: z.enum(WORKTREE_METHODS), args: z.array(z.unknown()) }),
   z.object({ ask: z.literal("saveExport"), session, path: z.string(), text: z.string() }),
   z.object({ ask: z.literal("files"), session, method: z.enum(SHARED_METHODS), args: z.array(z.unknown()) }),
 ])
@@ -63,6 +65,8 @@ async function carryOut(journals: JournalService, request: JournalRequest): Prom
       if (!files) throw new Error(FILES_OFF)
       return Reflect.apply(files[request.method], files, request.args)
     }
+    case "worktrees":
+      return callWorktrees(journals.worktrees(request.session), request.method, request.args)
     case "saveExport":
       return journals.saveExport(request.session, request.path, request.text)
   }

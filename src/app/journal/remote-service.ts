@@ -1,3 +1,4 @@
+import { callWorktrees, worktreesThrough } from "../worktrees/port.ts"
 import { SHARED_METHODS, type SharedFiles } from "../files/port.ts"
 import QuickLRU from "quick-lru"
 import { type JournalLine, parseLine, Tree } from "../../core/index.ts"
@@ -71,6 +72,7 @@ function remoteService(channel: Channel): JournalService {
       const forward = (method: keyof SharedFiles) => [method, (...args: unknown[]) => call(session, { ask: "files", session, method, args })]
       return Object.fromEntries(SHARED_METHODS.map(forward)) as SharedFiles
     },
+    worktrees: (session) => worktreesThrough((method, args) => call(session, { ask: "worktrees", session, method, args })),
     onEvent: (listener) => channel.onEvent((event) => listener(event as JournalEvent)),
   }
 }
@@ -154,6 +156,7 @@ export function tuiJournalService(
       const { journals, about } = await halfOf(session)
       return about.savesFiles ? journals.files(session) : undefined
     },
+    worktrees: (session) => worktreesThrough(async (method, args) => callWorktrees((await keeperOf(session)).worktrees(session), method, args)),
     onEvent(listener) {
       listeners.add(listener)
       return () => listeners.delete(listener)

@@ -1,3 +1,4 @@
+import type { Worktrees } from "../worktrees/port.ts"
 import type { SharedFiles } from "../files/port.ts"
 import type { Action, JournalLine, Options, PromptParts, Tree } from "../../core/index.ts"
 import type { ArchiveStore } from "../archive.ts"
@@ -23,6 +24,8 @@ export interface JournalService {
   saveExport(session: string, path: string, text: string): Promise<string>
   /** The saved files of the session's folder, on the server. `undefined` where they are turned off. */
   files(session: string): Promise<SharedFiles | undefined>
+  /** The worktrees of the session's repository, on the server. */
+  worktrees(session: string): Worktrees
   onEvent(listener: (event: JournalEvent) => void): () => void
 }
 

@@ -1,3 +1,4 @@
+import { listWorktrees, worktreeRows } from "../worktrees/listing.ts"
 import { FILES_OFF, statusLines } from "../files/wording.ts"
 import { dotted, findModel, formatBytes, formatTokens, isStep, listSome, modelName, plural } from "../../core/index.ts"
 import type { App } from "../app.ts"
@@ -23,6 +24,7 @@ async function read({ host, journals, ui }: App, id: string) {
     tuiVersion: ui.actor === "tui" ? VERSION : about.tuiVersion,
     faults: await journals.faults(id),
     journal: await journals.health(id).catch(failure),
+    worktrees: await listWorktrees({ host, journals, ui }, id).catch(() => []),
     files: await filesOf(journals, id),
     compaction: await compactionOf(host, id).catch(failure),
     rivals: plugins.filter(
@@ -54,7 +56,7 @@ async function compactionOf(host: Host, id: string) {
 
 export const report: Report<Diagnosis> = {
   read,
-  toText({ id, host, hasServerHalf, version, tuiVersion, journal, files, faults, compaction, problems, options, rivals }) {
+  toText({ id, host, hasServerHalf, version, tuiVersion, journal, files, worktrees, faults, compaction, problems, options, rivals }) {
     const limit = options.maxContextLimit
     const rows = [
       `OpenCode ${host.version} (${host.generation.toUpperCase()})`,
@@ -65,6 +67,7 @@ export const report: Report<Diagnosis> = {
       tuiVersion && tuiVersion !== version && "⚠ The halves differ. Install the same version for both.",
       ...journalRows(journal, faults.length > 0),
       ...statusLines(files),
+      ...worktreeRows(worktrees.filter(({ state }) => state !== "removed")),
       ...faultRows(faults, id),
       compactionRow(compaction),
       ...problems.map((problem) => `⚠ ${problem}`),

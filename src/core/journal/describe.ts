@@ -38,6 +38,8 @@ export function describeAction({ type, data }: JournalLine, tree: Tree): string 
       return data.label === null ? "the removal of a label" : `the label "${excerpt(data.label, 40)}"`
     case "files.swapped":
       return data.label
+    case "race.started":
+      return `the race of ${data.branches.map(branch).join(", ")}`
     case "pin.set":
       return "the pin"
     case "edit.restored":

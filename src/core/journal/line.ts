@@ -96,6 +96,12 @@ export const ActionSchema = z.discriminatedUnion("type", [
   action("files.left", {}),
   /** The next prompt after that, with a note if the disk still differed. */
   action("files.noted", {}),
+  /** The session was moved to a worktree of its own. Its edit tells the model. */
+  action("worktree.added", { worktree: id, path: z.string() }),
+  /** These branches were given one prompt. Undoing it abandons them all. `limit` is in dollars, for each. */
+  action("race.started", { branches: z.array(id), limit: z.optional(z.number()) }),
+  /** The session was stopped at its race's limit, which then no longer holds. */
+  action("race.limited", {}),
   /** What 0.1.0 wrote before a compaction. */
   action("ids.counted", { next: z.number() }),
   action("session.forgotten", {}),

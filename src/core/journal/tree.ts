@@ -24,6 +24,11 @@ export interface Branch {
   readonly note?: string
   /** The last message that a record already covers. */
   readonly mergedThrough?: Key | null
+  /** Its own checkout, which may have been removed since. */
+  readonly worktree?: { readonly id: string; readonly path: string }
+  /** The dollars that its race allows it. */
+  readonly limit?: number
+  readonly reachedLimit?: boolean
 }
 
 /**
@@ -55,6 +60,7 @@ export class Tree {
     for (const line of stored) if (this.admits(line)) this.add(line)
     for (const opened of this.links.values()) this.branches.set(opened.data.sessionID, this.describe(opened))
     for (const line of this.lines) if (this.isActive(line)) this.annotate(line)
+    for (const line of this.lines) if (line.type === "race.started") this.enter(line)
   }
 
   journalOf(session: string): SessionJournal {
@@ -146,6 +152,16 @@ export class Tree {
     const branch = this.branches.get(data.sessionID)
     if (type === "branch.named" && branch) {
       this.branches.set(branch.session, { ...branch, name: data.name, model: data.model ?? branch.model })
+    }
+    if (type === "worktree.added" && branch)
+      this.branches.set(branch.session, { ...branch, worktree: { id: data.worktree, path: data.path } })
+    if (type === "race.limited" && branch) this.branches.set(branch.session, { ...branch, reachedLimit: true })
+  }
+
+  private enter(race: LineOf<"race.started">): void {
+    for (const branch of race.data.branches.flatMap((session) => this.branches.get(session) ?? [])) {
+      const status = branch.status === "open" && !this.isActive(race) ? "abandoned" : branch.status
+      this.branches.set(branch.session, { ...branch, status, limit: race.data.limit })
     }
   }
 }

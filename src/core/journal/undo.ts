@@ -10,12 +10,14 @@ export interface Reversible<Of extends JournalLine = JournalLine> {
 /** Branching, merging and a jump's summary involve two sessions, and can be undone from either. */
 function involves(line: JournalLine, session: string): boolean {
   if (isClosing(line)) return branchesClosedBy(line).includes(session)
+  if (line.type === "race.started") return line.data.branches.includes(session)
   return "fromSessionID" in line.data && line.data.fromSessionID === session
 }
 
 function isUsersAction(line: JournalLine): boolean {
   if (line.type === "branch.opened") return line.data.kind !== "native"
   if (line.type === "files.swapped") return line.data.partOf === undefined
+  if (line.type === "worktree.added" || line.type === "race.limited") return false
   if (line.type === "edit.restored") return line.actor !== "server"
   if (line.type === "crop.applied") return line.data.hard !== "purged"
   return !isAutomatic(line) && line.type !== "action.undone" && line.type !== "session.forgotten"

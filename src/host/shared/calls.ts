@@ -89,6 +89,10 @@ export function instructionsIn(output: string, effect: CallEffect): string | und
   return start < 0 ? undefined : output.slice(start).trim()
 }
 
+/** The files that a call to one of the host's file tools is about to write. */
+export const writtenPaths = (tool: string, input: unknown): string[] =>
+  EFFECT_OF.get(tool) === "write" ? pathsIn(input, 2) : []
+
 function pathsIn(value: unknown, depth: number, found: string[] = []): string[] {
   if (typeof value !== "object" || value === null) return found
   for (const field in value) {

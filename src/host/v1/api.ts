@@ -67,9 +67,16 @@ export class Api {
     return this.get(messageUrl(session, id))
   }
 
+  /** The sessions that are busy in this instance. */
+  async running(): Promise<string[]> {
+    const statuses = await this.get<Record<string, { type: string }>>("/session/status")
+    return Object.keys(statuses).filter((id) => statuses[id]?.type !== "idle")
+  }
+
+  /** Only the instance of the session's directory knows. */
   async isBusy(session: string): Promise<boolean> {
-    const status = (await this.get<Record<string, { type: string }>>("/session/status"))[session]
-    return status !== undefined && status.type !== "idle"
+    const info = await this.session(session).catch(unlessMissing)
+    return info !== undefined && (await this.within(info.directory).running()).includes(session)
   }
 
   async abort(session: string): Promise<void> {
@@ -78,6 +85,10 @@ export class Api {
 
   async deleteMessage(session: string, id: string): Promise<void> {
     await this.send("DELETE", messageUrl(session, id))
+  }
+
+  async deletePart({ sessionID, messageID, id }: Message["parts"][number]): Promise<void> {
+    await this.send("DELETE", `${messageUrl(sessionID, messageID)}/part/${id}`)
   }
 
   async savePart(part: Message["parts"][number]): Promise<void> {

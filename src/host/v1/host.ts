@@ -1,3 +1,4 @@
+import { activities, moveSession } from "./placement.ts"
 import type { Session, ToolPart } from "@opencode-ai/sdk/v2"
 import type { Host } from "../../app/ports.ts"
 import { modelName } from "../../core/model.ts"
@@ -7,7 +8,7 @@ import type { Catalog } from "./catalog.ts"
 import { draft } from "./draft.ts"
 import { toEntries } from "./entries.ts"
 import { isTool } from "./message.ts"
-import { answerPart, post, selectionOf } from "./post.ts"
+import { answerPart, post, promptBody, selectionOf } from "./post.ts"
 
 /** The list stops at 100 sessions unless told otherwise, and has no cursor. */
 const ALL = 1_000_000
@@ -41,6 +42,12 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
     },
     transcript: async (id) => toEntries(await api.messages(id)),
     isBusy: (id) => api.isBusy(id),
+    activities: (sessions) => activities(api, sessions),
+    move: (id, to) => moveSession(api, id, to),
+    async prompt(id, text) {
+      const body = promptBody({ type: "text", text }, await selectionOf(api, catalog, id))
+      await api.send("POST", `${sessionUrl(id)}/prompt_async`, body)
+    },
 
     async stop(id) {
       const deadline = Date.now() + STOP_TIMEOUT_MS
@@ -74,7 +81,11 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
     async fork(id, before) {
       // Given an id that it does not know, the host would copy everything.
       if (before !== undefined) await api.message(id, before)
-      return toSessionInfo(await api.send<Session>("POST", `${sessionUrl(id)}/fork`, { messageID: before }))
+      const { permission } = await api.session(id)
+      const fork = await api.send<Session>("POST", `${sessionUrl(id)}/fork`, { messageID: before })
+      // The host leaves a session's own permission rules behind.
+      if (permission?.length) await api.send("PATCH", sessionUrl(fork.id), { permission })
+      return toSessionInfo(fork)
     },
 
     async setCleared(id, messageID, place, cleared) {

@@ -47,12 +47,12 @@ const OBSTACLES = {
 export async function post(api: Api, session: string, part: TextPartInput, selection: Selection): Promise<Message> {
   const obstacle = await obstacleToPosting(api, session)
   if (obstacle) throw new Refusal(OBSTACLES[obstacle])
-  const { agent, model } = selection
-  return api.send("POST", `${sessionUrl(session)}/message`, {
-    noReply: true,
-    agent,
-    model: model && { providerID: model.providerID, modelID: model.modelID },
-    variant: model?.variant,
-    parts: [part],
-  })
+  return api.send("POST", `${sessionUrl(session)}/message`, { noReply: true, ...promptBody(part, selection) })
 }
+
+export const promptBody = (part: TextPartInput, { agent, model }: Selection) => ({
+  agent,
+  model: model && { providerID: model.providerID, modelID: model.modelID },
+  variant: model?.variant,
+  parts: [part],
+})

@@ -1,12 +1,14 @@
+import { setTimeout } from "node:timers/promises"
 import type { Host } from "../../app/ports.ts"
 import type { SessionInfo } from "../../core/transcript/session-info.ts"
 import type { Client, SessionApi, StoredSession } from "./types.ts"
 
-type SessionCalls = Pick<Host, "session" | "sessions" | "allSessions" | "stop" | "update" | "setModel">
+type SessionCalls = Pick<Host, "session" | "sessions" | "allSessions" | "stop" | "update" | "setModel" | "prompt" | "move">
 type Metadata = NonNullable<Parameters<SessionApi["update"]>[0]["metadata"]>
 type PluginList = Awaited<ReturnType<Client["plugin"]["list"]>>
 
 const PAGE = 200
+const MOVE_PATIENCE_MS = 15_000
 
 export function toSessionInfo(session: StoredSession): SessionInfo {
   const { id, title = "New session", time, location, parentID, fork, model, cost, revert, metadata } = session
@@ -81,7 +83,23 @@ export function sessionCalls(api: SessionApi, project: (session?: string) => Pro
       updates.set(id, done)
       return done
     },
-    setModel: (sessionID, { providerID, id }) => api.switchModel({ sessionID, model: { providerID, id } }),
+    async setModel(sessionID, { providerID, id }) {
+      const { model } = await api.get({ sessionID })
+      // Switching to the same model would drop its variant.
+      if (model?.providerID !== providerID || model.id !== id) await api.switchModel({ sessionID, model: { providerID, id } })
+    },
+    async prompt(sessionID, text) {
+      await api.prompt({ sessionID, text })
+    },
+    async move(sessionID, directory) {
+      const isThere = async () => (await api.get({ sessionID })).location.directory === directory
+      if (await isThere()) return
+      // The move is an item of the inbox, which a run of the session carries out.
+      await api.move({ sessionID, directory })
+      for (const deadline = Date.now() + MOVE_PATIENCE_MS; !(await isThere()); await setTimeout(20))
+        if (Date.now() > deadline) throw new Error(`OpenCode did not move the session to ${directory}`)
+      await api.wait({ sessionID })
+    },
   }
 }
 

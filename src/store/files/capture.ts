@@ -1,3 +1,4 @@
+import { noteCapture } from "../worktrees/registry.ts"
 import { accessSync, constants, existsSync, rmSync, type Stats } from "node:fs"
 import { join } from "node:path"
 import { messageOf, Refusal } from "../../app/errors.ts"
@@ -58,6 +59,13 @@ export const isQuick = (project: Project): boolean =>
 export function keepIgnored(project: Project, now: Snapshot, written: readonly string[]): void {
   const stillIgnored = [...now.uncovered].filter(([, why]) => why === "ignored").map(([path]) => path)
   writeWhole(memoFile(project), JSON.stringify({ ...readMemo(project), stillIgnored, written }))
+}
+
+/** For a new checkout whose index already lists `files`. It goes on ignoring what its source ignores `now`. */
+export function startMemo(project: Project, files: Snapshot, now: Snapshot): void {
+  const modes = [...files.modes].filter(([path]) => !path.endsWith("/"))
+  writeWhole(memoFile(project), JSON.stringify({ ...readMemo(project), usual: files.usual, modes, recent: [] }))
+  keepIgnored(project, now, [])
 }
 
 /** Saves the checkout. Call it under the checkout's lock. */
@@ -134,7 +142,9 @@ async function captureOnce(project: Project): Promise<Captured> {
 
   for (const [folder, { mode }] of folders) if ((mode & 0o777) !== usual) modes.set(`${folder}/`, mode & 0o777)
   const snapshot = { tree: lineOf(await git(["write-tree"])), usual, modes, uncovered }
-  return { ...snapshot, state: await saveSnapshot(project, snapshot), head, touched: [...taken, ...dropped] }
+  const state = await saveSnapshot(project, snapshot)
+  noteCapture(root, state, head)
+  return { ...snapshot, state, head, touched: [...taken, ...dropped] }
 }
 
 function whyNot({ root, limits }: Project, path: string, stats: Stats): Uncovered["why"] | undefined {

@@ -1,3 +1,4 @@
+import { worktreeAt } from "../worktrees/registry.ts"
 import { mkdirSync, realpathSync, rmSync, type Stats, writeFileSync } from "node:fs"
 import { readFile } from "node:fs/promises"
 import { join } from "node:path"
@@ -25,6 +26,8 @@ export function offLimits(project: Project): Reasons {
     .map((line) => String(parseJson(line) ?? line))
   return new Map([
     ...ours.map((folder) => [`${folder}/`, "ours"] as const),
+    // Whatever becomes of the ignore rules in a worktree, the secrets that were copied there stay out.
+    ...(worktreeAt(project.root)?.copied ?? []).map((path) => [path, "ours"] as const),
     ...erased.flatMap((path) => [path, `${path}/`]).map((path) => [path, "erased"] as const),
   ])
 }

@@ -1,8 +1,9 @@
+import { saveWorktreeFiles } from "../worktrees/checkout.ts"
 import { existsSync } from "node:fs"
 import { join } from "node:path"
 import QuickLRU from "quick-lru"
 import { messageOf, Refusal } from "../../app/errors.ts"
-import { FILE_LIMITS, type Files, type Limits } from "../../app/files/port.ts"
+import { FILE_LIMITS, type Files, type Goal, type Limits } from "../../app/files/port.ts"
 import { type Span, spanOf } from "../../app/files/recipe.ts"
 import { Timeline } from "../../app/files/timeline.ts"
 import type { FileChange } from "../../core/index.ts"
@@ -12,7 +13,7 @@ import { fileChanges, filePatches } from "./diff.ts"
 import { writeWhole } from "./disk.ts"
 import { announce } from "./lock.ts"
 import { evaluate } from "./merge.ts"
-import { prepareSwap } from "./plan.ts"
+import { mergedWorktree, prepareSwap } from "./plan.ts"
 import { locate, type Project, withCheckout, withStore } from "./project.ts"
 import { Recorder } from "./recorder.ts"
 import { readCaptures, treesOf } from "./records.ts"
@@ -102,6 +103,13 @@ export function createFileStore(directory: string, options: FileStoreOptions): F
       if (!(await options.isBusy(session)) && running.get(session) === turn) await endTurn(session)
   }
 
+  /** Before this checkout's lock is taken, since holding two at once could deadlock with a clean-up. */
+  async function saveWinner(goal: Goal): Promise<void> {
+    const found = await project()
+    const worktree = mergedWorktree(found, goal)
+    if (worktree) await saveWorktreeFiles(found, worktree)
+  }
+
   /** Plain states are only read, and so need not wait for a capture. */
   async function sides({ from, to }: Span) {
     const both = (found: Project) => Promise.all([evaluate(found, from), evaluate(found, to)])
@@ -156,14 +164,14 @@ export function createFileStore(directory: string, options: FileStoreOptions): F
     },
     async preview(goal) {
       if (!(await ifAvailable())) return undefined
-      await endIdleTurns()
+      await Promise.all([endIdleTurns(), saveWinner(goal)])
       return locked(withCheckout, async (found) => {
         if ((goal.kind === "place" || goal.kind === "merge") && !treesOf(found).includes(goal.tree)) return undefined
         return (await prepareSwap(found, await capture(found), goal))?.plan
       })
     },
     async apply(goal, consent) {
-      await endIdleTurns()
+      await Promise.all([endIdleTurns(), saveWinner(goal)])
       return locked(withCheckout, (found) => {
         if (running.size > 0) throw new Refusal("A session is still working in this folder. Wait for it, or stop it.")
         return swapFiles(found, goal, consent)

@@ -1,8 +1,9 @@
+import { type WorktreeRecord, worktreeOfSession } from "../worktrees/registry.ts"
 import { createHash } from "node:crypto"
 import { Refusal } from "../../app/errors.ts"
 import type { Goal, Plan } from "../../app/files/port.ts"
-import { holdsAfterUndo, mergeTarget, placeTarget, step, type Target } from "../../app/files/recipe.ts"
-import { type Change, type State, Timeline, treeOf } from "../../app/files/timeline.ts"
+import { holdsAfterUndo, mergeTarget, placeTarget, step, type Target, worktreeTarget } from "../../app/files/recipe.ts"
+import { type Change, type State, sessionOf, Timeline, treeOf } from "../../app/files/timeline.ts"
 import { safeWrites } from "./blockers.ts"
 import type { Captured } from "./capture.ts"
 import { changesBetween } from "./diff.ts"
@@ -23,6 +24,13 @@ export interface Prepared {
   readonly holds: readonly Change[]
   /** The tree whose log should hear of it. To a tree, the restoring of kept files is a change by hand. */
   readonly tree?: string
+  readonly worktree?: WorktreeRecord
+}
+
+/** The worktree whose files a goal merges into this checkout. */
+export function mergedWorktree(project: Project, goal: Goal): WorktreeRecord | undefined {
+  const worktree = goal.kind === "merge" ? worktreeOfSession(project, sessionOf(goal.winner)) : undefined
+  return worktree?.path === project.root ? undefined : worktree
 }
 
 /** Works out what a goal means for the disk as just captured. Call it under the checkout's lock. */
@@ -32,9 +40,13 @@ export async function prepareSwap(project: Project, now: Captured, goal: Goal): 
   const tree = "tree" in goal ? goal.tree : goal.kind === "undo" ? swap?.tree : undefined
   const timeline = new Timeline(tree ? readCaptures(project, tree) : [])
   const point = timeline.see({ id, folder: project.root, state: now.state, head: now.head })
+  const worktree = mergedWorktree(project, goal)
   let target: Target | undefined
   if (goal.kind === "place") target = placeTarget(timeline, point, goal.place)
-  else if (goal.kind === "merge") target = mergeTarget(timeline, point, goal)
+  else if (goal.kind === "merge" && worktree) {
+    const base = worktree.merges.findLast(({ swap }) => timeline.stands(swap))?.state ?? worktree.base
+    target = worktreeTarget(timeline, point, goal, base, worktree.last)
+  } else if (goal.kind === "merge") target = mergeTarget(timeline, point, goal)
   else if (goal.kind === "host") target = await hostTarget(project, now, timeline, point, goal)
   else if (swap) {
     const recipe = step(now.state, swap.after, swap.before, goal.kind === "undo" ? "merge" : "replace")
@@ -77,7 +89,7 @@ export async function prepareSwap(project: Project, now: Captured, goal: Goal): 
     uncertain: [...(await pathsChanged(project, spans(target.uncertain))).union(new Set(wanted.mixed))],
     headMoved,
   }
-  return { id, plan, writes: { files, folders }, after: { ...now, tree: afterTree, modes }, holds: target.holds, tree }
+  return { id, plan, writes: { files, folders }, after: { ...now, tree: afterTree, modes }, holds: target.holds, tree, worktree }
 }
 
 function swapHere(project: Project, id: string): SwapRecord | undefined {

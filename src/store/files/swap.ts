@@ -1,3 +1,4 @@
+import { updateWorktree } from "../worktrees/registry.ts"
 import { rmSync } from "node:fs"
 import { join } from "node:path"
 import { messageOf, Refusal } from "../../app/errors.ts"
@@ -64,6 +65,8 @@ export async function swapFiles(project: Project, goal: Goal, consent: Consent):
     const result = { before: now.state, state, holds: prepared.holds.map((change) => change.id) }
     if (tree && treesOf(project).includes(tree))
       appendCapture(project, tree, { kind: "swap", ...known, ...result, ...meaningOf(goal, consent) })
+    const { worktree } = prepared
+    if (worktree) updateWorktree(worktree, { merges: [...worktree.merges, { swap: id, state: worktree.last }] })
     settle(project)
   } catch {
     // The swap is done and can be undone. Without its line, the tree takes it for a change by hand.

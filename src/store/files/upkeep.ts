@@ -1,3 +1,4 @@
+import { forgetWorktree, statesOfWorktree, updateWorktree, worktreesOf } from "../worktrees/registry.ts"
 import { appendFileSync, existsSync, rmSync } from "node:fs"
 import { readdir } from "node:fs/promises"
 import { join, resolve } from "node:path"
@@ -32,6 +33,7 @@ function statesOf(project: Project): Set<State> {
   return new Set([
     ...captures.flatMap((capture) => (capture.kind === "swap" ? [capture.before, capture.state] : [capture.state])),
     ...readSwaps(project).flatMap(({ before, after }) => [before, after]),
+    ...worktreesOf(project).flatMap(statesOfWorktree),
   ])
 }
 
@@ -80,6 +82,7 @@ export async function clear(project: Project, everything: boolean, apply: boolea
     for (const { id, folder, done } of readSwaps(project))
       if (done || !unsettled.includes(folder) || !existsSync(folder)) removeSwap(project, id)
     for (const tree of trees) removeCaptures(project, tree)
+    for (const worktree of worktreesOf(project)) if (worktree.phase === "removed") forgetWorktree(worktree)
     // The index may still hold what the last swap replaced.
     if (everything) dropIndexes(project)
     else await capture(project).catch(() => dropIndexes(project))
@@ -132,6 +135,10 @@ export async function erase(project: Project, typed: string, apply: boolean): Pr
   for (const swap of readSwaps(project)) {
     const left = swap.paths.filter((file) => !paths.has(file))
     saveSwap(project, { ...swap, before: renamed(swap.before), after: renamed(swap.after), paths: left })
+  }
+  for (const worktree of worktreesOf(project)) {
+    const merges = worktree.merges.map(({ swap, state }) => ({ swap, state: renamed(state) }))
+    updateWorktree(worktree, { base: renamed(worktree.base), last: renamed(worktree.last), merges })
   }
   dropIndexes(project)
   await collect(project)

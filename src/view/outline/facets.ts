@@ -191,6 +191,7 @@ function branchFacets(snapshot: TreeSnapshot, { node }: BranchRow): Facet[] {
             formatMoney(sessionIn(snapshot, session).spend),
           ),
         ],
+        ["Worktree", branch?.worktree?.path],
         ["Session", session],
       ],
     ],

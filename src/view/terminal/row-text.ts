@@ -14,6 +14,8 @@ import {
   memoized,
   plural,
   projectPath,
+  type RunState,
+  runState,
   type TreeSnapshot,
   totalFreed,
 } from "../../core/index.ts"
@@ -144,12 +146,26 @@ const STATUS_ROLES: Record<BranchStatus, Role> = {
   abandoned: "muted",
 }
 
+const STATE_MARKS: Record<RunState, Span> = {
+  running: span("▶", "info"),
+  "needs permission": span("?", "warning"),
+  "needs an answer": span("?", "warning"),
+  done: span("✓", "success"),
+  failed: span("✗", "error"),
+  stopped: muted("■"),
+}
+
 export function branchText({ row: { node } }: Item<BranchRow>, { snapshot }: Look): RowText {
   const { session, branch, deleted } = node
   const size = ownSize(snapshot, node)
   const spend = sessionIn(snapshot, session).spend
+  const activity = snapshot.activities?.get(session)
+  const state = runState(branch?.status === "open" ? sessionIn(snapshot, session).own : [], activity)
+  // Every branch that has had a turn is done, which is news only of one that worked in the background.
+  const shownState = state === "done" && !branch?.worktree ? undefined : state
   const facts = dotted(
     deleted ? "deleted" : (branch?.status ?? "trunk"),
+    branch?.worktree && "worktree",
     size && plural(size.turns, "turn"),
     spend > 0 && formatMoney(spend),
     branch?.model?.id,
@@ -160,6 +176,7 @@ export function branchText({ row: { node } }: Item<BranchRow>, { snapshot }: Loo
     words: line(
       span(excerpt(sessionIn(snapshot, session).name, 60), deleted ? "muted" : "text", "bold"),
       session === snapshot.current && [span(" ←", "primary"), span(" here")],
+      shownState && [span("  "), STATE_MARKS[shownState], span(` ${shownState}`)],
       muted(`  ${facts}`),
     ),
     figure: size ? formatTokens(size.tokens) : "",

@@ -92,6 +92,16 @@ export class MemoryHost implements Host {
     this.get(id).story.switchTo(findModel(MODELS, model) ?? this.get(id).story.model)
   }
 
+  async move(id: string, directory: string) {
+    await this.note("move")
+    this.change(id, { directory })
+  }
+
+  async prompt(id: string, text: string) {
+    await this.note("prompt")
+    this.get(id).story.user(text)
+  }
+
   async post(id: string, text: string) {
     await this.note("post")
     this.get(id).story.copy(text.replace(/\n\n\[ctree \w+\]$/, ""), copiedAction(text))
@@ -105,6 +115,7 @@ export class MemoryHost implements Host {
     return this.add(story.fork(length), {
       title: `${info.title} (fork #1)`,
       model: info.model,
+      directory: info.directory,
       stamp: info.stamp,
       forkOf,
     })

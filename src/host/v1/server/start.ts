@@ -1,3 +1,4 @@
+import { writtenPaths } from "../../shared/calls.ts"
 import { EventEmitter } from "node:events"
 import type { Hooks, PluginInput } from "@opencode-ai/plugin"
 import type { Part, UserMessage } from "@opencode-ai/sdk/v2"
@@ -75,7 +76,12 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
  clearTimeout(recovery)
  return half.dispose()
 }),
-    "tool.execute.before": guarded(() => half.beforeTool()),
+    // A throw here fails only the call, and the model reads why.
+    async "tool.execute.before"({ tool, sessionID }, { args }) {
+      const objection = await half.objection(sessionID, writtenPaths(tool, args))
+      if (objection) throw new Error(objection)
+      await half.beforeTool()
+    },
     event: guarded(({ event }) => events.emit(event.type, event)),
     config: guarded((config) => {
       commands.register(config)

@@ -14,6 +14,13 @@ import { openChannel } from "./channel.ts"
 const RECENT = 100
 const EVENT_PATIENCE_MS = 3000
 
+const ACTIVITIES = [
+  ["permission.asked", "needs permission"],
+  ["question.asked", "needs an answer"],
+  ["permission.replied", "running"],
+  ["question.replied", "running"],
+] as const
+
 /** V1 and our server half, as the TUI half sees them. It calls nothing until it is used. */
 export function connectV1(tui: Pick<TuiPluginApi, "client" | "event" | "state">): { host: LiveHost; channel: Channel } {
   const api = new Api(
@@ -66,6 +73,21 @@ export function connectV1(tui: Pick<TuiPluginApi, "client" | "event" | "state">)
         await Promise.race([heard.promise, Bun.sleep(EVENT_PATIENCE_MS)])
       } finally {
         stop()
+      }
+    },
+    async move(id, directory) {
+      await common.move(id, directory)
+      directories.set(id, directory)
+    },
+    onActivity(listener) {
+      const stops = [
+        api.on("session.status", ({ properties: { sessionID, status } }) =>
+          listener(sessionID, status.type === "idle" ? undefined : "running"),
+        ),
+        ...ACTIVITIES.map(([type, activity]) => api.on(type, ({ properties }) => listener(properties.sessionID, activity))),
+      ]
+      return () => {
+        for (const stop of stops) stop()
       }
     },
     // Not known until the TUI has synced, which may be after plugins load.

@@ -1,3 +1,4 @@
+import { writtenPaths } from "../../shared/calls.ts"
 import type { Host, ServerHalf } from "../../../app/ports.ts"
 import { createServerHalf } from "../../../halves.ts"
 import { asPrompt } from "../../shared/authors.ts"
@@ -74,7 +75,12 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
   await api.hook("prompt", ({ prompt }) => {
     prompt.text = asPrompt(prompt.text)
   })
-  await ctx.tool.hook("execute.before", () => half.beforeTool())
+  await ctx.tool.hook("execute.before", async ({ tool, sessionID, input }) => {
+    // A throw here fails only the call, and the model reads why.
+    const objection = await half.objection(sessionID, writtenPaths(tool, input))
+    if (objection) throw new Error(objection)
+    await half.beforeTool()
+  })
   await registerTools(ctx, half.tools)
   await registerCommands(ctx, half, posts)
   // Loaded now, so that the first request does not wait for it. After a failure it asks again.

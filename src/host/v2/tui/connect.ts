@@ -1,3 +1,4 @@
+import { activities, activityIn } from "./activity.ts"
 import { type Channel, type LiveHost, NoServerHalf } from "../../../app/ports.ts"
 import { findModel } from "../../../core/model.ts"
 import { isDraft, sweepDrafts } from "../draft-session.ts"
@@ -74,6 +75,12 @@ export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel }
     transcript: async (id) => toEntries(await rows.withParked(id)),
     recent: async (id) => toEntries(await newestRows(client, id, RECENT_ROWS)),
     isBusy,
+    activities: (sessions) => activities(client, sessions),
+    onActivity: (listener) =>
+      data.listen(({ details }) => {
+        const change = activityIn(details)
+        if (change && !isDraft(change.session)) listener(change.session, change.activity)
+      }),
 
     async post(session, text) {
       try {

@@ -1,0 +1,45 @@
+import { excerpt } from "../../core/index.ts"
+import type { App } from "../app.ts"
+import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
+import { Refusal } from "../errors.ts"
+import { type Listed, listWorktrees, worktreeRows } from "../worktrees/listing.ts"
+import { reopen } from "../worktrees/opening.ts"
+import { askToRemove } from "../worktrees/removal.ts"
+
+export async function worktreeCommand(app: App, session: string, args: string): Promise<void> {
+  const { ui, journals } = app
+  const { values, positionals } = parseFlags(args, { apply: { type: "boolean" } })
+  const [typed = "list", ...names] = positionals
+  const verb = typed.toLowerCase()
+  if (verb === "approve") {
+    const [code, ...extra] = names
+    noArguments(extra)
+    if (!code) throw new BadArguments("Give the code that was shown with the command.")
+    return ui.say(`Approved: ${await journals.worktrees(session).approve(code.toLowerCase())}`, "success")
+  }
+  const listed = await listWorktrees(app, session)
+  if (verb === "list") {
+    noArguments(names)
+    return ui.show("Worktrees", worktreeRows(listed).join("\n") || "None. Make one with /branch NAME --worktree.")
+  }
+  if (verb !== "open" && verb !== "remove") throw new BadArguments(`Unexpected "${excerpt(typed, 40)}".`)
+  const own = listed.filter((worktree) => worktree.session === session)
+  const meant = names.length > 0 ? [...new Set(names.map((name) => named(listed, name)))] : own
+  if (meant.length === 0) throw new BadArguments("This session has no worktree, so name one.")
+  if (verb === "remove") {
+    const there = meant.filter(({ state }) => state !== "removed")
+    return there.length > 0 ? askToRemove(app, session, there, values.apply) : ui.say("That is already removed.")
+  }
+  for (const worktree of meant) {
+    if (!worktree.session) throw new Refusal(`That worktree has no session. Its files are in ${worktree.path}.`)
+    ui.say(await reopen(app, session, { ...worktree, session: worktree.session }), "success")
+  }
+}
+
+function named(listed: readonly Listed[], typed: string): Listed {
+  const wanted = typed.toLowerCase()
+  const [only, ...more] = listed.filter(({ id, name }) => id === wanted || name.toLowerCase() === wanted)
+  if (only && more.length === 0) return only
+  const problem = only ? "Several worktrees are" : "No worktree is"
+  throw new Refusal(`${problem} called "${excerpt(typed, 40)}". Give an id from /ctree worktree.`)
+}

@@ -1,0 +1,147 @@
+import {
+  type Branch,
+  dotted,
+  excerpt,
+  fileLine,
+  formatDuration,
+  formatMoney,
+  isStep,
+  lineCounts,
+  modelName,
+  plural,
+  runState,
+  type Session,
+  startsTurn,
+  type Table,
+  type Tree,
+} from "../../core/index.ts"
+import { type App, loadSession } from "../app.ts"
+import { messageOf, Refusal } from "../errors.ts"
+import { activitiesOf } from "../flows/transcript.ts"
+import { lastLines } from "../worktrees/consent.ts"
+import { wholeSpend } from "../worktrees/fence.ts"
+import type { Inspection } from "../worktrees/port.ts"
+import type { Report } from "./report.ts"
+
+const MOST_FILES = 20
+
+/** The newest rivals that were forked from this session, or else those that it is one of. */
+export function comparedBranches(tree: Tree, session: string): Branch[] {
+  const childrenOf = (parent: string) => tree.childrenOf(parent).filter((child) => !tree.forgotten.has(child.session))
+  const own = tree.branches.get(session)
+  const children = childrenOf(session)
+  const siblings = own ? childrenOf(own.parent) : []
+  const groups = [
+    ...[...Map.groupBy(children, (child) => child.anchor).values()].reverse(),
+    siblings.filter((other) => other.anchor === own?.anchor),
+    children,
+    siblings,
+  ]
+  const open = groups.map((group) => group.filter(({ status }) => status === "open"))
+  return [...open, ...groups].find((group) => group.length > 1) ?? []
+}
+
+export type Comparison = Awaited<ReturnType<typeof read>>
+export type Compared = Comparison["branches"][number]
+
+async function read(app: App, session: string) {
+  const { host, journals } = app
+  const all = comparedBranches(await journals.wholeTree(session), session)
+  const infos = (await Promise.all(all.map((branch) => host.session(branch.session)))).filter((info) => !!info)
+  if (infos.length < 2) throw new Refusal("There are no two branches to compare here. Start some with /race or /branch.")
+  const activities = await activitiesOf(host, infos)
+  const branches = infos.map(async ({ id }) => {
+    const here = await loadSession(app, id)
+    const { branch, own, name } = here
+    const steps = own.filter(isStep)
+    const activity = activities.get(id)
+    const model = steps.at(-1)?.model ?? branch?.model ?? here.model
+    const work = await workOf(app, session, here).catch((error) => ({ files: undefined, fault: messageOf(error) }))
+    return {
+      session: id,
+      name,
+      model: model && modelName(model),
+      status: branch?.status ?? "open",
+      state: runState(own, activity),
+      isActive: activity !== undefined,
+      ms: workingTime(here, activity !== undefined),
+      cost: await wholeSpend(host, here),
+      limit: branch?.limit,
+      reachedLimit: branch?.reachedLimit ?? false,
+      steps: steps.length,
+      answer: steps.at(-1)?.error ?? steps.findLast((step) => step.text.trim())?.text.trim() ?? "",
+      worktree: branch?.worktree,
+      ...(work as Partial<Inspection> & { fault?: string }),
+    }
+  })
+  return { branches: await Promise.all(branches) }
+}
+
+async function workOf({ journals }: App, via: string, { id, tree, branch }: Session): Promise<Partial<Inspection>> {
+  if (branch?.worktree) return journals.worktrees(via).inspect(branch.worktree.id)
+  const [changes] = (await (await journals.files(via))?.changes(tree.id, [{ lineage: tree.pathTo(id) }])) ?? []
+  return { files: changes?.files }
+}
+
+/** From each prompt to the end of its last step, so that the user's pauses do not count. */
+function workingTime({ own }: Session, isActive: boolean): number {
+  let total = 0
+  let since: number | undefined
+  for (const entry of own) {
+    if (startsTurn(entry)) since = entry.created
+    if (!isStep(entry) || entry.completed === undefined) continue
+    total += entry.completed - (since ?? entry.created)
+    since = entry.completed
+  }
+  return total + (isActive && since !== undefined ? Date.now() - since : 0)
+}
+
+function checkLines({ check, worktree }: Compared): string[] {
+  if (!check) return [worktree ? "not run" : "no worktree"]
+  const verdict = dotted(check.stale ? `stale: ${check.result}` : check.result, formatDuration(check.ms))
+  return check.result === "passed" ? [verdict] : [verdict, lastLines(check, 1)]
+}
+
+function fileLines({ files, fault }: Compared): string[] {
+  if (!files) return [fault ?? "none saved"]
+  if (files.length === 0) return ["no changes"]
+  const more = files.length > MOST_FILES ? [`and ${files.length - MOST_FILES} more`] : []
+  return [`${plural(files.length, "file")} ${lineCounts(files)}`, ...files.slice(0, MOST_FILES).map(fileLine), ...more]
+}
+
+const statusOf = ({ status, state, reachedLimit }: Compared) =>
+  dotted(status !== "open" && status, reachedLimit && state === "stopped" ? "at its limit" : (state ?? "not started"))
+
+const ROWS: Record<string, (branch: Compared) => readonly string[]> = {
+  Model: ({ model }) => [model ?? ""],
+  Status: (branch) => [statusOf(branch)],
+  Time: ({ ms }) => [formatDuration(ms)],
+  Cost: ({ cost, limit }) => [formatMoney(cost) + (limit === undefined ? "" : ` of ${formatMoney(limit)}`)],
+  Steps: ({ steps }) => [String(steps)],
+  Check: checkLines,
+  Files: fileLines,
+  Answer: ({ answer }) => [excerpt(answer, 600)],
+}
+
+export function comparisonTable({ branches }: Comparison): Table {
+  const spent = formatMoney(branches.reduce((sum, { cost }) => sum + cost, 0))
+  const running = branches.filter(({ isActive }) => isActive).length
+  return {
+    title: dotted(`Compare ${branches.length} branches`, running > 0 && `${running} running`, `${spent} spent`),
+    columns: branches.map(({ name }) => name),
+    rows: Object.entries(ROWS).map(([label, cell]) => ({ label, cells: branches.map(cell) })),
+  }
+}
+
+export const report: Report<Comparison> = {
+  read,
+  // One below the other, since a client may set its text in any font and width.
+  toText(comparison) {
+    const { title, columns, rows } = comparisonTable(comparison)
+    const blocks = columns.flatMap((name, at) => [
+      `⎇ ${name}`,
+      ...rows.map(({ label, cells }) => `  ${label}: ${cells[at]?.join("\n    ")}`),
+    ])
+    return { title, rows: blocks }
+  },
+}

@@ -1,0 +1,54 @@
+import { cleanLine, cleanText, dotted, excerpt, shownPath } from "../../core/index.ts"
+import type { App } from "../app.ts"
+import { Cancelled, messageOf, Refusal } from "../errors.ts"
+import type { CommandKind, Outcome, Worktrees } from "./port.ts"
+
+const WHEN = { setup: "in each new worktree", check: "in each branch's worktree, when you ask for a check" }
+const POLL_MS = 400
+
+/** Whether there is such a command and it may run. The user is shown a text that they have not approved yet. */
+export async function mayRun({ ui }: App, worktrees: Worktrees, kind: CommandKind): Promise<boolean> {
+  const command = await worktrees.command(kind)
+  if (!command || command.approved) return command !== null
+  // Quoted if it holds anything that a screen would hide.
+  const shown = /^[ -~]*$/.test(command.text) ? command.text : shownPath(command.text)
+  const text = `This project's options run this in a shell on the server, ${WHEN[kind]}:\n\n    ${shown}`
+  if (ui.actor === "cli") throw new Refusal(`${text}\n\nTo allow it, run /ctree worktree approve ${command.code}`)
+  const choices = [
+    { value: false, title: "Do not run it" },
+    { value: true, title: "Allow it", detail: "in this project, until its text changes" },
+  ]
+  const answer = await ui.choose(`Run worktree.${kind}?`, choices, text)
+  if (answer === undefined) throw new Cancelled()
+  if (answer) await worktrees.approve(command.code)
+  return answer
+}
+
+/** Runs an approved command in several worktrees at once, and shows what it writes. Esc ends them all. */
+export function runIn({ ui }: App, worktrees: Worktrees, kind: CommandKind, ids: readonly string[]): Promise<Outcome[]> {
+  return ui.during(
+    `running worktree.${kind}`,
+    async ({ signal, detail }) => {
+      const unfinished = new Set(ids)
+      async function look() {
+        for (const id of signal.aborted ? unfinished : []) await worktrees.cancel(id)
+        const [first] = unfinished
+        const done = ids.length > 1 && `${ids.length - unfinished.size} of ${ids.length} done`
+        if (first) detail(dotted(done, excerpt(cleanLine(await worktrees.progress(first)), 60)))
+      }
+      const timer = setInterval(() => look().catch(() => undefined), POLL_MS)
+      const failed = (error: unknown): Outcome => ({ result: "failed", output: messageOf(error), ms: 0 })
+      const outcomes = await Promise.all(
+        ids.map((id) => worktrees.run(id, kind).catch(failed).finally(() => unfinished.delete(id))),
+      )
+      clearInterval(timer)
+      if (signal.aborted) throw new Cancelled()
+      return outcomes
+    },
+    { cancellable: true },
+  )
+}
+
+/** The last lines that a command wrote, safe to show. */
+export const lastLines = ({ output }: Outcome, count: number): string =>
+  cleanText(output).trimEnd().split("\n").slice(-count).join("\n")

@@ -1,0 +1,180 @@
+// Giving a branch a worktree. The order is such that a kill at any point leaves at most a worktree with nobody in it.
+import { dotted, listSome, noteEdit, plural, type Session, shownPath } from "../../core/index.ts"
+import { type App, commit, lineBase, loadSession } from "../app.ts"
+import { Cancelled, messageOf, Refusal } from "../errors.ts"
+import type { Place } from "../files/port.ts"
+import { type ForkPlan, forkFrom } from "../flows/fork.ts"
+import { syncTranscript } from "../flows/transcript.ts"
+import { lastLines, mayRun, runIn } from "./consent.ts"
+import type { Made, Outcome, Worktree, Worktrees } from "./port.ts"
+
+export interface Prepared extends Made {
+  readonly setup?: Outcome
+}
+
+/** For what makes a worktree: without saved files there would be no base to merge from, and nothing to reopen. */
+export async function worktreesFor({ journals }: App, session: string): Promise<Worktrees> {
+  if (!(await journals.about(session)).hasServerHalf)
+    throw new Refusal("Worktrees need the server half. Add the plugin to the server's opencode.json.")
+  if (!(await journals.files(session)))
+    throw new Refusal("Worktrees need saved files, which are off here. Set the option files.enabled to true.")
+  return journals.worktrees(session)
+}
+
+/** A worktree for each name, set up. They start from the disk, or from the files of `place`. */
+export async function prepareWorktrees(
+  app: App,
+  source: Session,
+  names: readonly string[],
+  place?: Place,
+): Promise<Prepared[]> {
+  const { ui } = app
+  const worktrees = await worktreesFor(app, source.id)
+  const runsSetup = await mayRun(app, worktrees, "setup")
+  const made: Made[] = []
+  try {
+    for (const name of names) {
+      const create = (from?: Place) =>
+        ui.during(`making a worktree for ${name}`, () =>
+          from ? worktrees.create(name, { tree: source.tree.id, place: from }) : worktrees.create(name),
+        )
+      const worktree = (await create(place)) ?? ((await acceptsDisk(app)) && (await create()))
+      if (!worktree) throw new Cancelled()
+      made.push(worktree)
+    }
+    const ids = made.map(({ id }) => id)
+    const outcomes = runsSetup ? await runIn(app, worktrees, "setup", ids) : []
+    return made.map((worktree, at) => ({ ...worktree, setup: outcomes[at] }))
+  } catch (error) {
+    await Promise.all(made.map((worktree) => dropUnused(worktrees, worktree)))
+    throw error
+  }
+}
+
+function acceptsDisk({ ui }: App): Promise<boolean> {
+  const none = "No files were saved for that turn."
+  const say = `${none} The worktree starts from the files on disk.`
+  return ui.confirm("Start from the files on disk?", `${none} They may be newer than what the model has seen.`, {
+    answer: true,
+    say,
+  })
+}
+
+/** Takes back the making of a worktree that no session has worked in. If that fails, the doctor lists it. */
+const dropUnused = (worktrees: Worktrees, { id }: Worktree): Promise<void> =>
+  worktrees
+    .losses(id)
+    .then((losses) => worktrees.remove(id, losses))
+    .catch(() => undefined)
+
+/** Forks for a worktree that is waiting, if there is one, and leaves none behind if OpenCode refuses. */
+export async function forkFor(app: App, source: Session, plan: ForkPlan, worktree: Worktree | undefined): Promise<string> {
+  return forkFrom(app, source, plan).catch(async (error) => {
+    if (worktree) await dropUnused(app.journals.worktrees(source.id), worktree)
+    throw error
+  })
+}
+
+/** Moves an idle session into a worktree, or refuses and leaves it where it was. `via` is a session that stays put. */
+async function moveInto({ host, journals, ui }: App, via: string, session: string, worktree: Worktree): Promise<void> {
+  const before = (await host.session(session))?.directory ?? worktree.home
+  try {
+    await ui.during("moving the session", async () => {
+      await host.move(session, worktree.directory)
+      if (!(await journals.worktrees(via).isServed(worktree.id)))
+        throw new Error("this plugin did not start there, so nothing would guard your checkout")
+    })
+  } catch (error) {
+    await host.move(session, before === worktree.directory ? worktree.home : before)
+    throw new Refusal(
+      `The branch ${worktree.name} stays in the shared folder, and was sent nothing: ${messageOf(error)}. List the plugin in the global config, or in a config file inside the repository.`,
+    )
+  }
+}
+
+/** Makes a new worktree the session's own, and tells its model. If the move fails, the worktree goes again. */
+export async function settleIn(app: App, via: string, session: string, worktree: Made): Promise<void> {
+  const worktrees = app.journals.worktrees(via)
+  const from = (await app.host.session(session))?.directory ?? worktree.home
+  await worktrees.assign(worktree.id, session)
+  await moveInto(app, via, session, worktree).catch(async (error) => {
+    await worktrees.assign(worktree.id, null)
+    await dropUnused(worktrees, worktree)
+    throw error
+  })
+  await announce(app, session, worktree, from)
+}
+
+async function announce(app: App, session: string, { id, directory }: Worktree, from: string): Promise<void> {
+  const here = await loadSession(app, session)
+  const text = `You now work in ${directory}, a git worktree with its own copy of the project. Earlier messages name paths in ${from}: use the same paths in the worktree, in shell commands too, and leave the other folder alone.`
+  const edits = [noteEdit("files", here.tip, text, "◇ ")]
+  await commit(app, { type: "worktree.added", data: { ...lineBase(here), edits, worktree: id, path: directory } })
+  await (await app.journals.files(session))?.adopt(here.tree.id, [session])
+  await syncTranscript(app, session)
+}
+
+/** Puts a branch back in its worktree, which is made again first if it is gone. Gives what to tell the user. */
+export async function reopen(app: App, via: string, worktree: Worktree & { session: string }): Promise<string> {
+  const { host, journals, ui } = app
+  const { id, session, name } = worktree
+  // A host cannot answer for a session whose folder is gone.
+  if (worktree.state !== "ready") await host.move(session, worktree.home)
+  else if (await host.isBusy(session)) throw new Refusal(`${name} is still working. Wait for it, or stop it.`)
+  const worktrees = await worktreesFor(app, via)
+  const runsSetup = worktree.state !== "ready" && (await mayRun(app, worktrees, "setup"))
+  const made = await ui.during(`opening the worktree of ${name}`, () => worktrees.reopen(id))
+  const [setup] = runsSetup ? await runIn(app, worktrees, "setup", [id]) : []
+  await moveInto(app, via, session, made)
+  if (!(await journals.tree(session)).branches.get(session)?.worktree) await announce(app, session, made, made.home)
+  await showSetupFailure(app, { ...made, setup })
+  return `${name} is in its worktree again, with its files. ${whereabouts(made)}`
+}
+
+/** The branch's worktree, if it has one and is not in it. */
+async function closedWorktree({ host, journals }: App, via: string, session: string) {
+  const id = (await journals.tree(via)).branches.get(session)?.worktree?.id
+  const worktree = id && (await journals.worktrees(via).list()).find((worktree) => worktree.id === id)
+  const info = worktree && (await host.session(session))
+  if (!worktree || !info) return undefined
+  return worktree.state === "ready" && info.directory === worktree.directory ? undefined : { ...worktree, session }
+}
+
+/** Before the user goes to a branch. If they decline, they can still read it, and its model can write nothing. Gives false then. */
+export async function offerReopening(app: App, via: string, session: string): Promise<boolean> {
+  await leaveLostWorktrees(app, via)
+  const worktree = await closedWorktree(app, via, session)
+  if (!worktree) return true
+  const { name } = worktree
+  const say = `The worktree of ${name} is closed. /ctree worktree open ${name} brings it back with its files.`
+  const text = "It comes back with the files that it last had. Without it you can read the branch, but not work in it."
+  const agrees = await app.ui.confirm(`Open the worktree of ${name} again?`, text, { say })
+  if (agrees) app.ui.say(await reopen(app, via, worktree), "success")
+  return agrees
+}
+
+export function whereabouts({ directory, copied, leftOut }: Made): string {
+  const named = (paths: readonly string[]) => listSome(paths.map(shownPath), 8)
+  return dotted(
+    `Worktree: ${directory}`,
+    copied.length > 0 && `copied ${plural(copied.length, "ignored item")}: ${named(copied)}`,
+    leftOut.length > 0 && `not copied: ${named(leftOut)}`,
+  )
+}
+
+export const setupFailed = ({ setup }: Prepared): boolean => setup !== undefined && setup.result !== "passed"
+
+export async function showSetupFailure({ ui }: App, worktree: Prepared): Promise<void> {
+  const { setup, name, directory } = worktree
+  if (setup && setupFailed(worktree))
+    await ui.show(`worktree.setup ${setup.result} for ${name}`, `${lastLines(setup, 30)}\n\nMend it in ${directory}.`)
+}
+
+/** Takes the tree's sessions out of worktrees that were deleted by hand, since a host cannot answer for them there. */
+export async function leaveLostWorktrees({ host, journals }: App, via: string): Promise<void> {
+  const { branches } = await journals.tree(via)
+  if (![...branches.values()].some(({ worktree }) => worktree)) return
+  for (const { session, state, home } of await journals.worktrees(via).list())
+    if (session && state === "missing" && branches.has(session) && (await host.session(session)))
+      await host.move(session, home)
+}

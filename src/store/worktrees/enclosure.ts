@@ -1,0 +1,24 @@
+import { existsSync, realpathSync } from "node:fs"
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path"
+import { homedir } from "node:os"
+import type { Enclosure } from "../../app/worktrees/port.ts"
+import { type WorktreeRecord, worktreeAt } from "./registry.ts"
+
+/** Follows the links in as much of the path as exists. */
+export const realPath = (path: string): string =>
+  existsSync(path) || dirname(path) === path ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path))
+
+function below(root: string, path: string): string | undefined {
+  const rest = relative(root, path)
+  return rest.split(sep)[0] === ".." || isAbsolute(rest) ? undefined : rest
+}
+
+export const enclosureOf = (record: WorktreeRecord, directory: string): Enclosure => ({
+  rightPath(typed) {
+    const path = realPath(resolve(directory, typed.replace(/^~(?=[\\/])/, homedir)))
+    if (below(record.path, path) !== undefined) return undefined
+    const other = worktreeAt(path)
+    const rest = below(other?.store === record.store ? other.path : record.home, path)
+    return rest === undefined ? undefined : join(record.path, rest)
+  },
+})

@@ -1,0 +1,97 @@
+// Our worktrees are in one folder, each as `<id>/<project's name>`, with its record beside it as `<id>.json`.
+import { rmSync } from "node:fs"
+import { dirname, join } from "node:path"
+import type { State } from "../../app/files/timeline.ts"
+import type { Outcome } from "../../app/worktrees/port.ts"
+import { namesIn, readJson, readText, writeWhole } from "../files/disk.ts"
+
+export interface WorktreeRecord {
+  readonly id: string
+  readonly name: string
+  readonly made: number
+  readonly session?: string
+  /** The file store of its repository. */
+  readonly store: string
+  readonly path: string
+  /** The top of the user's own checkout, and the server's folder within it. */
+  readonly home: string
+  readonly within: string
+  /** Written before each step, so that a kill leaves a record of what was under way. */
+  readonly phase: "making" | "ready" | "removing" | "removed"
+  /** The files that it started with, and the commit. */
+  readonly base: State
+  readonly baseHead: string
+  /** The same at its last capture. */
+  readonly last: State
+  readonly head: string
+  /** Each time that its files were merged. The newest that was not undone is the base of the next merge. */
+  readonly merges: readonly { readonly swap: string; readonly state: State }[]
+  readonly copied: readonly string[]
+  readonly check?: Outcome & { readonly tree: string; readonly command: string }
+}
+
+const NAME = "context-tree-worktrees"
+const INSIDE = new RegExp(`^(.*[\\\\/]${NAME})[\\\\/](\\w+)[\\\\/]`)
+
+/** Beside the data folder and not in it, so that whoever deletes that loses no checkout. */
+export const worktreesFolder = (data: string): string => join(dirname(data), NAME)
+
+const recordFile = ({ path }: Pick<WorktreeRecord, "path">) => `${dirname(path)}.json`
+
+/** The worktree that a path is in. For any other path it does not touch the disk. */
+export function worktreeAt(path: string): WorktreeRecord | undefined {
+  const [, folder, id] = INSIDE.exec(path) ?? []
+  return folder ? readJson(join(folder, `${id}.json`)) : undefined
+}
+
+export function worktreesOf({ data, store }: { data: string; store: string }): WorktreeRecord[] {
+  const folder = worktreesFolder(data)
+  return namesIn(folder)
+    .filter((name) => name.endsWith(".json"))
+    .flatMap((name) => readJson<WorktreeRecord>(join(folder, name)) ?? [])
+    .filter((record) => record.store === store)
+}
+
+/** The newest, since a branch whose first move was cut short may have been given another. */
+export const worktreeOfSession = (project: { data: string; store: string }, session: string): WorktreeRecord | undefined =>
+  worktreesOf(project).filter((record) => record.session === session).sort((a, b) => b.made - a.made)[0]
+
+export const saveWorktree = (record: WorktreeRecord): void => writeWhole(recordFile(record), JSON.stringify(record))
+
+/** Changes the record as it is now, which may be newer than the one in hand. */
+export function updateWorktree(record: WorktreeRecord, change: Partial<WorktreeRecord>): WorktreeRecord {
+  const updated = { ...(worktreeAt(record.path) ?? record), ...change }
+  saveWorktree(updated)
+  return updated
+}
+
+export function forgetWorktree(record: WorktreeRecord): void {
+  for (const file of [recordFile(record), servedFile(record)]) rmSync(file, { force: true })
+}
+
+/** The host runs the server halves of all folders in one process, which this names. */
+const PROCESS = `${process.pid} ${Math.round(performance.timeOrigin)}`
+
+const servedFile = ({ path }: WorktreeRecord) => `${dirname(path)}.served`
+
+export const markServed = (record: WorktreeRecord): void => writeWhole(servedFile(record), PROCESS)
+
+export const isServed = (record: WorktreeRecord): boolean => readText(servedFile(record)) === PROCESS
+
+export const statesOfWorktree = ({ base, last, merges }: WorktreeRecord): State[] => [
+  base,
+  last,
+  ...merges.map(({ state }) => state),
+]
+
+/** After each capture, so that a worktree which is deleted by hand can be made again. */
+export function noteCapture(root: string, last: State, head: string): void {
+  const record = worktreeAt(root)
+  if (record?.path === root && record.phase === "ready") updateWorktree(record, { last, head })
+}
+
+/** For a folder in one of our worktrees, the same folder in the user's own checkout. */
+export function homeOf(directory: string): string {
+  const record = worktreeAt(directory)
+  return record ? join(record.home, record.within) : directory
+}

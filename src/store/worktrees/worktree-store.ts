@@ -1,0 +1,179 @@
+import { existsSync, mkdirSync, realpathSync } from "node:fs"
+import { basename, join } from "node:path"
+import { setTimeout } from "node:timers/promises"
+import { messageOf, Refusal } from "../../app/errors.ts"
+import { FILE_LIMITS, type Place } from "../../app/files/port.ts"
+import { sessionOf, Timeline, treeOf } from "../../app/files/timeline.ts"
+import type { Made, Worktree, Worktrees } from "../../app/worktrees/port.ts"
+import { excerpt } from "../../core/index.ts"
+import type { Captured } from "../files/capture.ts"
+import { fileChanges, filePatches } from "../files/diff.ts"
+import { locate, type Project } from "../files/project.ts"
+import { newID, readCaptures } from "../files/records.ts"
+import { readSnapshot } from "../files/snapshot.ts"
+import { checkOut, deleteFolder, isOnDisk, lossesOf, removeCheckout, saveWorktreeFiles, withCapture } from "./checkout.ts"
+import { type Running, startCommand } from "./commands.ts"
+import type { ProjectSettings } from "./settings.ts"
+import {
+  forgetWorktree,
+  homeOf,
+  isServed,
+  worktreeOfSession,
+  saveWorktree,
+  updateWorktree,
+  type WorktreeRecord,
+  worktreeAt,
+  worktreesFolder,
+  worktreesOf,
+} from "./registry.ts"
+
+const START_PATIENCE_MS = 15_000
+
+
+function describe(record: WorktreeRecord): Worktree {
+  const { id, name, path, session, phase, home, within } = record
+  const ready = isOnDisk(record) ? "ready" : "missing"
+  const state = phase === "ready" ? ready : phase === "removed" ? phase : "broken"
+  return { id, name, path, session, state, directory: join(path, within), home: join(home, within) }
+}
+
+export function createWorktreeStore(
+  directory: string,
+  settings: ProjectSettings,
+  { data, patienceMs = START_PATIENCE_MS }: { data: string; patienceMs?: number },
+): Worktrees {
+  const own = worktreeAt(directory)
+  const folder = worktreesFolder(data)
+  const running = new Map<string, Running>()
+  let located: Project | undefined
+
+  /** A server half outlives its worktree, and then works from the main checkout. */
+  async function project(): Promise<Project> {
+    if (!located || !existsSync(located.root))
+      located = await locate(existsSync(directory) ? directory : homeOf(directory), data, FILE_LIMITS)
+    return located
+  }
+
+  async function find(id: string): Promise<{ source: Project; record: WorktreeRecord }> {
+    const source = await project()
+    const record = worktreesOf(source).find((record) => record.id === id)
+    if (!record) throw new Refusal("That worktree's saved files were cleared. /ctree worktree lists the others.")
+    return { source, record }
+  }
+
+  async function saved(id: string) {
+    const { source, record } = await find(id)
+    await saveWorktreeFiles(source, record)
+    const { record: now } = await find(id)
+    return { source, record: now, base: await readSnapshot(source, now.base), last: await readSnapshot(source, now.last) }
+  }
+
+  async function make(source: Project, now: Captured, record: WorktreeRecord, undo: () => void): Promise<Made> {
+    settings.publish()
+    saveWorktree({ ...record, phase: "making" })
+    try {
+      const made = await checkOut(source, now, record, settings.options.copy)
+      return { ...describe(made.record), copied: made.record.copied, leftOut: made.leftOut }
+    } catch (error) {
+      await deleteFolder(source, record)
+      undo()
+      throw new Refusal(`The worktree could not be made (${messageOf(error)}). Check the space in ${folder}.`)
+    }
+  }
+
+  return {
+    list: async () => (existsSync(folder) ? worktreesOf(await project()).map(describe) : []),
+    async create(name, from) {
+      const source = await project()
+      const now = await withCapture(source, async (now) => now)
+      if (!now.head) throw new Refusal("A worktree needs a commit to start from. Make the repository's first one.")
+      const start = from ? new Timeline(readCaptures(source, from.tree)).pointAt(from.place) : now
+      if (!start) return null
+      mkdirSync(folder, { recursive: true, mode: 0o700 })
+      const id = newID()
+      const top = own?.home ?? source.root
+      const record: WorktreeRecord = {
+        ...{ id, name, made: Date.now(), store: source.store, home: top, within: source.directory, phase: "making" },
+        ...{ base: start.state, last: start.state, baseHead: start.head, head: start.head, merges: [], copied: [] },
+        path: join(realpathSync(folder), id, basename(top) || "project"),
+      }
+      return make(source, now, record, () => forgetWorktree(record))
+    },
+    async assign(id, session) {
+      updateWorktree((await find(id)).record, { session: session ?? undefined })
+    },
+    async reopen(id) {
+      const { record } = await find(id)
+      if (isOnDisk(record)) return { ...describe(record), copied: [], leftOut: [] }
+      if (record.phase === "ready" && existsSync(record.path))
+        throw new Refusal(`${record.path} is no longer a git worktree. Take from it what you need, then delete it.`)
+      const source = await locate(record.home, data, FILE_LIMITS)
+      await deleteFolder(source, record)
+      const now = await withCapture(source, async (now) => now)
+      return make(source, now, record, () => updateWorktree(record, { phase: "removed" }))
+    },
+    async isServed(id) {
+      const { record } = await find(id)
+      for (let waited = 0; !isServed(record); waited += 25) {
+        if (waited > patienceMs) return false
+        await setTimeout(25)
+      }
+      return true
+    },
+
+    async inspect(id) {
+      const { source, record, base, last } = await saved(id)
+      const { check } = record
+      const stale = check?.tree !== last.tree || check.command !== settings.options.check
+      return { files: await fileChanges(source, base, last), check: check && { ...check, stale } }
+    },
+    async patches(id) {
+      const { source, base, last } = await saved(id)
+      return filePatches(source, base, last)
+    },
+    async between(tree, from, to) {
+      const source = await project()
+      async function filesAt(place: Place) {
+        const record = worktreeOfSession(source, sessionOf(place))
+        if (record) return (await saved(record.id)).last
+        const point = new Timeline(readCaptures(source, tree)).pointAt(place)
+        if (!point) throw new Refusal("No files were saved for one of the two. They are saved when a turn ends.")
+        return readSnapshot(source, point.state)
+      }
+      return filePatches(source, await filesAt(from), await filesAt(to))
+    },
+
+    losses: (id) => find(id).then(({ source, record }) => lossesOf(source, record)),
+    async remove(id, seen) {
+      const { source, record } = await find(id)
+      if (running.has(id)) throw new Refusal(`A command is running in the worktree of ${record.name}. Wait for it.`)
+      await removeCheckout(source, record, seen)
+    },
+
+    command: async (kind) => settings.command(kind),
+    async approve(code) {
+      for (const kind of ["setup", "check"] as const) {
+        const command = settings.command(kind)
+        if (command?.code !== code) continue
+        settings.approve(kind, command.text)
+        return command.text
+      }
+      throw new Refusal(`No command has the code "${excerpt(code, 20)}". Its text may have changed: ask for it again.`)
+    },
+    async run(id, kind) {
+      const command = settings.command(kind)
+      if (!command?.approved) throw new Refusal(`The text of worktree.${kind} is not approved. Try again to see it.`)
+      const { record } = await (kind === "check" ? saved(id) : find(id))
+      if (!isOnDisk(record)) throw new Refusal(`The worktree of ${record.name} is gone. Open the branch first.`)
+      if (running.has(id)) throw new Refusal(`A command is already running in the worktree of ${record.name}.`)
+      const run = startCommand(command.text, join(record.path, record.within), settings.options.timeout)
+      running.set(id, run)
+      const outcome = await run.outcome.finally(() => running.delete(id))
+      if (kind === "check" && outcome.result !== "cancelled")
+        updateWorktree(record, { check: { ...outcome, tree: treeOf(record.last), command: command.text } })
+      return outcome
+    },
+    progress: async (id) => running.get(id)?.output().trimEnd().split(/[\r\n]/).at(-1) ?? "",
+    cancel: async (id) => running.get(id)?.cancel(),
+  }
+}
