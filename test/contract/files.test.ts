@@ -34,6 +34,8 @@ describe.each(HOSTS)("files on %s", (kind) => {
     await user.jump(first, { session: trunk })
     const second = await user.branch(trunk, "second")
     await shell(second, "printf two > cache.ts; printf x > loser.ts")
+    // It waits for the turn's files to be saved. What is written before that counts as the turn's.
+    await host.command(second, "/ctree files")
     host.home.writeFile("mine.txt", "mine")
 
     host.provider.script("## Outcome\nThe first.", "Too slow.")

@@ -79,7 +79,7 @@ export async function tuiUser(host: Host) {
       confirm: async () => true,
       choose: async (_, choices) => choices[0]?.value,
       async chooseWith(_, [first], text, setting) {
-        const isRepeat = outcome.said.includes("Bringing the files")
+        const isRepeat = outcome.said.includes("the files would change")
         say(text)
         const chosen = setting.choices.find(({ value }) => value === files) ?? setting
         return first && !isRepeat ? { answer: first.value, setting: chosen.value } : undefined

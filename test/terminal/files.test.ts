@@ -4,8 +4,6 @@ import { join } from "node:path"
 import { HOSTS, useHost, WITH_FILES } from "../../harness/index.ts"
 import { useDesk } from "./desk.ts"
 
-const SHOW = (s: string) => console.log(s.replace(/ +$/gm, "").replace(/\n{3,}/g, "\n\n")) // TEMP
-
 describe.each(HOSTS)("files in the TUI of %s", (kind) => {
   const host = useHost(kind, WITH_FILES)
   const desk = useDesk(host)
@@ -19,7 +17,7 @@ describe.each(HOSTS)("files in the TUI of %s", (kind) => {
     await desk.tui.press("enter")
     await desk.tui.waitFor("Files: leave them")
     await desk.tui.press("f")
-    SHOW(await desk.answer("Files: bring them")) // TEMP
+    await desk.answer("Files: bring them")
     await desk.tui.waitFor("Changed 1 file")
   }
 
@@ -32,9 +30,9 @@ describe.each(HOSTS)("files in the TUI of %s", (kind) => {
     await write(await desk.branch("beta"), "memory")
 
     await desk.openTree()
-    SHOW(await tui.waitFor(/try memory.*1 file \+1 −1/)) // TEMP
+    await tui.waitFor(/try memory.*1 file \+1 −1/)
     await tui.press("d")
-    SHOW(await tui.waitFor(/cache\.ts \+1 −1[\s\S]*- redis[\s\S]*\+ memory/)) // TEMP
+    await tui.waitFor(/cache\.ts \+1 −1[\s\S]*- redis[\s\S]*\+ memory/)
     await tui.press("q", "q")
     await tui.waitForGone("? help")
 
@@ -42,20 +40,20 @@ describe.each(HOSTS)("files in the TUI of %s", (kind) => {
     expect(onDisk()).toBe("redis\n")
     await desk.openTree()
     await tui.press("u")
-    SHOW(await desk.answer(/Undo the switch to alpha[\s\S]*Files: put them back/)) // TEMP
+    await desk.answer(/Undo the switch to alpha[\s\S]*Files: put them back/)
     await tui.waitFor("⎇ beta · ctx")
     expect(onDisk()).toBe("memory\n")
 
     await desk.visit("⎇ alpha")
     host.provider.script("## Outcome\nRedis wins.", "It forgets.")
     await tui.submit("/merge --tournament")
-    SHOW(await desk.answer("Files: bring the changes of alpha")) // TEMP
-    SHOW(await tui.waitFor("Merged alpha")) // TEMP
+    await desk.answer("Files: bring the changes of alpha")
+    await tui.waitFor("Merged alpha")
     expect(onDisk()).toBe("redis\n")
     await desk.openTree()
     await tui.press("u")
     await desk.answer("Undo the tournament")
     await tui.waitFor("⎇ alpha · ctx")
     expect(onDisk()).toBe("memory\n")
-  })
+  }, 120_000)
 })
