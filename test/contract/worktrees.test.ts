@@ -1,0 +1,176 @@
+import { beforeAll, describe, expect, test } from "bun:test"
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { HOSTS, until, useHost } from "../../harness/index.ts"
+import type { App } from "../../src/app/app.ts"
+import { runCommand, runIntent } from "../../src/app/commands/run.ts"
+import { tuiJournalService } from "../../src/app/journal/remote-service.ts"
+import { report } from "../../src/app/reports/compare.ts"
+import { type Answer, ScriptedUi } from "../unit/world/scripted-ui.ts"
+import { connectTuiHalf } from "./tui-half.ts"
+
+const LINES = "one\ntwo\nthree\nfour\nfive\nsix\nseven\n"
+const text = (folder: string, path: string) =>
+  existsSync(join(folder, path)) ? readFileSync(join(folder, path), "utf8") : null
+
+describe.each(HOSTS)("worktrees on %s", (kind) => {
+  const host = useHost(kind, { options: { storage: "local" }, config: kind === "v1" ? { snapshot: true } : {} })
+  const ui = new ScriptedUi([])
+  let app: App
+  beforeAll(async () => {
+    host.home.writeFile(".gitignore", ".env\n*.log\n")
+    host.home.writeFile(".env", "SECRET=1")
+    host.home.commit("Ignore")
+    const connection = await connectTuiHalf(host)
+    app = { host: connection.host, ui, journals: tuiJournalService(connection, () => undefined as never) }
+  })
+
+  async function scripted(answers: Answer[], flow: () => Promise<void>): Promise<string> {
+    ui.answers = answers
+    await flow()
+    const said = ui.said.splice(0).map(({ text }) => text)
+    expect([said, ...ui.surprises.splice(0), ...ui.answers]).toEqual([said])
+    return said.join("\n")
+  }
+  const run = (session: string, id: string, args = "", ...answers: Answer[]) =>
+    scripted(answers, () => runCommand(app, id, session, args))
+  const folderOf = async (session: string) => (await app.host.session(session))?.directory ?? ""
+  const main = (path: string) => text(host.home.project, path)
+  const write = (path: string, content: string) => ({
+    name: "write",
+    input: { [kind === "v1" ? "filePath" : "path"]: path, content },
+  })
+
+  async function begun(): Promise<string> {
+    const id = await host.createSession()
+    await host.turn(id, "begin")
+    return id
+  }
+
+  async function inWorktree(trunk: string, name: string) {
+    expect(await run(trunk, "branch", `${name} --worktree`)).toContain("Worktree:")
+    return { side: ui.session, folder: await folderOf(ui.session) }
+  }
+
+  test("a branch keeps its source's settings, is told where it is, and cannot write to the old path", async () => {
+    const trunk = await host.createSession()
+    await host.turn(trunk, "begin", [], { agent: "plan", variant: "high" })
+    const [field, rules] =
+      kind === "v1"
+        ? ["permission", [{ permission: "webfetch", pattern: "*", action: "deny" }]]
+        : ["permissions", [{ action: "webfetch", resource: "*", effect: "deny" }]]
+    await host.server.http("PATCH", `${kind === "v1" ? "" : "/api"}/session/${trunk}`, { [field]: rules })
+    const { side, folder } = await inWorktree(trunk, "guarded")
+    await app.host.prompt(side, "carry on")
+    expect((await host.provider.waitFor(({ sessionID }) => sessionID === side)).text).toContain(`You now work in ${folder}`)
+    await host.idle(side)
+    expect((await host.messages(side)).at(-1)).toMatchObject({ agent: "plan", variant: "high" })
+    expect((await host.session(side)).raw).toMatchObject({ [field]: rules })
+
+    const old = join(host.home.project, "stray.txt")
+    const steps = [{ calls: [write(old, "x")] }, { calls: [write(join(folder, "stray.txt"), "y")] }, "ok"]
+    const request = await host.turn(side, "write", steps, { agent: "build" })
+    expect(request.results[0]?.text).toContain(`Use ${join(folder, "stray.txt")} instead`)
+    expect([main("stray.txt"), text(folder, "stray.txt"), text(folder, ".env")]).toEqual([null, "y", "SECRET=1"])
+    expect(await host.command(side, "/ctree doctor")).toContain(join(host.home.project, ".opencode/context-tree"))
+  })
+
+  test("OpenCode's own undo in a fork that was moved changes nothing in the main checkout", async () => {
+    const trunk = await begun()
+    await host.turn(trunk, "make it", [{ calls: [host.tools.write("made.txt", "made")] }, "done"])
+    const fork = await host.fork(trunk)
+    const requests = host.provider.requests.length
+    expect(await host.command(fork, "/ctree branch moved --worktree")).toContain("Worktree:")
+    expect([text(await folderOf(fork), "made.txt"), host.provider.requests.length]).toEqual(["made", requests])
+    expect(await folderOf(fork)).not.toBe(host.home.project)
+    const messageID = (await host.messages(fork)).find(({ text }) => text.includes("make it"))?.id ?? ""
+    // V2 fails, for want of the snapshot.
+    if (kind === "v1") await host.revert(fork, messageID)
+    else await host.server.http("POST", `/api/session/${fork}/revert/stage`, { messageID, files: true }).catch(() => {})
+    expect(main("made.txt")).toBe("made")
+  })
+
+  test("a removal is refused while the session runs, lists what it cannot save, and can be taken back", async () => {
+    const trunk = await begun()
+    const { side, folder } = await inWorktree(trunk, "doomed")
+    writeFileSync(join(folder, "committed.txt"), "c")
+    host.home.git("-C", folder, "add", "committed.txt")
+    host.home.git("-C", folder, "commit", "--quiet", "--message", "Loose work")
+    writeFileSync(join(folder, "untracked.txt"), "u")
+    writeFileSync(join(folder, "debug.log"), "i")
+    host.provider.script({ text: "working", hang: true })
+    await host.send(side, "work")
+    await host.provider.waitFor(({ sessionID }) => sessionID === side)
+    expect(await host.command(trunk, "/ctree worktree remove doomed --apply")).toContain("still working")
+    await host.abort(side)
+
+    expect(await host.command(trunk, "/ctree worktree remove doomed")).toMatch(/unsaved: debug\.log\n.*1 commit.*\n.*Loose work/)
+    expect(existsSync(folder)).toBe(true)
+    expect(await host.command(side, "/ctree worktree remove --apply")).toContain("Removed")
+    expect(existsSync(folder)).toBe(false)
+    const request = await host.turn(side, "write", [{ calls: [host.tools.write("homeless.txt", "x")] }, "ok"])
+    expect([request.results.at(-1)?.text, main("homeless.txt")]).toEqual([expect.stringContaining("closed"), null])
+    expect(await host.command(side, "/ctree worktree open")).toContain("in its worktree again")
+    expect([text(folder, "untracked.txt"), text(folder, "committed.txt")]).toEqual(["u", "c"])
+
+    await host.turn(side, "more", [{ calls: [host.tools.shell("printf m > more.txt")] }, "ok"])
+    await host.command(side, "/ctree files")
+    rmSync(folder, { recursive: true })
+    expect(await host.command(trunk, "/ctree doctor")).toContain("doomed was deleted by hand")
+    ui.otherwise = ({ kind, choices }) => kind === "confirm" || choices[0]
+    await scripted([], () => runIntent(app, trunk, { kind: "jump", session: side }))
+    ui.otherwise = undefined
+    await host.turn(side, "again", [{ calls: [host.tools.shell("cp more.txt again.txt")] }, "ok"])
+    expect([ui.session, text(folder, "again.txt")]).toEqual([side, "m"])
+  })
+
+  test("three branches edit one file at once, one fails, and the winner merges beside the user's own edit", async () => {
+    host.home.writeFile("race.txt", LINES)
+    const trunk = await begun()
+    const allAsked = Promise.withResolvers<void>()
+    const asked = new Set<string>()
+    host.provider.respond(async ({ model, results, tools }) => {
+      if (tools.length === 0) return "## Outcome\nIt is the best."
+      if (results.length > 0) return model === "mock/huge" ? { error: { status: 400, message: "No luck" } } : `${model} did it`
+      if (asked.add(model).size === 3) allAsked.resolve()
+      // No branch gets its first reply until all three are waiting for one.
+      await allAsked.promise
+      host.home.writeFile("race.txt", LINES.replace("seven", "mine"))
+      return { calls: [write("race.txt", LINES.replace("one", model))] }
+    })
+    const models = "--model mock/big --model mock/small --model mock/huge"
+    expect(await run(trunk, "race", `${models} change it`, "Start")).toBe("⎇ Racing big, huge, small. /compare follows them.")
+    await allAsked.promise
+    const read = async () => (await report.read(app, trunk)).branches
+    await until(async () => (await read()).every(({ isActive }) => !isActive))
+    const branches = await read()
+    expect(branches.map(({ state, files }) => [state, files?.length])).toEqual([["done", 1], ["done", 1], ["failed", 1]])
+    expect(await host.command(trunk, "/ctree compare")).toMatch(/⎇ small[\s\S]*race\.txt \+1 −1[\s\S]*No luck/)
+
+    const winner = branches[1]?.session ?? ""
+    expect(await run(winner, "merge", "--tournament", "Accept", "Remove")).toContain("Removed the worktree of")
+    expect(main("race.txt")).toBe(LINES.replace("one", "mock/small").replace("seven", "mine"))
+    expect(branches.map(({ worktree }) => existsSync(worktree?.path ?? ""))).toEqual([false, false, false])
+    await run(trunk, "undo", "", "Yes", true)
+    expect(main("race.txt")).toBe(LINES.replace("seven", "mine"))
+    expect(text(await folderOf(winner), "race.txt")).toBe(LINES.replace("one", "mock/small"))
+  }, 60_000)
+
+  test("a branch stops at its limit, waiting ones say so, and undo stops the race", async () => {
+    const trunk = await begun()
+    const usage = { input: 100_000, output: 1 }
+    const question = { question: "Which?", header: "Which", options: [{ label: "This", description: "this" }] }
+    host.provider.respond(({ model }) =>
+      model === "mock/huge"
+        ? { calls: [host.tools.shell("true")], usage }
+        : { calls: [{ name: "question", input: { questions: [question] } }] },
+    )
+    await run(trunk, "race", "--model mock/huge --model mock/small --limit 0.5 go", "Start")
+    const states = async () => (await report.read(app, trunk)).branches.map(({ state }) => state).join()
+    await until(async () => (await states()) === "stopped,needs an answer")
+    expect(host.provider.requests.filter(({ model }) => model === "mock/huge")).toHaveLength(2)
+    await run(trunk, "undo", "", true, "Keep")
+    expect(await states()).toBe("stopped,stopped")
+    expect(await host.command(trunk, "/ctree compare")).toContain("abandoned · at its limit")
+  }, 60_000)
+})
