@@ -3,10 +3,10 @@ import { spawn, spawnSync } from "node:child_process"
 import { existsSync, readFileSync } from "node:fs"
 import { constants } from "node:os"
 import { delimiter, dirname, join } from "node:path"
-import { fileURLToPath } from "node:url"
+
 import { findBinary } from "./binaries.mjs"
 
-const root = join(dirname(fileURLToPath(import.meta.url)), "..")
+const root = dirname(import.meta.dirname)
 const modules = join(root, "node_modules")
 
 const readJson = (path) => (existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : undefined)

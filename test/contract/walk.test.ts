@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test"
+import * as fc from "fast-check"
 import { HOSTS, useHost } from "../../harness/index.ts"
 import { WALK_HOST, Walk } from "./walk.ts"
 
@@ -13,7 +14,8 @@ describe.each(HOSTS)("a random walk on %s", (kind) => {
   test(
     "no cropped text is sent, every instruction and record is, and every id on show recalls its original whole",
     async () => {
-      const walk = new Walk(host, await host.createSession(), SEED, STEPS)
+      const numbers = await fc.sample(fc.noBias(fc.nat()), { seed: SEED, numRuns: STEPS * 40 })
+      const walk = new Walk(host, await host.createSession(), numbers)
       try {
         for (let step = 0; step < STEPS; step++) await walk.step()
       } catch (error) {

@@ -1,4 +1,3 @@
-import fc from "fast-check"
 import { filler, type Host, type ProviderRequest, type Reply, type Responder, type Step } from "../../harness/index.ts"
 import { CROP_TOP, messageWith } from "./fat-session.ts"
 import { readUnderRule, stepsOf, todoList } from "./hiding-story.ts"
@@ -33,10 +32,9 @@ export class Walk {
   constructor(
     private readonly host: Host,
     root: string,
-    seed: number,
-    moves: number,
+    randomNumbers: number[],
   ) {
-    this.random = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: moves * 40 }).values()
+    this.random = randomNumbers.values()
     this.here = this.enter(new WalkSession(root))
   }
 

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test"
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { parseOptions } from "../../src/app/options.ts"
 import { describeAction } from "../../src/core/journal/describe.ts"
 import { Tree } from "../../src/core/journal/tree.ts"
@@ -24,11 +24,11 @@ function expectToFold(path: string) {
   for (const line of tree.lines) expect(describeAction(line, tree)).toBeString()
 }
 
-test("a journal with any bytes changed folds, and reads the same in pieces as in one go", () => {
+test("a journal with any bytes changed folds, and reads the same in pieces as in one go", async () => {
   const path = join(newWorld().folder, "fuzzed.jsonl")
   const offset = fc.nat(journal.length - 1)
   const changes = fc.array(fc.tuple(offset, fc.oneof(fc.nat(255), fc.constantFrom(10, 13, 34, 48, 50, 125))))
-  fc.assert(
+  await fc.assert(
     fc.property(changes, fc.array(offset), (changed, cuts) => {
       const bytes = Buffer.from(journal)
       for (const [at, byte] of changed) bytes[at] = byte
@@ -46,10 +46,10 @@ test("a journal with any bytes changed folds, and reads the same in pieces as in
   )
 })
 
-test("whole lines in any order, repeated or naming the wrong session, fold without a loop", () => {
+test("whole lines in any order, repeated or naming the wrong session, fold without a loop", async () => {
   const path = join(newWorld().folder, "shuffled.jsonl")
   const row = fc.tuple(fc.constantFrom(...journal.toString().split("\n").filter(Boolean)), fc.nat(3))
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(row, { maxLength: 60, size: "max" }), (rows) => {
       const shifted = rows.map(([line, by]) => line.replace(/ses_(\d)/g, (_, id) => `ses_${((id * (by + 1)) % 5) + 1}`))
       writeFileSync(path, shifted.join("\n"))
@@ -69,7 +69,7 @@ test("any /ctree line gets a clean answer, and a refused one changes nothing", a
   const world = newWorld()
   world.story.turn("first", fat).turn("second")
   await fc.assert(
-    fc.asyncProperty(word, fc.array(fc.tuple(piece, fc.constantFrom(" ", " ", ""))), async (command, pieces) => {
+    fc.property(word, fc.array(fc.tuple(piece, fc.constantFrom(" ", " ", ""))), async (command, pieces) => {
       const before = (await world.tree()).lines.length
       const answer = await world.ctree(`${command} ${pieces.flat().join("")}`)
       expect(answer).not.toMatch(/That failed|^$|(?!\n)\p{Cc}/u)
@@ -89,7 +89,7 @@ test("any prune input is carried out, or refused in words that the model can use
   const ranges = fc.oneof(range, fc.array(range, { maxLength: 3 }), fc.array(range).map(JSON.stringify), fc.jsonValue())
   const input = fc.oneof(fc.record({ topic: fc.jsonValue(), ranges }, { requiredKeys: [] }), range, fc.jsonValue())
   await fc.assert(
-    fc.asyncProperty(fc.array(input, { minLength: 5 }), async (inputs) => {
+    fc.property(fc.array(input, { minLength: 5 }), async (inputs) => {
       const world = newWorld()
       world.story.times(3, (story) => story.turn("work", text(500))).user("go on")
       for (const asked of inputs)
@@ -101,10 +101,10 @@ test("any prune input is carried out, or refused in words that the model can use
   )
 })
 
-test("any options give a full set", () => {
+test("any options give a full set", async () => {
   const names = [...Object.keys(parseOptions({}).options), "trim", "keep", "when", "__proto__", "constructor"]
   const given = fc.anything({ key: fc.constantFrom(...names), values: [fc.jsonValue({ maxDepth: 1 })] })
-  fc.assert(
+  await fc.assert(
     fc.property(given, (raw) => void expect(parseOptions(raw).options.strategies.trim.keepSteps).toBeGreaterThan(0)),
     runs(500),
   )

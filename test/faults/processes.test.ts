@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test"
 import { join } from "node:path"
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { kill, own } from "../../harness/cleanup.ts"
 import { useWorlds, type World } from "../unit/world/index.ts"
 import { fatTurns } from "./fat-turns.ts"
@@ -21,7 +21,7 @@ function sameSession() {
 test("kill -9 at random points in 200 actions loses no confirmed one, and the next process carries on", async () => {
   const world = sameSession()
   const confirmed: string[] = []
-  for (const actions of fc.sample(fc.integer({ min: 20, max: 40 }), { seed: 1, numRuns: 10 })) {
+  for (const actions of await fc.sample(fc.integer({ min: 20, max: 40 }), { seed: 1, numRuns: 10 })) {
     const child = worker("act", world)
     let printed = ""
     for await (const chunk of child.stdout) {

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test"
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { loadSession } from "../../src/app/app.ts"
 import { isReminder } from "../../src/core/journal/edit.ts"
 import type { SessionEdit } from "../../src/core/journal/session-journal.ts"
@@ -67,7 +67,7 @@ class Witness {
 test("under any mix of actions, requests are valid and only grow, and pins and records survive", async () => {
   const types = new Set<string>()
   await fc.assert(
-    fc.asyncProperty(moves, fc.constantFrom("v1" as const, "v2" as const), async (history, generation) => {
+    fc.property(moves, fc.constantFrom("v1" as const, "v2" as const), async (history, generation) => {
       const world = newWorld({ options: TIGHT, model: OPUS, generation })
       const witness = new Witness(world)
       await new Player(world, (sent) => witness.see(sent)).play([...history, { kind: "turn", a: 1, b: 0 }])
@@ -83,7 +83,7 @@ test("under any mix of actions, requests are valid and only grow, and pins and r
 
 test("undoing everything gives back the original conversation", async () => {
   await fc.assert(
-    fc.asyncProperty(moves, async (history) => {
+    fc.property(moves, async (history) => {
       const { world } = await new Player(newWorld({ options: TIGHT })).play(history)
       for (let undone = 0; !(await world.ctree("undo")).startsWith("Nothing to undo"); undone++)
         expect(undone).toBeLessThan(200)
@@ -104,7 +104,7 @@ test("hidden equals the window less what is sent, as measured on the text of the
   const tokens = (lines: readonly string[]) => lines.join("").length / 4
   let most = 0
   await fc.assert(
-    fc.asyncProperty(moves, async (history) => {
+    fc.property(moves, async (history) => {
       const { world } = await new Player(newWorld({ options: TIGHT })).play(history)
       const request = await world.restart({ enabled: false }).request(world.here, { purpose: "aside" })
       const session = await loadSession(world.app, world.here)

@@ -1,5 +1,5 @@
 // What a user and a model may do to a session, as data that fast-check can generate and shrink.
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { runCommand, runIntent } from "../../src/app/commands/run.ts"
 import { type Entry, isStep, startsTurn, windowOf } from "../../src/core/transcript/entry.ts"
 import { type Story, text } from "../story.ts"

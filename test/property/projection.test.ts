@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test"
 import { readFileSync, writeFileSync } from "node:fs"
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { lineFor } from "../../src/app/journal/tree-cache.ts"
 import type { Edit } from "../../src/core/journal/edit.ts"
 import { Tree } from "../../src/core/journal/tree.ts"
@@ -48,8 +48,8 @@ const edited = fc
 const answer = (window: readonly Entry[], edits: Parameters<typeof project>[1]) =>
   project(window, edits, { model: OPUS, answering: true })
 
-test("any edits leave a valid request", () => {
-  fc.assert(
+test("any edits leave a valid request", async () => {
+  await fc.assert(
     fc.property(edited, ({ window, edits }) => expectValid(window, answer(window, edits))),
     runs(500),
   )
@@ -64,7 +64,7 @@ const lineCount = async (world: World) => (await world.tree()).lines.length
 
 test("an action and its undo cancel, and redo does it again", async () => {
   await fc.assert(
-    fc.asyncProperty(moves, move(USER_EDITS), async (history, action) => {
+    fc.property(moves, move(USER_EDITS), async (history, action) => {
       const player = await after(history)
       const { world } = player
       const [before, here, lines] = [await state(world), world.here, await lineCount(world)]
@@ -84,7 +84,7 @@ test("an action and its undo cancel, and redo does it again", async () => {
 
 test("a fork at the tip sends what its parent would, be it ours or OpenCode's", async () => {
   await fc.assert(
-    fc.asyncProperty(moves, async (history) => {
+    fc.property(moves, async (history) => {
       const { world } = await after(history)
       fc.pre(tipOf(world.story.entries) !== null)
       const anonymous = async (id: string) =>
@@ -99,7 +99,7 @@ test("a fork at the tip sends what its parent would, be it ours or OpenCode's", 
 
 test("a journal cut off at any byte folds to the lines that were whole", async () => {
   await fc.assert(
-    fc.asyncProperty(moves, fc.array(fc.nat(), { minLength: 10 }), async (history, cuts) => {
+    fc.property(moves, fc.array(fc.nat(), { minLength: 10 }), async (history, cuts) => {
       const { world } = await after([...history, { kind: "crop", a: 0, b: 1 }, { kind: "branch", a: 0, b: 0 }])
       const whole = await world.tree()
       const bytes = readFileSync(world.journalPath)

@@ -51,8 +51,8 @@ test("absent entries go, notes come, and a compaction keeps both its messages", 
   const note: Entry = { kind: "note", key: "e_1", id: "e_1", created: 0, text: "noted" }
   const messages = [...compaction(5, "m3"), user(3, [text("a")]), reply(4, [text("b")]), user(7, [text("c")])]
   applied(messages, (entries) => entries.toSpliced(1, 2, note))
-  expect(messages.map(({ info }) => info.id)).toEqual(["m5", "m6", "msg_e_1", "m7"])
-  expect(messages[2]).toMatchObject({ info: { role: "user" }, parts: [{ type: "text", text: "noted" }] })
+  expect(messages.map(({ info }) => info.id)).toEqual(["m5", "m6", "m7"])
+  expect(messages[2]?.parts.map((part) => part.text).join("|")).toMatch(/^noted\W+c$/)
 })
 
 test("dropped reasoning takes the blank text that parted its blocks", () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test"
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { toEntries } from "../../src/host/v1/entries.ts"
 import { LiveTranscript } from "../../src/host/v1/follow.ts"
 import type { Message } from "../../src/host/v1/message.ts"
@@ -19,9 +19,9 @@ const story = () => [
   reply(11, [text("g")]),
 ]
 
-test("after any events, a followed transcript equals a fetched one", () => {
+test("after any events, a followed transcript equals a fetched one", async () => {
   const event = fc.record({ at: fc.nat(story().length - 1), kind: fc.nat(3), look: fc.boolean() })
-  fc.assert(
+  await fc.assert(
     fc.property(fc.nat(story().length), fc.array(event, { maxLength: 40 }), (loaded, events) => {
       const messages = story().slice(0, loaded)
       const live = new LiveTranscript(messages)

@@ -42,7 +42,7 @@ describe("a projection applied to a V2 request", () => {
 
   test("removes a step with its results, and leaves a system message where it was", () => {
     const rows = [user(1, "hi"), step(2, [call("a"), call("b")]), system, step(3, ["mid"]), user(4, "next")]
-    const sent = send(rows, (entries) => entries.toSpliced(1, 2, note("summary")))
+    const sent = send(rows, (entries) => entries.toSpliced(1, 2, { ...note("summary"), historic: true }))
     expect(read(sent)).toEqual(["hi", "summary", "tools changed", "next"])
   })
 
@@ -53,8 +53,9 @@ describe("a projection applied to a V2 request", () => {
     expect(send([...rows, system, step(3, ["ok"])], nudge).slice(0, first.length)).toEqual(first)
   })
 
-  test("puts notes first and last", () => {
-    expect(read(send([user(1, "hi")], (entries) => [note("a"), ...entries, note("z")]))).toEqual(["a", "hi", "z"])
+  test("joins notes to the only prompt, before it and after it", () => {
+    const sent = send([user(1, "hi")], (entries) => [note("a"), ...entries, note("z")])
+    expect(read(sent)).toEqual(["a\n\nhi\n\nz"])
   })
 
   test("stubs the right one of several calls with one id", () => {

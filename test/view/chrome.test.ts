@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test"
-import fc from "fast-check"
+import * as fc from "fast-check"
 import stringWidth from "string-width"
 import { commandTable, keybindProblems } from "../../src/app/commands/table.ts"
 import type { Entry } from "../../src/core/transcript/entry.ts"
@@ -33,7 +33,7 @@ const anyText = fc
   })
   .map((parts) => parts.join(""))
 
-test("no line is wider than the terminal or holds a control character, whatever the text, size and keys", () => {
+test("no line is wider than the terminal or holds a control character, whatever the text, size and keys", async () => {
   const keys = fc.array(fc.constantFrom(...commandTable({}).map(({ id }) => id)), { maxLength: 8 })
   const size = fc.record({ width: fc.integer({ min: 1, max: 200 }), height: fc.integer({ min: 1, max: 50 }) })
   const holds = fc.property(anyText, anyText, size, keys, (one, other, { width, height }, ids) => {
@@ -55,7 +55,7 @@ test("no line is wider than the terminal or holds a control character, whatever 
       expect(line).not.toMatch(/[\p{Cc}\p{Bidi_Control}\p{Cs}]/u)
     }
   })
-  fc.assert(holds, { seed: 3, numRuns: 150 })
+  await fc.assert(holds, { seed: 3, numRuns: 150 })
 })
 
 test("the token column lines up after escapes, CJK and emoji", () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test"
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { commandTable } from "../../src/app/commands/table.ts"
 import type { TreeSnapshot } from "../../src/core/screen.ts"
 import { click, typeKey, wheel } from "../../src/view/index.ts"
@@ -63,34 +63,29 @@ const inputs = fc.array(
 )
 
 test("any tree lists each message, edit and branch once, from any session, and no input breaks it", async () => {
-  const holds = fc.asyncProperty(
-    moves,
-    fc.array(fc.nat(9), { maxLength: 2 }),
-    inputs,
-    async (played, picks, pressed) => {
-      const world = newWorld({ options: TIGHT })
-      await new Player(world).play(played)
-      const whole = await snapshotOf(world)
-      const ids = [...whole.infos.keys()].filter((id) => id === whole.tree.id || whole.tree.branches.has(id))
-      const strangers = [...whole.infos.keys()].filter((id) => !ids.includes(id))
-      const rewritten = played.some(({ kind }) => kind === "revert")
-      for (const current of ids) {
-        const deleted = picks.flatMap((pick) => ids[pick] ?? []).filter((id) => id !== current)
-        expectWholeOutline(without({ ...whole, current }, [...deleted, ...strangers]), rewritten)
-      }
+  const holds = fc.property(moves, fc.array(fc.nat(9), { maxLength: 2 }), inputs, async (played, picks, pressed) => {
+    const world = newWorld({ options: TIGHT })
+    await new Player(world).play(played)
+    const whole = await snapshotOf(world)
+    const ids = [...whole.infos.keys()].filter((id) => id === whole.tree.id || whole.tree.branches.has(id))
+    const strangers = [...whole.infos.keys()].filter((id) => !ids.includes(id))
+    const rewritten = played.some(({ kind }) => kind === "revert")
+    for (const current of ids) {
+      const deleted = picks.flatMap((pick) => ids[pick] ?? []).filter((id) => id !== current)
+      expectWholeOutline(without({ ...whole, current }, [...deleted, ...strangers]), rewritten)
+    }
 
-      const screen = new Screen({ ...whole, transcripts: new Map([[whole.current, world.story.entries]]) })
-      for (const input of pressed) {
-        if (typeof input === "string") screen.press(input)
-        else if (input % 4 === 0) screen.show({ ...whole })
-        else if (input % 4 === 1) screen.view = click(screen.view, 9, input)
-        else if (input % 4 === 2) screen.view = wheel(screen.view, input > 20 ? 1 : -1, 9, input)
-        else screen.view = typeKey(screen.view, input > 20 ? "accept" : { text: "ask" })
-        expect(screen.text).not.toMatch(/undefined|NaN|Infinity|\[object/)
-        const { cursor, outline } = screen.view
-        expect(cursor.index).toBeWithin(0, Math.max(1, outline.items.length))
-      }
-    },
-  )
+    const screen = new Screen({ ...whole, transcripts: new Map([[whole.current, world.story.entries]]) })
+    for (const input of pressed) {
+      if (typeof input === "string") screen.press(input)
+      else if (input % 4 === 0) screen.show({ ...whole })
+      else if (input % 4 === 1) screen.view = click(screen.view, 9, input)
+      else if (input % 4 === 2) screen.view = wheel(screen.view, input > 20 ? 1 : -1, 9, input)
+      else screen.view = typeKey(screen.view, input > 20 ? "accept" : { text: "ask" })
+      expect(screen.text).not.toMatch(/undefined|NaN|Infinity|\[object/)
+      const { cursor, outline } = screen.view
+      expect(cursor.index).toBeWithin(0, Math.max(1, outline.items.length))
+    }
+  })
   await fc.assert(holds, runs(40))
 }, 120_000)

@@ -43,7 +43,7 @@ export class Session {
     await this.plugin?.emit("execution.started")
     await this.plugin?.emit("inbox.delivered", { inboxID: row.id })
     this.messages.push(...messagesOf(row))
-    for (let more = true; more; ) {
+    for (let more = true; more;) {
       if (isFull(this.stored.rows, this.model.context)) await this.compact()
       more = await this.step(actor)
     }
