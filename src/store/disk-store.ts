@@ -1,12 +1,13 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs"
-import { basename, join } from "node:path"
+import { appendFileSync, existsSync, rmSync } from "node:fs"
+import { join } from "node:path"
 import QuickLRU from "quick-lru"
 import { messageOf, Refusal } from "../app/errors.ts"
 import type { JournalStore } from "../app/journal/service.ts"
 import type { JournalLine } from "../core/index.ts"
 import { archiveFiles } from "./archive-files.ts"
+import { indexBranches, indexedTree, unindexBranches } from "./branch-index.ts"
 import { saveExport } from "./export-file.ts"
-import { globalFolder, isWritable, localFolder, orElse, prepareFolder } from "./folders.ts"
+import { globalFolder, isWritable, localFolder, prepareFolder } from "./folders.ts"
 import { EMPTY, type JournalContents, JournalFile } from "./journal-file.ts"
 import { noticeFiles } from "./notice-files.ts"
 
@@ -56,6 +57,7 @@ export function createDiskStore(storage: "global" | "local", directory: string):
       }
       try {
         prepareFolder(folder)
+        indexBranches(folder, tree, [line])
         chosen.append(line)
       } catch (error) {
         throw new Refusal(
@@ -77,18 +79,13 @@ export function createDiskStore(storage: "global" | "local", directory: string):
     },
     remove(tree) {
       const { chosen, other } = open(tree)
+      for (const place of [folder, otherFolder]) unindexBranches(place, read(tree))
       for (const { path } of [chosen, other]) if (existsSync(path)) rmSync(path, { force: true })
     },
-    findBranch(session) {
-      const paths = [folder, otherFolder].flatMap((place) =>
-        orElse(() => readdirSync(place), []).map((name) => join(place, name)),
-      )
-      const mentions = (path: string) =>
-        path.endsWith(".jsonl") && orElse(() => readFileSync(path).includes(session), false)
+    findBranch(session, created = 0) {
       const opens = (line: JournalLine) => line.type === "branch.opened" && line.data.sessionID === session
-      return paths
-        .filter(mentions)
-        .map((path) => basename(path, ".jsonl"))
+      return [folder, otherFolder]
+        .flatMap((place) => indexedTree(place, session, created) ?? [])
         .find((tree) => SESSION_ID.test(tree) && read(tree).some(opens))
     },
     notices: noticeFiles(places.global),

@@ -142,7 +142,7 @@ export class ForkDiscovery {
 
     const parent = own?.parentSessionID ?? session.forkOf ?? stamp?.sessionID ?? (await this.guessParent(session))
     // With no stamp at all it may still be a branch whose metadata another plugin replaced.
-    if (!parent || visited.includes(parent)) return this.trees.store.findBranch(id) ?? id
+    if (!parent || visited.includes(parent)) return this.trees.store.findBranch(id, session.created) ?? id
     const parentHome = await this.home(parent, [...visited, id])
     const treeId = stamp?.treeId ?? parentHome
     const { branches } = this.trees.tree(treeId)

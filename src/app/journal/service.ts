@@ -69,8 +69,8 @@ export interface JournalStore {
   append(line: JournalLine, tree: string): void
   health(tree: string): JournalHealth
   remove(tree: string): void
-  /** The tree whose journal has a branch for this session. Reads every journal. */
-  findBranch(session: string): string | undefined
+  /** The tree whose journal has a branch for this session. Given when the session was `created`, a new one costs no search. */
+  findBranch(session: string, created?: number): string | undefined
   readonly notices: NoticeStore
   readonly archive: ArchiveStore
   log(record: object): void
