@@ -1,4 +1,5 @@
 import { availableParallelism, cpus, loadavg, totalmem, type } from "node:os"
+import { callTimes } from "./calls.ts"
 import { featureTimes } from "./features.ts"
 import { memory, requestTimes, viewTimes } from "./in-process.ts"
 import { reopening } from "./reopening.ts"
@@ -12,6 +13,8 @@ export const PARTS: Record<string, () => Promise<string>> = {
   turn: turnTimes,
   view: viewTimes,
   features: featureTimes,
+  "calls-v1": () => callTimes("v1"),
+  "calls-v2": () => callTimes("v2"),
   reopen: reopening,
 }
 

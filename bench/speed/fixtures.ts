@@ -11,6 +11,9 @@ import { elapsed } from "./measure.ts"
 /** Options under which even a short session has edits. */
 export const ALWAYS_TRIM = { strategies: { trim: { when: "always" } } }
 
+/** V1 copies a fork one message at a time, so a longer one takes it minutes. */
+export const LONGEST_V1_FORK = 2000
+
 /** A synthetic turn is five messages: a user's, three with a result, and an answer. */
 export const TURN = { messages: 5, ids: 4 }
 

@@ -3,19 +3,19 @@ import { table } from "../table.ts"
 import { ALWAYS_TRIM, twoStepTurn } from "./fixtures.ts"
 import { duration, median, repeat } from "./measure.ts"
 import { Timer } from "./timer.ts"
-import type { Mark } from "./timer-plugin/timed.ts"
+import type { StartMark } from "./timer-plugin/timed.ts"
 
 const STARTS = 3
-const TITLES: Record<Mark, string> = {
+const TITLES: Record<StartMark, string> = {
   server: "Loading the server half",
   tui: "Loading the TUI half",
   request: "First request after a restart, 200 messages",
 }
 
 /** Timed inside the real host, each time in a new process. */
-async function startUpOn(kind: HostKind): Promise<Record<Mark, number>[]> {
+async function startUpOn(kind: HostKind): Promise<Record<StartMark, number>[]> {
   const timer = new Timer()
-  const first = (mark: Mark) => until(() => timer.times(mark)[0], `The ${mark} was never timed.`)
+  const first = (mark: StartMark) => until(() => timer.times(mark)[0], `The ${mark} was never timed.`)
   await using host = await startHost(kind, { ...timer.options, options: ALWAYS_TRIM, autoCompact: false })
   const session = await host.importSession(syntheticSession(200))
   await twoStepTurn(host, session)
@@ -29,8 +29,11 @@ async function startUpOn(kind: HostKind): Promise<Record<Mark, number>[]> {
 }
 
 export async function startUp(): Promise<string> {
-  const starts: Record<Mark, number>[][] = []
+  const starts: Record<StartMark, number>[][] = []
   for (const kind of HOSTS) starts.push(await startUpOn(kind))
-  const row = (mark: Mark) => [TITLES[mark], ...starts.map((all) => duration(median(all.map((one) => one[mark]))))]
-  return table([["Start-up", ...HOSTS.map((kind) => kind.toUpperCase())], ...(Object.keys(TITLES) as Mark[]).map(row)])
+  const row = (mark: StartMark) => [TITLES[mark], ...starts.map((all) => duration(median(all.map((one) => one[mark]))))]
+  return table([
+    ["Start-up", ...HOSTS.map((kind) => kind.toUpperCase())],
+    ...(Object.keys(TITLES) as StartMark[]).map(row),
+  ])
 }

@@ -2,6 +2,7 @@ import { EventEmitter, on } from "node:events"
 import { MODELS } from "../../../harness/provider/models.ts"
 import { toV2Export } from "../../../harness/sessions/convert.ts"
 import type { V2Export } from "../../../harness/sessions/formats.ts"
+import { RPC } from "../../../src/host/v2/rpc.ts"
 import { serveV2 } from "../../../src/host/v2/server/start.ts"
 import type { Row } from "../../../src/host/v2/types.ts"
 import { event, messagesOf, MODEL as REF, user } from "../../../test/unit/v2-rows.ts"
@@ -24,6 +25,7 @@ export const startV2: StartStub = async (directory, options) => {
   const hooks = new Map<string, Hook>()
   const events = new EventEmitter()
   const nothing = async () => undefined
+  const emit = async (name: string, data: object) => events.emit("event", { type: `rpc.${RPC.id}.${name}`, data })
   const addTool = ({ name, execute }: { name: string; execute: Hook }) => hooks.set(name, execute)
   const ctx = {
     options,
@@ -41,7 +43,7 @@ export const startV2: StartStub = async (directory, options) => {
       },
     },
     model: { list: async () => ({ data: [MODEL] }) },
-    rpc: { register: async () => ({ events: { emit: nothing } }) },
+    rpc: { register: async () => ({ events: { emit } }) },
     tool: { transform: async (edit: (editor: object) => void) => edit({ add: addTool }) },
     permission: { hook: nothing, assert: nothing },
     command: { transform: nothing },

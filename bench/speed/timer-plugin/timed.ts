@@ -1,6 +1,7 @@
 import { appendFileSync } from "node:fs"
 
-export type Mark = "server" | "tui" | "request"
+export type StartMark = "server" | "tui" | "request"
+export type Mark = StartMark | "command"
 
 /** Appends the time that each call takes to the file that `CTREE_TIMINGS` names. */
 export const timed =

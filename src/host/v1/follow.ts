@@ -1,15 +1,17 @@
 import { isDeepStrictEqual } from "node:util"
 import type { Message as Info, Part } from "@opencode-ai/sdk/v2"
 import QuickLRU from "quick-lru"
-import type { Entry } from "../../core/transcript/entry.ts"
+import { type Entry, windowOf } from "../../core/transcript/entry.ts"
 import type { Api } from "./api.ts"
 import { toEntries } from "./entries.ts"
 import { type Message, summaryOf } from "./message.ts"
 
 const COALESCE_MS = 30
 
-/** Enough for a turn's newest messages to reach back to what events have brought. */
-const NEWEST = 12
+/** Fetched beyond those that events have brought since the last look, to see that they join up. */
+const OVERLAP = 12
+/** Pauses before another look, for events that are on their way. */
+const EVENT_PATIENCE_MS = [5, 100]
 
 /** Reads transcripts. Of a session that is followed, it fetches only the newest messages. */
 export class Transcripts {
@@ -35,20 +37,31 @@ export class Transcripts {
 
   /** Reads a session and follows it from then on, for as long as it is among the last few to be read. */
   async keep(session: string): Promise<readonly Entry[]> {
-    const known = await this.kept.get(session)?.current()
-    if (known) return known
-    this.kept.get(session)?.stop()
-    const following = follow(this.api, session, undefined, () => {})
+    const following = this.kept.get(session) ?? follow(this.api, session, undefined, () => {})
     this.kept.set(session, following)
     return (await following.current()) ?? toEntries(await this.api.messages(session))
+  }
+
+  /** A request's window comes straight from storage, so it shows an old message that another process has deleted. */
+  compare(session: string, window: readonly Entry[]): void {
+    const following = this.kept.peek(session)
+    const known = windowOf(following?.known() ?? [])
+    if (!known.some(({ id }, at) => at < window.length && id !== window[at]?.id)) return
+    following?.stop()
+    this.kept.delete(session)
   }
 }
 
 type Listener = (entries: readonly Entry[]) => void
 
 interface Following {
-  /** Events may lag, so the newest messages are fetched. `undefined` if those do not join up with what is known. */
+  /**
+   * Events may lag, and another process on the same database sends none. So the messages since the last look are
+   * fetched, and everything if they are not the ones that events told of. `undefined` if that fails.
+   */
   current(): Promise<readonly Entry[] | undefined>
+  /** By events alone. */
+  known(): readonly Entry[] | undefined
   stop(): void
 }
 
@@ -63,6 +76,7 @@ function follow(
   let transcript: LiveTranscript | undefined
   /** What happened while a fetch was under way, which may or may not be in it. */
   let backlog: Change[] | undefined
+  let isStopped = false
   let timer: ReturnType<typeof setTimeout> | undefined
 
   function report() {
@@ -117,14 +131,29 @@ function follow(
       loading = load()
     }),
   ]
+
+  async function checked() {
+    const limit = (transcript?.unchecked ?? 0) + OVERLAP
+    const newest = transcript && (await api.messages(session, limit))
+    return newest && transcript?.endingWith(newest, newest.length < limit)
+  }
+
+  const known = () => transcript?.entries()
   let loading = load()
   return {
     async current() {
       await loading
-      const newest = transcript && (await api.messages(session, NEWEST))
-      return newest && transcript?.endingWith(newest, newest.length < NEWEST)
+      let entries = await checked()
+      for (const pause of EVENT_PATIENCE_MS) if (!entries && transcript) entries = await Bun.sleep(pause).then(checked)
+      if (entries || isStopped) return entries
+      transcript = undefined
+      if (!backlog) loading = load()
+      await loading
+      return known()
     },
+    known,
     stop() {
+      isStopped = true
       for (const stop of stops) stop()
       clearTimeout(timer)
       transcript = undefined
@@ -135,6 +164,8 @@ function follow(
 
 /** Stored messages with their entries. A change translates again only from the start of its turn. */
 export class LiveTranscript {
+  /** How many messages events have added since the end was last compared with storage. */
+  unchecked = 0
   private translated: readonly Entry[] = []
   private firstChanged = 0
   private readonly changed = new Set<string>()
@@ -152,6 +183,7 @@ export class LiveTranscript {
     } else {
       this.messages.splice(at + 1, 0, { info, parts: [] })
       this.touch(at + 1)
+      this.unchecked++
     }
   }
 
@@ -181,11 +213,22 @@ export class LiveTranscript {
     )
   }
 
+  /** The entries, with the `newest` stored messages as they were fetched. `undefined` unless those are the known ones. */
   endingWith(newest: readonly Message[], isAll: boolean): readonly Entry[] | undefined {
     const at = isAll ? 0 : this.indexOf(newest[0]?.info.id ?? "")
-    if (at < 0) return undefined
-    const isUpToDate = isDeepStrictEqual(toEntries(this.messages.slice(at)), toEntries(newest))
-    return isUpToDate ? this.entries() : toEntries([...this.messages.slice(0, at), ...newest])
+    const known = at < 0 ? [] : this.messages.slice(at)
+    if (known.length !== newest.length || known.some(({ info }, place) => info.id !== newest[place]?.info.id))
+      return undefined
+    if (isDeepStrictEqual(toEntries(known), toEntries(newest))) {
+      this.unchecked = 0
+      return this.entries()
+    }
+    // Events that are on their way will change these again, so the fetched ones go into a copy, and stay unchecked.
+    const copy = new LiveTranscript([...this.messages.slice(0, at), ...newest])
+    copy.translated = this.entries()
+    copy.firstChanged = at
+    for (const { info } of newest) copy.changed.add(info.id)
+    return copy.entries()
   }
 
   entries(): readonly Entry[] {

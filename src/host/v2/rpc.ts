@@ -12,7 +12,7 @@ export const RPC = {
     post: { input: JSON_TEXT, output: JSON_TEXT },
     ping: { input: JSON_TEXT, output: JSON_TEXT },
   },
-  events: { event: { schema: JSON_TEXT } },
+  events: { event: { schema: JSON_TEXT }, barrier: { schema: JSON_TEXT } },
 } as const
 
 export type Post = { readonly session: string; readonly text: string }

@@ -1,5 +1,5 @@
 import type { ToolListItem, UserMessage } from "@opencode-ai/sdk/v2"
-import type { Host, ModelRequest, OfferedTools, ServerHalf } from "../../../app/ports.ts"
+import type { ModelRequest, OfferedTools, ServerHalf } from "../../../app/ports.ts"
 import { windowOf } from "../../../core/transcript/entry.ts"
 import type { PromptParts } from "../../../core/transcript/session-info.ts"
 import { withNeighboursChanges } from "../../shared/neighbours.ts"
@@ -8,6 +8,7 @@ import type { Api } from "../api.ts"
 import type { Catalog } from "../catalog.ts"
 import { isDraftPrompt } from "../draft.ts"
 import { toEntries } from "../entries.ts"
+import type { Transcripts } from "../follow.ts"
 import { lastPrompt, type Message } from "../message.ts"
 import { selectionOf } from "../post.ts"
 import { applyEntries, locate, wasApplied } from "./apply.ts"
@@ -32,7 +33,7 @@ export class Requests {
     private readonly api: Api,
     private readonly catalog: Catalog,
     private readonly half: ServerHalf,
-    private readonly host: Host,
+    private readonly transcripts: Transcripts,
   ) {
     this.offeredTo = toolFilter(api, catalog)
     api.on("session.idle", ({ properties: { sessionID } }) => {
@@ -69,7 +70,7 @@ export class Requests {
         ? { purpose, offered: await this.offered(prompt) }
         : { purpose, offered: NO_TOOLS, resultLimit: SUMMARISED_RESULT_CHARS }
     try {
-      located = await this.locateStored(session, messages)
+      located = await this.locateStored(session, messages, purpose)
     } catch (error) {
       // The keys are right without storage, but ids may have shifted, so no edit is made on the strength of them.
       this.half.fault(session, error)
@@ -92,9 +93,13 @@ export class Requests {
   }
 
   /** With no other plugin, the request is the stored window itself. */
-  private async locateStored(session: string, messages: readonly Message[]): Promise<Located> {
-    if ((await this.catalog.plugins()).length <= 1) return locate(messages, toEntries(messages))
-    const located = upToLastSent(locate(messages, windowOf(await this.host.transcript(session))))
+  private async locateStored(session: string, messages: readonly Message[], purpose: string): Promise<Located> {
+    if ((await this.catalog.plugins()).length <= 1) {
+      const entries = toEntries(messages)
+      if (purpose === "turn") this.transcripts.compare(session, entries)
+      return locate(messages, entries)
+    }
+    const located = upToLastSent(locate(messages, windowOf(await this.transcripts.keep(session))))
     return withNeighboursChanges(messages, located, (own) => toEntries(own)[0])
   }
 

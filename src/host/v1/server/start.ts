@@ -53,7 +53,7 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
   // A notice that is lost here waits for the next look.
   const emit = (event: unknown) => void sendPacket(api, { type: "event", event }).catch(() => {})
   const half: ServerHalf = createServerHalf({ host, options, emit })
-  const requests = new Requests(api, catalog, half, host)
+  const requests = new Requests(api, catalog, half, transcripts)
   const commands = new Commands(api, catalog, half)
 
   serveChannel(api, (request) => half.answer(request))

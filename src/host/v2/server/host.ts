@@ -2,11 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises"
 import type { Host } from "../../../app/ports.ts"
 import { findModel } from "../../../core/model.ts"
 import { textTokens, usageTokens } from "../../../core/transcript/tokens.ts"
-import { toEntries } from "../entries.ts"
 import { ModelList } from "../models.ts"
 import { park, pluginNames, sessionCalls } from "../sessions.ts"
 import { endsRun, type HostEvent, type ServerContext, sessionOf } from "../types.ts"
 import { readConfigDocuments } from "./config-files.ts"
+import type { EventBarrier } from "./event-barrier.ts"
 import type { MirrorCache } from "./mirror-cache.ts"
 import type { QuietPosts } from "./quiet.ts"
 
@@ -34,6 +34,7 @@ export function serverHost(
   ctx: ServerContext,
   mirrors: MirrorCache,
   posts: QuietPosts,
+  barrier: EventBarrier,
 ): { host: Host; notice(event: HostEvent): void } {
   const api = ctx.session
   const { directory, project } = ctx.location
@@ -43,7 +44,13 @@ export function serverHost(
     () => readConfigDocuments(directory),
   )
   const running = new Set<string>()
-  const transcript = async (sessionID: string) => toEntries(await api.context({ sessionID }))
+
+  /** Another process on the same database sends no events here, but its writes move the session's times. */
+  async function transcript(sessionID: string) {
+    const { time } = await api.get({ sessionID })
+    const isHeard = mirrors.peek(sessionID) && (await barrier.caughtUp())
+    return mirrors.read(sessionID, isHeard ? Math.max(time.updated, time.idle ?? 0) : Number.POSITIVE_INFINITY)
+  }
 
   /** The server cannot ask. Events say who may be running, and since they lag, a short wait confirms it. */
   async function isBusy(sessionID: string): Promise<boolean> {
@@ -78,6 +85,7 @@ export function serverHost(
 
   function notice(event: HostEvent): void {
     models.notice(event)
+    barrier.notice(event)
     const session = sessionOf(event)
     if (session === undefined) return
     // A step counts too, for a run that began before this plugin was loaded.

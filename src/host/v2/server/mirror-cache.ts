@@ -5,31 +5,50 @@ import { type HostEvent, type Message, type Row, sessionOf } from "../types.ts"
 import { TranscriptMirror } from "./transcript-mirror.ts"
 
 const MAX_SESSIONS = 32
-const MAX_WEIGHT = 16_000_000
+const MAX_WEIGHT = 32_000_000
 /** Events reach a plugin a moment after the hook that follows them. */
 const EVENT_PATIENCE_MS = 20
 
-/** The windows of the sessions in use, so that a request finds its keys and usage without a fetch. */
+/** The windows of the sessions in use, since V2's server can only fetch a window whole. */
 export class MirrorCache {
   /** The most recently used is last. */
   private readonly mirrors = new Map<string, TranscriptMirror>()
-  private readonly waiting = new Set<() => void>()
+  private readonly waiting = new Set<(session: string) => void>()
 
   constructor(private readonly fetch: (session: string) => Promise<readonly Row[]>) {}
 
   apply(event: HostEvent): void {
     const session = sessionOf(event)
-    const window = session === undefined ? undefined : this.mirrors.get(session)
-    if (!window || session === undefined) return
+    if (session === undefined) return
+    const window = this.mirrors.get(session)
     // Taken out first, so that a throw leaves no half-changed window behind.
     this.mirrors.delete(session)
-    if (window.apply(event)) this.mirrors.set(session, window)
-    for (const wake of this.waiting) wake()
+    if (window?.apply(event)) this.mirrors.set(session, window)
+    for (const wake of this.waiting) wake(session)
   }
 
   /** What is known without a fetch. It may lag behind the host. */
   peek(session: string): readonly Entry[] | undefined {
     return this.mirrors.get(session)?.entries
+  }
+
+  /**
+   * The stored window. `changedAt` is the session's last change by the host's own record, and every event up to now
+   * must have been applied.
+   */
+  async read(session: string, changedAt: number): Promise<readonly Entry[]> {
+    const known = this.mirrors.get(session)?.snapshot(changedAt)
+    if (known) return known
+    this.mirrors.delete(session)
+    // An event that comes during the fetch may or may not be in it.
+    let isDisturbed = false
+    const disturb = (changed: string) => {
+      isDisturbed ||= changed === session
+    }
+    this.waiting.add(disturb)
+    const window = await this.load(session).finally(() => this.waiting.delete(disturb))
+    if (!isDisturbed && !this.mirrors.has(session)) this.keep(session, window)
+    return [...window.entries]
   }
 
   /** Finds the entries of a request that the host is about to send. */
@@ -39,11 +58,20 @@ export class MirrorCache {
       this.evict(session)
       return located
     }
-    const window = new TranscriptMirror(await this.fetch(session).catch(() => this.fetch(session)))
+    const window = await this.load(session)
+    this.keep(session, window)
+    return { entries: window.entries, owners: window.settle(messages) }
+  }
+
+  private async load(session: string): Promise<TranscriptMirror> {
+    const began = Date.now()
+    return new TranscriptMirror(await this.fetch(session).catch(() => this.fetch(session)), began)
+  }
+
+  private keep(session: string, window: TranscriptMirror): void {
     this.mirrors.delete(session)
     this.mirrors.set(session, window)
     this.evict(session)
-    return { entries: window.entries, owners: window.settle(messages) }
   }
 
   private fromMemory(session: string, messages: readonly Message[]): Located | undefined {

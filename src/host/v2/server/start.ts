@@ -7,6 +7,7 @@ import { type Post, pack, packOutcome, RPC, unpack } from "../rpc.ts"
 import { findSession, listSessions } from "../sessions.ts"
 import { endsRun, type HostEvent, type ServerContext, sessionOf } from "../types.ts"
 import { CheckpointEditor } from "./checkpoint-editor.ts"
+import { EventBarrier } from "./event-barrier.ts"
 import { serverHost } from "./host.ts"
 import { MirrorCache } from "./mirror-cache.ts"
 import { QuietPosts } from "./quiet.ts"
@@ -26,7 +27,8 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
   const api = ctx.session
   const mirrors = new MirrorCache((sessionID) => api.context({ sessionID }))
   const posts = new QuietPosts(api)
-  const { host, notice } = serverHost(ctx, mirrors, posts)
+  const barrier: EventBarrier = new EventBarrier((id) => rpc.events.emit("barrier", pack(id)))
+  const { host, notice } = serverHost(ctx, mirrors, posts, barrier)
 
   const rpc = await ctx.rpc.register(RPC, {
     call: (input) => packOutcome(half.answer(unpack(input))),

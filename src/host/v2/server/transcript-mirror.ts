@@ -19,8 +19,14 @@ export class TranscriptMirror {
   private readonly inbox = new Map<string, Parked>()
   /** The step whose every event was seen so far. One that was running during the fetch is never completed here. */
   private running: StepRow | undefined
+  /** The host numbers each session's stored events. After a number is skipped, another process has written to it. */
+  private sequence: number | undefined
 
-  constructor(rows: readonly Row[]) {
+  /** `knownUntil` is when the fetch began, and from then on the time of the last event of an unbroken run. */
+  constructor(
+    rows: readonly Row[],
+    private knownUntil: number,
+  ) {
     for (const row of rows) this.list.add(row)
     for (const entry of this.entries) this.weight += weightOf(entry)
   }
@@ -29,8 +35,23 @@ export class TranscriptMirror {
     return this.list.entries
   }
 
+  /** What a fetch would give, a running step included. `undefined` if the session has changed in ways not heard here. */
+  snapshot(changedAt: number): Entry[] | undefined {
+    if (changedAt > this.knownUntil) return undefined
+    const at = this.entries.findLastIndex((entry) => entry.kind === "step")
+    const step = this.entries[at]
+    if (step?.kind !== "step" || step.status !== "running") return [...this.entries]
+    return this.running && this.entries.with(at, toStep(this.running, step.key))
+  }
+
   /** Returns false when the event changed the session in a way that only a new fetch can follow. */
   apply(event: HostEvent): boolean {
+    if ("durable" in event && event.durable) {
+      const { seq } = event.durable
+      if (seq !== (this.sequence ?? seq - 1) + 1) this.knownUntil = 0
+      else if (this.knownUntil > 0) this.knownUntil = Math.max(this.knownUntil, event.created)
+      this.sequence = seq
+    }
     switch (event.type) {
       case "session.inbox.enqueued":
         this.inbox.set(event.data.inboxID, event.data.item)
