@@ -1,5 +1,6 @@
 import type { Session } from "@opencode-ai/sdk/v2"
 import type { DraftRequest } from "../../app/ports.ts"
+import { draftText } from "../shared/steps.ts"
 import { type Api, sessionUrl, unlessMissing } from "./api.ts"
 import type { Catalog } from "./catalog.ts"
 import { toEntries } from "./entries.ts"
@@ -101,10 +102,7 @@ function finishedText(messages: readonly Message[]): string {
   const lastTry = reply.parts.findLastIndex((part) => part.type === "step-start")
   const [step] = toEntries([{ info: reply.info, parts: reply.parts.slice(lastTry + 1) }])
   if (step?.kind !== "step" || step.error) throw new Error(step?.kind === "step" ? step.error : "The draft failed.")
-  if (reply.info.finish === "length") throw new Error("The draft was cut off at the model's output limit.")
-  if (step.text.trim() === "") throw new Error("The model returned no text.")
-  if (reply.info.finish !== "stop") throw new Error("The draft was cut off before its end.")
-  return step.text
+  return draftText(step.text, reply.info.finish)
 }
 
 async function removeHelper(api: Api, id: string): Promise<void> {

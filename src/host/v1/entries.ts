@@ -1,10 +1,11 @@
 import type { AssistantMessage, FilePart, Part, ToolPart } from "@opencode-ai/sdk/v2"
 import { joined } from "../../core/format.ts"
 import { copiedAction } from "../../core/transcript/copy.ts"
-import type { Attachment, Call, CompactionEntry, Entry, StepEntry, Usage } from "../../core/transcript/entry.ts"
+import type { Attachment, Call, CompactionEntry, Entry, StepEntry } from "../../core/transcript/entry.ts"
 import { type Key, keyMaker, resultKey } from "../../core/transcript/key.ts"
 import { authorOf, isSkillText } from "../shared/authors.ts"
 import { instructionsIn, NO_ATTACHMENTS, toCall } from "../shared/calls.ts"
+import { isSigned, toUsage } from "../shared/steps.ts"
 import { interruptedOutput, type Message, summaryOf } from "./message.ts"
 
 type KeyMaker = ReturnType<typeof keyMaker>
@@ -140,11 +141,6 @@ function toStep(info: AssistantMessage, parts: readonly Part[], key: Key, create
   }
 }
 
-function isSigned(metadata: Record<string, unknown> | undefined): boolean {
-  const block = (metadata?.anthropic ?? metadata?.bedrock) as { signature?: string; redactedData?: string } | undefined
-  return Boolean(block?.signature ?? block?.redactedData)
-}
-
 function statusOf(info: AssistantMessage, newest: boolean): StepEntry["status"] {
   if (info.error) return info.error.name === "MessageAbortedError" ? "aborted" : "failed"
   if (info.time?.completed) return "done"
@@ -155,17 +151,6 @@ function statusOf(info: AssistantMessage, newest: boolean): StepEntry["status"] 
 
 function errorText(error: NonNullable<AssistantMessage["error"]>): string {
   return typeof error.data?.message === "string" ? error.data.message : error.name
-}
-
-/** A step that was cut short reports zeros, which are no measurement. */
-function toUsage(tokens: AssistantMessage["tokens"] | undefined): Usage | undefined {
-  if (!tokens) return undefined
-  const { input, reasoning, cache, total } = tokens
-  const sum = input + tokens.output + cache.read + cache.write
-  if (sum === 0) return undefined
-  // Sessions from early releases count reasoning within the output too, as the provider's own total shows.
-  const output = sum === total ? Math.max(0, tokens.output - reasoning) : tokens.output
-  return { input, output, reasoning, cacheRead: cache.read, cacheWrite: cache.write }
 }
 
 function callOf({ tool, callID, state, metadata: provider }: ToolPart, key: Key): Call {

@@ -1,6 +1,7 @@
 import type { Session, ToolPart } from "@opencode-ai/sdk/v2"
 import type { Host } from "../../app/ports.ts"
 import { modelName } from "../../core/model.ts"
+import { taskQueue } from "../../core/tasks.ts"
 import type { SessionInfo } from "../../core/transcript/session-info.ts"
 import { type Api, sessionUrl, unlessMissing } from "./api.ts"
 import type { Catalog } from "./catalog.ts"
@@ -15,7 +16,7 @@ const STOP_TIMEOUT_MS = 10_000
 
 /** V1 as either half sees it. */
 export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
-  const inTurn = queuePerKey()
+  const inTurn = taskQueue()
 
   async function callAt(session: string, messageID: string, place: number): Promise<ToolPart> {
     const part = (await api.message(session, messageID)).parts.filter(isTool)[place]
@@ -108,19 +109,5 @@ export function toSessionInfo({ id, title, time, directory, parentID, model, rev
     model: model && { providerID: model.providerID, id: model.id },
     revertedFrom: revert?.messageID,
     stamp: metadata?.ctree,
-  }
-}
-
-/** Runs tasks with the same key one after another. */
-function queuePerKey(): (key: string, task: () => Promise<void>) => Promise<void> {
-  const newest = new Map<string, Promise<void>>()
-  return async (key, task) => {
-    const run = newest.get(key)?.then(task, task) ?? task()
-    newest.set(key, run)
-    try {
-      await run
-    } finally {
-      if (newest.get(key) === run) newest.delete(key)
-    }
   }
 }

@@ -1,4 +1,5 @@
 import type { Host } from "../../app/ports.ts"
+import { taskQueue } from "../../core/tasks.ts"
 import type { SessionInfo } from "../../core/transcript/session-info.ts"
 import type { Client, SessionApi, StoredSession } from "./types.ts"
 
@@ -50,7 +51,7 @@ export const pluginNames = ({ data }: PluginList): string[] =>
 
 /** The part of a `Host` that is the same in both halves. */
 export function sessionCalls(api: SessionApi, project: (session?: string) => Promise<string>): SessionCalls {
-  const updates = new Map<string, Promise<void>>()
+  const inTurn = taskQueue()
 
   async function write(sessionID: string, { title, stamp, archived }: Parameters<Host["update"]>[1]) {
     // The host replaces metadata whole.
@@ -73,14 +74,7 @@ export function sessionCalls(api: SessionApi, project: (session?: string) => Pro
       await api.interrupt({ sessionID })
       await api.wait({ sessionID })
     },
-    update(id, change) {
-      const run = () => write(id, change)
-      const done = (updates.get(id) ?? Promise.resolve()).then(run, run).finally(() => {
-        if (updates.get(id) === done) updates.delete(id)
-      })
-      updates.set(id, done)
-      return done
-    },
+    update: (id, change) => inTurn(id, () => write(id, change)),
     setModel: (sessionID, { providerID, id }) => api.switchModel({ sessionID, model: { providerID, id } }),
   }
 }

@@ -1,7 +1,8 @@
 import { joined } from "../../core/format.ts"
-import type { Call, StepEntry, Usage } from "../../core/transcript/entry.ts"
+import type { Call, StepEntry } from "../../core/transcript/entry.ts"
 import { type Key, resultKey } from "../../core/transcript/key.ts"
 import { NO_ATTACHMENTS, toCall } from "../shared/calls.ts"
+import { isSigned, toUsage } from "../shared/steps.ts"
 import type { StepRow, ToolPart } from "./types.ts"
 
 export function toStep(row: StepRow, key: Key): StepEntry {
@@ -40,23 +41,9 @@ export function toStep(row: StepRow, key: Key): StepEntry {
   }
 }
 
-/** A step migrated from V1 has its signature one level down, under the provider's name. */
-function isSigned(native: Record<string, unknown> | undefined): boolean {
-  const block = (native?.anthropic ?? native?.bedrock ?? native) as Record<string, unknown> | undefined
-  return Boolean(block?.signature ?? block?.redactedData)
-}
-
 function statusOf({ error, time, finish }: StepRow): StepEntry["status"] {
   if (error) return error.type === "aborted" ? "aborted" : "failed"
   return time.completed === undefined && finish === undefined ? "running" : "done"
-}
-
-/** Zeros come from a step that was cut short, and measure nothing. */
-function toUsage(tokens: StepRow["tokens"]): Usage | undefined {
-  if (!tokens) return undefined
-  const { input, output, reasoning, cache } = tokens
-  if (input + output + cache.read + cache.write === 0) return undefined
-  return { input, output, reasoning, cacheRead: cache.read, cacheWrite: cache.write }
 }
 
 function callOf({ id, name, state, time, executed }: ToolPart, key: Key): Call {

@@ -1,4 +1,5 @@
 import type { Host, ServerHalf } from "../../../app/ports.ts"
+import { taskQueue } from "../../../core/tasks.ts"
 import { createServerHalf } from "../../../halves.ts"
 import { asPrompt } from "../../shared/authors.ts"
 import { cached } from "../../shared/cached.ts"
@@ -18,7 +19,7 @@ const FIRST_SWEEP_MS = 2000
 const PURPOSES = { context: "turn", compaction: "compaction", generate: "aside" } as const
 
 /** Every directory's instance hears of every deletion. In turn, the later ones find nothing left to do. */
-let deletions: Promise<unknown> = Promise.resolve()
+const inTurn = taskQueue()
 
 /** Starts the server half in one directory, and returns what stops it. */
 export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefined> {
@@ -108,11 +109,10 @@ async function followSessions({ api, half, checkpoints }: RequestPath, host: Hos
     const made = event.type === "session.created" ? event.data : await findSession(api, sessionID)
     if (made?.location.directory === host.directory) await half.sessionCreated(sessionID)
   } else if (event.type === "session.deleted") {
-    const forget = async () => {
+    await inTurn("deletion", async () => {
       await half.sessionDeleted(event.data.sessionID)
       await checkpoints.sweep(() => listSessions(api))
-    }
-    deletions = deletions.then(forget).catch((error) => half.fault(undefined, error))
+    })
   }
 }
 

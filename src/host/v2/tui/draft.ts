@@ -1,9 +1,9 @@
 import type { DraftRequest } from "../../../app/ports.ts"
 import type { Model } from "../../../core/model.ts"
+import { CUT_OFF, draftText } from "../../shared/steps.ts"
 import { DRAFT_TITLE, type DraftPrompt, newDraftID } from "../draft-session.ts"
 import { endsRun, type Row, sessionOf, type TuiContext } from "../types.ts"
 
-const CUT_OFF = "The draft was cut off at the model's output limit."
 const LEAST_OUTPUT_TOKENS = 1024
 
 /** Without the server half the agent's system prompt stays, and ours is sent as the start of the prompt. */
@@ -71,8 +71,6 @@ function textOf(rows: readonly Row[]): string {
   if (steps.some((step) => step.finish === "length")) throw new Error(CUT_OFF)
   const [step] = steps
   if (rows.some((row) => row.type === "compaction")) throw new Error("The input is too long for this model.")
-  if (steps.length > 1 || step?.finish !== "stop") throw new Error("The model did not finish the draft.")
-  const text = step.content.map((part) => (part.type === "text" ? part.text : "")).join("")
-  if (text.trim() === "") throw new Error("The model returned an empty draft.")
-  return text
+  if (steps.length > 1 || !step) throw new Error("The model did not finish the draft.")
+  return draftText(step.content.map((part) => (part.type === "text" ? part.text : "")).join(""), step.finish)
 }

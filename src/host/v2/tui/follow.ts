@@ -1,3 +1,4 @@
+import { coalesced } from "../../../core/tasks.ts"
 import type { Entry } from "../../../core/transcript/entry.ts"
 import { EntryList } from "../entries.ts"
 import { type HostEvent, type Row, type StepRow, sessionOf, type TuiContext } from "../types.ts"
@@ -19,8 +20,6 @@ export class Follower {
   /** By step, kind and ordinal. */
   private readonly streamed = new Map<string, string>()
   private stale = true
-  private changed = true
-  private working = false
   private stopped = false
   private readonly unlisten: () => void
 
@@ -32,7 +31,7 @@ export class Follower {
     private readonly onError: (error: unknown) => void,
   ) {
     this.unlisten = ctx.data.listen(({ details }) => this.notice(details))
-    void this.work()
+    this.refresh()
   }
 
   stop(): void {
@@ -52,30 +51,23 @@ export class Follower {
       if (event.type === "session.step.started") this.streamed.clear()
       this.stale = true
     }
-    this.changed = true
-    void this.work()
+    this.refresh()
   }
 
-  private async work(): Promise<void> {
-    if (this.working) return
-    this.working = true
-    while (this.changed && !this.stopped) {
-      const { stale } = this
-      this.changed = false
-      this.stale = false
-      try {
-        if (stale) await this.read()
-        if (!this.stopped) this.listener(this.entries())
-      } catch (error) {
-        this.stale = true
-        if (!this.stopped) this.onError(error)
-      }
+  private readonly refresh = coalesced(
+    async () => {
+      if (this.stale && !this.stopped) await this.read()
+      if (!this.stopped) this.listener(this.entries())
       await Bun.sleep(COALESCE_MS)
-    }
-    this.working = false
-  }
+    },
+    (error) => {
+      this.stale = true
+      if (!this.stopped) this.onError(error)
+    },
+  )
 
   private async read(): Promise<void> {
+    this.stale = false
     const parked = await parkedCopies(this.ctx.client, this.session)
     this.rows = await this.reader.stored(this.session, this.rows)
     this.parked = unlessSame(parked, this.parked)
