@@ -2,7 +2,7 @@ import type { Attachment, Entry, Model, ModelRef, PromptParts, ScreenPane, Sessi
 
 /** OpenCode, as either half sees it. A method that a host or a half lacks is absent. Failures throw. */
 export interface Host {
-  readonly generation: "v1" | "v2"
+  readonly traits: HostTraits
   /** The project's folder on the server. */
   readonly directory: string
   /** Set where `transcript` starts at the last compaction. It names the host's database, of which there may be several. */
@@ -32,12 +32,26 @@ export interface Host {
   post(id: string, text: string): Promise<void>
   /** Copies the messages before the one with the id `before`, or all of them. */
   fork?(id: string, before: string | undefined): Promise<SessionInfo>
+  /** Where a fork is listed before it is whole: resolves once it is. */
+  forkCopied?(fork: SessionInfo): Promise<void>
   /** Sets or clears the host's own "result cleared" flag on a step's call. */
   setCleared?(id: string, messageID: string, callPlace: number, cleared: boolean): Promise<void>
   /** Overwrites a call's stored result, with its attachments and metadata. */
   eraseResult?(id: string, messageID: string, callPlace: number, replacement: string): Promise<void>
   /** Asks a model for text, with no tools and nothing left behind. Throws if the reply is cut off or aborted. */
   draft?(request: DraftRequest): Promise<string>
+}
+
+/** What differs between hosts without being a method that one of them lacks. */
+export interface HostTraits {
+  /** As in "OpenCode V2". It is for showing, and nothing depends on it. */
+  readonly name: string
+  /** The list of plugins in `opencode.json`. */
+  readonly pluginField: string
+  /** The file that must list the TUI half, where that needs its own line. */
+  readonly tuiConfig?: string
+  /** Whether `SessionInfo.forkOf` is set. If not, a session has to carry its stamp before anyone forks it. */
+  readonly recordsForks: boolean
 }
 
 export interface DraftRequest {

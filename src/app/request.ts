@@ -97,7 +97,7 @@ async function forModel(
   if (!answering) return session.sent
 
   deps.offered.set(id, offered)
-  if (host.generation === "v1") journals.stamp(id).catch(() => undefined)
+  if (!host.traits.recordsForks) journals.stamp(id).catch(() => undefined)
   const tell = (text: string) => journals.tellOnce(id, text)
   try {
     for (const rule of assisted && models ? RULES : []) {

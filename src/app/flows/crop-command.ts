@@ -35,10 +35,10 @@ const FLAGS = {
   keep: { type: "string", multiple: true },
 } as const
 
-const purgeWarning = ({ eraseResult }: Host) =>
+const purgeWarning = ({ eraseResult, traits }: Host) =>
   eraseResult
     ? "--purge erases these results from this session in OpenCode's storage. It cannot be undone. Forks keep their own copies."
-    : "--purge erases any copy of these results in our archive, and recall no longer returns them. It cannot be undone. OpenCode keeps its own copy, which no plugin can erase on V2."
+    : `--purge erases any copy of these results in our archive, and recall no longer returns them. It cannot be undone. OpenCode keeps its own copy, which no plugin can erase on ${traits.name}.`
 
 export async function crop(app: App, session: string, args: string): Promise<void> {
   const { host, ui } = app

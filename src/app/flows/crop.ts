@@ -22,9 +22,8 @@ const MOST_LISTED = 15
 
 export async function requireServerHalf({ journals, host }: App, session: string): Promise<void> {
   if ((await journals.about(session)).hasServerHalf) return
-  const field = host.generation === "v1" ? "plugin" : "plugins"
   throw new Refusal(
-    `This needs the server half. Add "${field}": ["${PACKAGE}"] to the server's opencode.json and restart it.`,
+    `This needs the server half. Add "${host.traits.pluginField}": ["${PACKAGE}"] to the server's opencode.json and restart it.`,
   )
 }
 
@@ -77,6 +76,9 @@ export async function applyCrop(app: App, here: Session, edits: readonly Edit[],
     ? "The originals are erased from this session."
     : "Our copy is erased. OpenCode keeps its own until the session is deleted."
   const after = purge ? erased : `${ui.actor === "tui" ? "u in /tree" : "/ctree undo"} restores it.`
-  const noApi = here.options.hardCrop && !host.setCleared ? " hardCrop was skipped: OpenCode V2 has no such API." : ""
+  const noApi =
+    here.options.hardCrop && !host.setCleared
+      ? ` hardCrop was skipped: OpenCode ${host.traits.name} has no such API.`
+      : ""
   ui.say(`Cropped ${cropCount(edits)}, ~${formatTokens(Math.max(0, freed))} tokens. ${after}${noApi}`, "success", "✂")
 }

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises"
 import QuickLRU from "quick-lru"
 import { type Entry, forkPoint, forkTime, type SessionInfo, sharedLength } from "../../core/index.ts"
 import type { Host } from "../ports.ts"
@@ -6,9 +5,6 @@ import { rebuildStatus, type Stamp, stampFor, stampOn } from "./stamp.ts"
 import { lineFor, type TreeCache } from "./tree-cache.ts"
 
 const FORK_SUFFIX = / \(fork #\d+\)$/
-/** V1 copies a fork's messages one by one and sends no event at the end. */
-const COPY_MAY_LAST_MS = 120_000
-const COPY_PAUSE_MS = 100
 
 /** Finds the tree that a session is in, and adopts forks that OpenCode made. */
 export class ForkDiscovery {
@@ -84,7 +80,7 @@ export class ForkDiscovery {
       const isLinked = stamp?.treeId === treeId || members.has(session.forkOf ?? "")
       const looksLinked = !stamp && !session.forkOf && FORK_SUFFIX.test(session.title) && titles.has(baseTitle(session))
       if (!isLinked && !looksLinked) continue
-      await this.copyingEnds(session)
+      await this.host.forkCopied?.(session)
       if ((await this.treeOf(session.id)) === treeId) members.add(session.id)
     }
   }
@@ -202,16 +198,6 @@ export class ForkDiscovery {
       if (shared > best.shared) best = { id, shared }
     }
     return best.id
-  }
-
-  private async copyingEnds(session: SessionInfo): Promise<void> {
-    if (session.forkOf || Date.now() - session.created > COPY_MAY_LAST_MS) return
-    const copied = (entries: readonly Entry[]) => entries.filter((entry) => entry.created <= session.created).length
-    for (let before = -1; ; await sleep(COPY_PAUSE_MS)) {
-      const now = copied(await this.host.transcript(session.id))
-      if (now === before) return
-      before = now
-    }
   }
 }
 

@@ -174,7 +174,7 @@ export class LocalJournalService implements JournalService {
     this.tell(session, `${cost} (${cause}). Run /ctree doctor.`, cause)
   }
 
-  /** V1 records no fork's origin, so a session has to carry its stamp before anyone forks it. */
+  /** For a host that records no fork's origin. */
   async stamp(session: string): Promise<void> {
     await this.forks.mirror(await this.forks.treeOf(session), session)
   }

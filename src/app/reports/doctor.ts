@@ -18,7 +18,7 @@ async function read({ host, journals, ui }: App, id: string) {
   return {
     ...about,
     id,
-    host: { version, generation: host.generation, canHardCrop: host.setCleared !== undefined },
+    host: { version, ...host.traits, canHardCrop: host.setCleared !== undefined },
     tuiVersion: ui.actor === "tui" ? VERSION : about.tuiVersion,
     faults: await journals.faults(id),
     journal: await journals.health(id).catch(failure),
@@ -47,17 +47,17 @@ export const report: Report<Diagnosis> = {
   toText({ id, host, hasServerHalf, version, tuiVersion, journal, faults, compaction, problems, options, rivals }) {
     const limit = options.maxContextLimit
     const rows = [
-      `OpenCode ${host.version} (${host.generation.toUpperCase()})`,
+      `OpenCode ${host.version} (${host.name})`,
       hasServerHalf
         ? `Server half: ${version}`
         : `⚠ Server half: missing. Edits do not reach the model. List ${PACKAGE} in the server's opencode.json.`,
-      `TUI half: ${tuiVersion ?? `none has connected since the server started${host.generation === "v1" ? ". On V1 it needs its own line in tui.json" : ""}`}`,
+      `TUI half: ${tuiVersion ?? `none has connected since the server started${host.tuiConfig ? `. On ${host.name} it needs its own line in ${host.tuiConfig}` : ""}`}`,
       tuiVersion && tuiVersion !== version && "⚠ The halves differ. Install the same version for both.",
       ...journalRows(journal, faults.length > 0),
       ...faultRows(faults, id),
       compactionRow(compaction),
       ...problems.map((problem) => `⚠ ${problem}`),
-      options.hardCrop && !host.canHardCrop && "⚠ hardCrop does nothing here: OpenCode V2 has no such API.",
+      options.hardCrop && !host.canHardCrop && `⚠ hardCrop does nothing here: OpenCode ${host.name} has no such API.`,
       rivals.length > 0 &&
         `⚠ ${listSome(rivals, 5)} may also rewrite requests. Two such plugins undo each other's caching and ids; keep one.`,
       "Options in force:",

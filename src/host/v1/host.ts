@@ -3,6 +3,7 @@ import type { Host } from "../../app/ports.ts"
 import { modelName } from "../../core/model.ts"
 import { taskQueue } from "../../core/tasks.ts"
 import type { SessionInfo } from "../../core/transcript/session-info.ts"
+import { V1 } from "../shared/traits.ts"
 import { type Api, sessionUrl, unlessMissing } from "./api.ts"
 import type { Catalog } from "./catalog.ts"
 import { draft } from "./draft.ts"
@@ -13,6 +14,8 @@ import { answerPart, post, selectionOf } from "./post.ts"
 /** The list stops at 100 sessions unless told otherwise, and has no cursor. */
 const ALL = 1_000_000
 const STOP_TIMEOUT_MS = 10_000
+const COPY_MAY_LAST_MS = 120_000
+const COPY_PAUSE_MS = 100
 
 /** V1 as either half sees it. */
 export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
@@ -25,7 +28,7 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
   }
 
   return {
-    generation: "v1",
+    traits: V1,
     directory,
     version: async () => (await api.get<{ version: string }>("/global/health")).version,
     plugins: catalog.plugins,
@@ -75,6 +78,16 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
       // Given an id that it does not know, the host would copy everything.
       if (before !== undefined) await api.message(id, before)
       return toSessionInfo(await api.send<Session>("POST", `${sessionUrl(id)}/fork`, { messageID: before }))
+    },
+
+    // The host copies messages one by one, with their old times, and sends no event at the end.
+    async forkCopied({ id, created }) {
+      for (let before: string | undefined; Date.now() - created < COPY_MAY_LAST_MS; await Bun.sleep(COPY_PAUSE_MS)) {
+        const [last] = await api.messages(id, 1)
+        const progress = `${last?.info.id} ${last?.parts.length}`
+        if (progress === before || (last && last.info.time.created > created)) return
+        before = progress
+      }
     },
 
     async setCleared(id, messageID, place, cleared) {

@@ -3,6 +3,7 @@ import { findModel, type ModelRef } from "../../../src/core/model.ts"
 import { copiedAction } from "../../../src/core/transcript/copy.ts"
 import { type Call, windowOf } from "../../../src/core/transcript/entry.ts"
 import type { SessionInfo } from "../../../src/core/transcript/session-info.ts"
+import { V1, V2 } from "../../../src/host/shared/traits.ts"
 import { MODELS, type Story } from "../../story.ts"
 
 export interface Stored {
@@ -26,7 +27,10 @@ export class MemoryHost implements Host {
   eraseResult: Host["eraseResult"]
   private made = 0
 
+  readonly traits: Host["traits"]
+
   constructor(readonly generation: "v1" | "v2") {
+    this.traits = generation === "v1" ? V1 : V2
     if (generation === "v2") return
     this.setCleared = async (id, message, place, cleared) => this.changeCall(id, message, place, { cleared })
     this.eraseResult = async (id, message, place, output) => this.changeCall(id, message, place, { output })

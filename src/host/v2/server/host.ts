@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises"
 import type { Host } from "../../../app/ports.ts"
 import { findModel } from "../../../core/model.ts"
 import { textTokens, usageTokens } from "../../../core/transcript/tokens.ts"
+import { V2 } from "../../shared/traits.ts"
 import { ModelList } from "../models.ts"
 import { park, pluginNames, sessionCalls } from "../sessions.ts"
 import { endsRun, type HostEvent, type ServerContext, sessionOf } from "../types.ts"
@@ -68,7 +69,7 @@ export function serverHost(
   }
 
   const host: Host = {
-    generation: "v2",
+    traits: V2,
     directory,
     archiveOwner: () => databaseName(ctx.storage),
     version: async () => ctx.app.version,

@@ -1,5 +1,6 @@
 import { type Channel, type LiveHost, NoServerHalf } from "../../../app/ports.ts"
 import { findModel } from "../../../core/model.ts"
+import { V2 } from "../../shared/traits.ts"
 import { isDraft, sweepDrafts } from "../draft-session.ts"
 import { toEntries } from "../entries.ts"
 import { ModelList } from "../models.ts"
@@ -63,7 +64,7 @@ export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel }
   const rows = new RowReader(client)
 
   const host: LiveHost = {
-    generation: "v2",
+    traits: V2,
     get directory() {
       return defaultDirectory(ctx)
     },
