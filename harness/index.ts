@@ -27,7 +27,7 @@ export type { Message, ProviderRequest, Reply, Responder, Step, ToolCall } from 
 export { toV2Export } from "./sessions/convert.ts"
 export { readExport } from "./sessions/export-file.ts"
 export type { SessionExport, V1Export, V2Export } from "./sessions/formats.ts"
-export { recordedSession, recordedSessionNames } from "./sessions/recorded.ts"
+export { sampleSessions } from "./sessions/samples.ts"
 export { syntheticSession } from "./sessions/synthetic.ts"
 export type { Cell } from "./terminal/colours.ts"
 export { Terminal } from "./terminal/terminal.ts"

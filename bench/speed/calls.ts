@@ -13,7 +13,7 @@ const ROUNDS = 3
 /** Each with words of its answer, so that a refusal is not timed in its place. A group shares one call of nothing. */
 const COMMANDS: Record<string, string>[] = [
   { help: "Usage", status: "budget", tree: "Question", "crop --top": "Frees" },
-  { "crop --top --apply": "Cropped", undo: "Undid", redo: "Redid", "label here": "here" },
+  { "crop --top --apply": "Cropped", undo: "Undid", redo: "Redid", "label NAME": "round" },
   { decisions: "", report: "Net ", doctor: "journal" },
 ]
 
@@ -101,7 +101,7 @@ async function measureCommands(host: Host, session: string, forks: boolean, time
     for (const group of COMMANDS) {
       const base = await nothing()
       for (const [line, words] of Object.entries(group))
-        samples.add(`/ctree ${line}`, await run(`/ctree ${line}`, words), base)
+        samples.add(`/ctree ${line}`, await run(`/ctree ${line.replace("NAME", `round-${round}`)}`, words), base)
     }
   }
   if (!forks) return

@@ -1,5 +1,8 @@
+import { DEFAULT_MODEL, MODELS, splitModel } from "../../harness/provider/models.ts"
+import { Screen } from "../../harness/screen.ts"
 import { syntheticSession } from "../../harness/sessions/synthetic.ts"
 import { lineFor } from "../../src/app/journal/tree-cache.ts"
+import { parseOptions } from "../../src/app/options.ts"
 import { cacheRates } from "../../src/core/analysis/price.ts"
 import { Tree } from "../../src/core/journal/tree.ts"
 import { planTrim } from "../../src/core/policy/trim.ts"
@@ -9,7 +12,6 @@ import { tipOf, windowOf } from "../../src/core/transcript/entry.ts"
 import { toEntries } from "../../src/host/v1/entries.ts"
 import type { Message } from "../../src/host/v1/message.ts"
 import { render, typeKey } from "../../src/view/index.ts"
-import { plainSnapshot, Screen } from "../../test/view/screen.ts"
 import { cpuTime, median, repeat } from "./measure.ts"
 
 const ROUNDS = 5
@@ -20,9 +22,17 @@ function snapshotOf(messages: number): TreeSnapshot {
   const entries = toEntries(syntheticSession(messages).messages as unknown as Message[])
   const policy = { keepSteps: 10, rates: cacheRates(undefined), canStub: () => true, canRecall: true, canWait: false }
   const edits = planTrim(new Projection(windowOf(entries), []), policy)
-  const snapshot = plainSnapshot(entries)
-  const data = { sessionID: snapshot.current, tip: tipOf(entries), edits, rewritten: 0 }
-  return { ...snapshot, tree: new Tree(snapshot.current, [lineFor({ type: "trim.applied", data }, "server")]) }
+  const data = { sessionID: "ses", tip: tipOf(entries), edits, rewritten: 0 }
+  const { context, output, cost } = MODELS[DEFAULT_MODEL]
+  return {
+    current: "ses",
+    tree: new Tree("ses", [lineFor({ type: "trim.applied", data }, "server")]),
+    infos: new Map([["ses", { id: "ses", title: "Synthetic", created: 0 }]]),
+    transcripts: new Map([["ses", entries]]),
+    models: [{ ...splitModel(DEFAULT_MODEL), window: context, maxOutput: output, prices: cost }],
+    options: parseOptions({}).options,
+    directory: "/project",
+  }
 }
 
 /** Each on a new snapshot, so that nothing is left over from the round before. Every action includes drawing its frame. */

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test"
-import { recordedSession, recordedSessionNames } from "../../harness/index.ts"
+import { sampleSessions } from "../../harness/index.ts"
 import { copyText } from "../../src/core/transcript/copy.ts"
 import { isStep, windowOf } from "../../src/core/transcript/entry.ts"
 import { toEntries } from "../../src/host/v1/entries.ts"
@@ -128,10 +128,10 @@ describe("V1 compactions", () => {
   })
 })
 
-describe("recorded V1 sessions", () => {
-  for (const name of recordedSessionNames()) {
+describe("whole V1 sessions", () => {
+  for (const { name, load } of sampleSessions()) {
     test(`${name} has unique keys, all its calls, and comes back unchanged`, async () => {
-      const messages = (await recordedSession(name)).messages as unknown as Message[]
+      const messages = (await load()).messages as unknown as Message[]
       const entries = toEntries(messages)
       expect(new Set(entries.map((entry) => entry.key)).size).toBe(entries.length)
       const calls = entries.filter(isStep).flatMap((step) => step.calls)

@@ -1,13 +1,12 @@
-// The view over the real flows and journal, driven by command ids and read as text.
-import { commandTable } from "../../src/app/commands/table.ts"
+// The view over the real flows and journal.
 import { parseOptions } from "../../src/app/options.ts"
 import { Tree } from "../../src/core/journal/tree.ts"
 import type { TreeSnapshot } from "../../src/core/screen.ts"
 import type { Entry } from "../../src/core/transcript/entry.ts"
-import { type Effect, openView, press, render, typeKey, type View, withSnapshot } from "../../src/view/index.ts"
-import { plainText } from "../../src/view/terminal/line.ts"
 import { MODELS } from "../story.ts"
 import type { World } from "../unit/world/index.ts"
+
+export { Screen } from "../../harness/screen.ts"
 
 const SETTINGS = { models: MODELS, options: parseOptions({}).options, directory: "/project" }
 
@@ -30,57 +29,5 @@ export async function snapshotOf(world: World, alsoLoad: readonly string[] = [])
     current: world.here,
     infos: new Map(infos.map((info) => [info.id, info])),
     transcripts: new Map(ids.map((id) => [id, world.host.get(id).story.entries])),
-  }
-}
-
-export class Screen {
-  view: View
-  effect: Effect | undefined
-
-  constructor(snapshot: TreeSnapshot, { width = 120, height = 40, keybinds = {} } = {}) {
-    this.view = openView(snapshot, commandTable(keybinds), width, height)
-  }
-
-  /** Command ids, with spaces between. */
-  press(ids: string): this {
-    for (const id of ids.split(" ")) ({ view: this.view, effect: this.effect } = press(this.view, id))
-    return this
-  }
-
-  search(text: string): this {
-    this.press("search")
-    for (const key of [{ text }, "accept" as const]) this.view = typeKey(this.view, key)
-    return this
-  }
-
-  /** Moves down from the top to the first row that shows this text. */
-  to(text: string): this {
-    this.press("top")
-    for (let left = this.view.outline.items.length; !this.cursor.includes(text); left--) {
-      if (left === 0) throw new Error(`No row shows "${text}":\n${this.text}`)
-      this.press("down")
-    }
-    return this
-  }
-
-  show(snapshot: TreeSnapshot): this {
-    this.view = withSnapshot(this.view, snapshot)
-    return this
-  }
-
-  get lines(): string[] {
-    return render(this.view).map(plainText)
-  }
-
-  get text(): string {
-    return this.lines.join("\n")
-  }
-
-  get cursor(): string {
-    return this.lines.find((line) => line.startsWith("▐")) ?? ""
-  }
-
-  line(text: string): string {
-    return this.lines.find((line) => line.includes(text)) ?? ""
   }
 }

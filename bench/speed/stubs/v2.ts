@@ -2,12 +2,13 @@ import { EventEmitter, on } from "node:events"
 import { MODELS } from "../../../harness/provider/models.ts"
 import { toV2Export } from "../../../harness/sessions/convert.ts"
 import type { V2Export } from "../../../harness/sessions/formats.ts"
+import { event, messagesOf, user } from "../../../harness/sessions/v2-hooks.ts"
 import { RPC } from "../../../src/host/v2/rpc.ts"
 import { serveV2 } from "../../../src/host/v2/server/start.ts"
 import type { Row } from "../../../src/host/v2/types.ts"
-import { event, messagesOf, MODEL as REF, user } from "../../../test/unit/v2-rows.ts"
 import { reloaded, type StartStub } from "./stub.ts"
 
+const REF = { providerID: "mock", id: "big" }
 const { context, output, cost } = MODELS["mock/huge"]
 const MODEL = {
   ...REF,

@@ -1,14 +1,8 @@
 import { expect, test } from "bun:test"
-import {
-  type Host,
-  type ProviderRequest,
-  recordedSession,
-  recordedSessionNames,
-  startsWith,
-} from "../../../harness/index.ts"
+import { type Host, type ProviderRequest, sampleSessions, startsWith } from "../../../harness/index.ts"
 import { CROP_TOP, croppedSession, fatSession } from "../fat-session.ts"
 
-const RECORDED = "darkfactory-39b583"
+const SAMPLES = sampleSessions().filter(({ name }) => name === "varied-1" || name === "darkfactory-39b583")
 
 const ourTools = ({ tools }: ProviderRequest) => tools.filter(({ name }) => name === "prune" || name === "recall")
 
@@ -83,8 +77,8 @@ export function requests(host: Host): void {
     expect((await host.turn(id, "well?")).text).toContain("[ctree] what does this mean?")
   })
 
-  test.if(recordedSessionNames().includes(RECORDED))("a recorded session can be cropped and carried on", async () => {
-    const id = await host.importSession(await recordedSession(RECORDED))
+  test.each(SAMPLES)("$name can be imported, cropped and carried on", async ({ load }) => {
+    const id = await host.importSession(await load())
     const before = await host.turn(id, "where were we?", [], { model: "mock/huge" })
     await host.command(id, CROP_TOP)
     const after = await host.turn(id, "go on")
