@@ -1,4 +1,5 @@
 import type { Host, ServerHalf } from "../../../app/ports.ts"
+import { taskQueue } from "../../../core/tasks.ts"
 import { createServerHalf } from "../../../halves.ts"
 import { asPrompt } from "../../shared/authors.ts"
 import { cached } from "../../shared/cached.ts"
@@ -7,6 +8,7 @@ import { type Post, pack, packOutcome, RPC, unpack } from "../rpc.ts"
 import { findSession, listSessions } from "../sessions.ts"
 import { endsRun, type HostEvent, type ServerContext, sessionOf } from "../types.ts"
 import { CheckpointEditor } from "./checkpoint-editor.ts"
+import { EventBarrier } from "./event-barrier.ts"
 import { serverHost } from "./host.ts"
 import { MirrorCache } from "./mirror-cache.ts"
 import { QuietPosts } from "./quiet.ts"
@@ -17,7 +19,7 @@ const FIRST_SWEEP_MS = 2000
 const PURPOSES = { context: "turn", compaction: "compaction", generate: "aside" } as const
 
 /** Every directory's instance hears of every deletion. In turn, the later ones find nothing left to do. */
-let deletions: Promise<unknown> = Promise.resolve()
+const inTurn = taskQueue()
 
 /** Starts the server half in one directory, and returns what stops it. */
 export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefined> {
@@ -26,7 +28,8 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
   const api = ctx.session
   const mirrors = new MirrorCache((sessionID) => api.context({ sessionID }))
   const posts = new QuietPosts(api)
-  const { host, notice } = serverHost(ctx, mirrors, posts)
+  const barrier: EventBarrier = new EventBarrier((id) => rpc.events.emit("barrier", pack(id)))
+  const { host, notice } = serverHost(ctx, mirrors, posts, barrier)
 
   const rpc = await ctx.rpc.register(RPC, {
     call: (input) => packOutcome(half.answer(unpack(input))),
@@ -106,11 +109,10 @@ async function followSessions({ api, half, checkpoints }: RequestPath, host: Hos
     const made = event.type === "session.created" ? event.data : await findSession(api, sessionID)
     if (made?.location.directory === host.directory) await half.sessionCreated(sessionID)
   } else if (event.type === "session.deleted") {
-    const forget = async () => {
+    await inTurn("deletion", async () => {
       await half.sessionDeleted(event.data.sessionID)
       await checkpoints.sweep(() => listSessions(api))
-    }
-    deletions = deletions.then(forget).catch((error) => half.fault(undefined, error))
+    })
   }
 }
 
