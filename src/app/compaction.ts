@@ -52,7 +52,8 @@ export async function beforeCompaction(deps: ServerDeps, id: string, stored: rea
   })
   const next = firstTag(window, journal.lines) + countTags(window)
   const data = { ...lineBase(session), ...keep, from, next, archived, fixed: session.fixed, ceiling: budget.ceiling }
-  await journals.commit({ type: "compaction.prepared", data }, "server")
+  const { isWhole: _, ...tally } = session.savings
+  await journals.commit({ type: "compaction.prepared", data: { ...data, tally } }, "server")
 }
 
 /** Four characters to a token is an average, and a summariser's request that overflows is lost. */

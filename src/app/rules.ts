@@ -1,28 +1,18 @@
 import {
   type Action,
-  cacheRates,
   hasBoundThinking,
   isNearCompaction,
   MOST_IGNORED_NUDGES,
   nudgeState,
   planTrim,
-  priceOf,
-  protectionFor,
-  readsInHand,
   reminder,
   type Session,
   type SessionEdit,
-  stubbable,
-  totalFreed,
-  workingState,
 } from "../core/index.ts"
 import { lineBase } from "./app.ts"
 import type { OfferedTools } from "./ports.ts"
 
 export const GAVE_UP = `The model ignored ${MOST_IGNORED_NUDGES} reminders to prune, so they have stopped. Use /prune or /crop to make room.`
-
-/** A batch that is meant to hold off a compaction has to free this share of the ceiling. */
-const RESCUE_SHARE = 0.1
 
 /** Something that the plugin may do by itself before a request. */
 export type Rule = (session: Session, offered: OfferedTools, tell: (text: string) => void) => Action | undefined
@@ -41,22 +31,11 @@ function hasPassedBudget(session: Session): boolean {
   return size.tokens + (edits.some(isTrim) ? session.hidden : 0) >= budget.tokens
 }
 
-const trim: Rule = (session, { recall: canRecall }) => {
-  const { when, keepSteps } = session.options.strategies.trim
+const trim: Rule = (session, { recall }) => {
+  const { when } = session.options.strategies.trim
   if (when === "never" || (when === "over-budget" && !hasPassedBudget(session)) || mustWait(session)) return undefined
-
-  const { size, budget, model } = session
-  const rescue = model?.compactsAt && isNearCompaction(size.tokens, budget) ? budget.ceiling * RESCUE_SHARE : undefined
-  const working = new Set([...workingState(session, budget.tokens), ...readsInHand(session, budget.tokens)])
-  const canStub = stubbable(session, protectionFor(session.isProtected, canRecall), working)
-  const canWait = !hasBoundThinking(session.reading.model, session.window)
-  const policy = { keepSteps, rates: cacheRates(model), canStub, canRecall, canWait, rescue }
-  let edits = planTrim(session, policy)
-  // A request that does not fit is refused, so then even the newer steps have to go.
-  if (size.tokens - totalFreed(edits) > budget.window) edits = planTrim(session, { ...policy, keepSteps: 1, rescue: 1 })
-  if (edits.length === 0) return undefined
-  const { rewritten } = priceOf(session.sent, edits, model)
-  return { type: "trim.applied", data: { ...lineBase(session), edits, rewritten } }
+  const batch = planTrim(session, recall, Date.now())
+  return batch && { type: "trim.applied", data: { ...lineBase(session), ...batch } }
 }
 
 const nudge: Rule = (session, offered, tell) => {

@@ -6,6 +6,7 @@ export * from "./analysis/consumers.ts"
 export * from "./analysis/price.ts"
 export * from "./analysis/savings.ts"
 export * from "./analysis/size.ts"
+export * from "./analysis/tariff.ts"
 // Figures and outside text, as they are shown.
 export * from "./format.ts"
 // What was done to a tree of sessions.

@@ -3,11 +3,17 @@ export interface ModelRef {
   readonly id: string
 }
 
-/** Dollars for a million tokens. */
-export interface Prices {
+/** Dollars for a million tokens. Zero where the catalogue lists none. */
+export interface PriceList {
   readonly input: number
+  readonly output?: number
   readonly cacheRead: number
   readonly cacheWrite: number
+}
+
+export interface Prices extends PriceList {
+  /** Other prices for the whole of a request whose prompt has more tokens than `above`. */
+  readonly tiers?: readonly (PriceList & { readonly above: number })[]
 }
 
 export interface Model extends ModelRef {

@@ -3,6 +3,7 @@ import { consumersOf, type Source } from "./analysis/consumers.ts"
 import { spendOf } from "./analysis/price.ts"
 import { type Savings, savingsOf } from "./analysis/savings.ts"
 import { type Budget, budgetFor, fixedTokens } from "./analysis/size.ts"
+import { type Tariff, tariffOf } from "./analysis/tariff.ts"
 import type { SessionEdit, SessionJournal } from "./journal/session-journal.ts"
 import { type Branch, sessionName, type Tree } from "./journal/tree.ts"
 import { memoized } from "./memo.ts"
@@ -110,8 +111,18 @@ export class Session extends Projection {
     return Math.max(spendAfter(this.transcript, this.branch?.anchor), this.info?.cost ?? 0)
   }
 
+  /** The prices and the cache of the model that the next request goes to. */
+  get tariff(): Tariff {
+    return tariffOf(this.model, this.nextModel, this.window)
+  }
+
+  /** The model that the next request goes to, also if the host no longer lists it. */
+  get nextModel(): ModelRef | undefined {
+    return this.reading.model ?? this.model ?? this.lastModel
+  }
+
   get savings(): Savings {
-    return savingsOf(this.own, this.edits, { model: this.model, assisted: this.options.enabled })
+    return savingsOf(this)
   }
 
   /** By step. */

@@ -54,7 +54,7 @@ export function cropPreview(here: Session, edits: readonly Edit[]): string {
     return `✂ turn "${excerpt(entry?.kind === "user" ? entry.text : "", 50)}" · ~${formatTokens(edit.freed)}${pins}`
   })
   if (edits.length > MOST_LISTED) rows.push(`and ${edits.length - MOST_LISTED} more`)
-  const { freed, rewritten, paysBackAfter } = priceOf(here.sent, edits, here.model)
+  const { freed, rewritten, paysBackAfter } = priceOf(here, edits)
   const price =
     freed > 0
       ? `Frees ~${formatTokens(freed)} tokens, and pays back after ${plural(paysBackAfter, "request")} (~${formatTokens(rewritten)} to cache again).`
@@ -64,7 +64,7 @@ export function cropPreview(here: Session, edits: readonly Edit[]): string {
 
 export async function applyCrop(app: App, here: Session, edits: readonly Edit[], purge = false): Promise<void> {
   const { host, ui } = app
-  const { freed, rewritten } = priceOf(here.sent, edits, here.model)
+  const { freed, rewritten } = priceOf(here, edits)
   const hard = purge ? "purged" : here.options.hardCrop && host.setCleared ? "cleared" : undefined
   // The user may have read the confirmation for a while, and steps made meanwhile were made without the crop.
   const now = await loadSession(app, here.id)

@@ -1,14 +1,11 @@
 import {
   BadPrune,
-  duplicateStubs,
   type Edit,
   type Entry,
   entriesAfter,
-  errorStubs,
   formatTokens,
   isStep,
   LIMITS,
-  listedTools,
   listSome,
   planBlocks,
   plural,
@@ -19,6 +16,7 @@ import {
   startsTurn,
   stubbable,
   textTokens,
+  tidyingStubs,
   tipOf,
   totalFreed,
   workingState,
@@ -118,7 +116,7 @@ async function apply(deps: ServerDeps, asked: Asked, call: ToolCall, stored: Sto
   const { here, blocks, tip, canRecall } = planned
   const tidied = tidy(planned)
   const edits = [...blocks.flatMap((block) => [block.edit, ...block.stubs]), ...tidied]
-  const { rewritten } = priceOf(here.sent, edits, here.model)
+  const { rewritten } = priceOf(here, edits)
   const data = { sessionID: call.session, tip, edits, rewritten, topic: asked.topic }
   await deps.history.hide({ type: "prune.applied", data }, here)
   deps.log({ event: "prune.applied", session: call.session, edits: edits.length, freed: totalFreed(edits) })
@@ -150,13 +148,5 @@ function tidy({ here, blocks, callerAt, canStub }: Awaited<ReturnType<typeof pla
     const index = here.windowIndex.indexOf(entry.key) ?? -1
     return !isStep(entry) || (index < callerAt && !blocks.some(({ span }) => span.first <= index && index <= span.last))
   })
-  const except = (tools: readonly string[]): typeof canStub => {
-    const isListed = listedTools(tools)
-    return (call) => canStub(call) && !isListed(call)
-  }
-  const { deduplication, purgeErrors } = here.options.strategies
-  return [
-    ...(deduplication.enabled ? duplicateStubs(outside, except(deduplication.protectedTools)) : []),
-    ...(purgeErrors.enabled ? errorStubs(outside, purgeErrors.turns, except(purgeErrors.protectedTools)) : []),
-  ]
+  return tidyingStubs(outside, here.options.strategies, canStub)
 }

@@ -1,12 +1,11 @@
 import type { SessionEdit } from "../journal/session-journal.ts"
 import { memoized } from "../memo.ts"
 import { sameModel } from "../model.ts"
-import { type Entry, endOf } from "../transcript/entry.ts"
+import type { Entry } from "../transcript/entry.ts"
 import { type Key, orderOf } from "../transcript/key.ts"
 import { hasUsage, promptTokens } from "../transcript/tokens.ts"
-
-/** The shortest life that providers give a cache entry. */
-export const IDLE_MS = 5 * 60_000
+import { breaksOf } from "./cache.ts"
+import { answeredAt, IDLE_MS } from "./tariff.ts"
 
 /** Providers cache in blocks, so a small shortfall is rounding. */
 const ROUNDING = 2048
@@ -24,10 +23,7 @@ export const cacheMissesOf = memoized((entries: readonly Entry[], edits: readonl
   const compactions = entries
     .filter((entry) => entry.kind === "compaction" && entry.done)
     .map(({ key }) => orderOf(key))
-  // A note that is added at the end breaks nothing. One that is taken back does.
-  const changes = edits.flatMap(({ edit, switches }) =>
-    switches.slice(edit.kind === "note" || edit.freed === 0 ? 1 : 0),
-  )
+  const changes = edits.flatMap(breaksOf)
 
   const misses = new Map<Key, CacheMiss>()
   steps.forEach((step, place) => {
@@ -41,9 +37,7 @@ export const cacheMissesOf = memoized((entries: readonly Entry[], edits: readonl
       if (!sameModel(before.model, step.model)) return "model switch"
       if (compactions.some(isBetween)) return "compaction"
       if (changes.some(isBetween)) return "edit"
-      // The cache ages while tools run.
-      const answered = before.calls[0]?.started ?? endOf(before)
-      return step.created - answered >= IDLE_MS ? "idle" : undefined
+      return step.created - answeredAt(before) >= IDLE_MS ? "idle" : undefined
     }
     misses.set(step.key, { tokens, cause: causeOf() })
   })

@@ -1,49 +1,46 @@
-import { type Edit, startOf, totalFreed } from "../journal/edit.ts"
-import type { Model } from "../model.ts"
+import { type Edit, totalFreed } from "../journal/edit.ts"
+import type { Session } from "../session.ts"
 import { type Entry, isStep } from "../transcript/entry.ts"
-import { orderOf } from "../transcript/key.ts"
-import { entryTokens } from "../transcript/tokens.ts"
+import { CacheState } from "./cache.ts"
+import { promptCost, type Tariff } from "./tariff.ts"
 
-/** What a token costs, against plain input, when it is read from the cache and when it is written to it. */
-export interface CacheRates {
-  readonly read: number
-  readonly write: number
-}
-
-const TYPICAL: CacheRates = { read: 0.1, write: 1.25 }
-
-/** A provider that lists no write price charges plain input for it. One that lists no cache price has no cache. */
-export function cacheRates(model: Model | undefined): CacheRates {
-  if (!model?.prices?.input) return TYPICAL
-  const { input, cacheRead, cacheWrite } = model.prices
-  return { read: cacheRead / input || 1, write: cacheWrite / input || 1 }
-}
-
+/** `cost` and `saving` are in tokens at the plain input price. */
 export interface EditPrice {
   readonly freed: number
-  /** Tokens after the first change, which the provider has to cache again. */
+  /** Tokens that stay, and that the provider has to cache again. */
   readonly rewritten: number
-  /** Requests until the smaller prompt has paid for that. Infinite if nothing is freed. */
+  /** What that adds to the next request. */
+  readonly cost: number
+  /** What each request saves, the next one included. */
+  readonly saving: number
+  /** Requests until the saving has met the cost. Infinite if nothing is freed. */
   readonly paysBackAfter: number
 }
 
-/** The price of making new edits to a request, given as it is sent now. */
-export function priceOf(sent: readonly Entry[], edits: readonly Edit[], model: Model | undefined): EditPrice {
-  const freed = totalFreed(edits)
-  const start = edits.reduce((first, edit) => Math.min(first, orderOf(startOf(edit))), Number.POSITIVE_INFINITY)
-  const first = sent.findIndex((entry) => isStored(entry) && entry.created + 1 > start)
-  let after = 0
-  for (const entry of first < 0 ? [] : sent.slice(first)) after += entryTokens(entry)
-  const rewritten = Math.max(0, after - freed)
-  return { freed, rewritten, paysBackAfter: paybackAfter(freed, rewritten, model) }
+/** The price of making new edits to a session's next request. */
+export function priceOf(session: Session, edits: readonly Edit[], now = Date.now()): EditPrice {
+  const cache = new CacheState(session, session.tariff, now)
+  return priceAt(cache, session.size.tokens, cache.placeOf(edits), totalFreed(edits))
 }
 
-export function paybackAfter(freed: number, rewritten: number, model: Model | undefined): number {
-  const { read, write } = cacheRates(model)
-  return freed > 0 ? Math.max(1, Math.ceil(((write - read) * rewritten) / (read * freed))) : Number.POSITIVE_INFINITY
+/** The price of freeing tokens from a request of `size` tokens, the first of them at this place. */
+export function priceAt(cache: CacheState, size: number, place: number, freed: number): EditPrice {
+  const { tariff } = cache
+  const rewritten = Math.max(0, cache.held - cache.heldAfterChangeAt(place) - Math.min(freed, cache.heldFrom(place)))
+  const { read, write } = tariff.ratesAt(size - freed)
+  const cost = (write - read) * rewritten
+  const saving = promptCost(tariff, Math.max(size, freed)) - promptCost(tariff, Math.max(0, size - freed))
+  return { freed, rewritten, cost, saving, paysBackAfter: requestsToPay(cost, saving) }
 }
 
-const isStored = (entry: Entry) => entry.kind === "user" || entry.kind === "step"
+/** For an edit that was made earlier, from the figures in its line. */
+export function paybackAfter(freed: number, rewritten: number, tariff: Tariff): number {
+  const { read, write } = tariff.ratesAt(rewritten)
+  return requestsToPay((write - read) * rewritten, read * freed)
+}
+
+const requestsToPay = (cost: number, saving: number): number =>
+  saving > 0 ? Math.max(1, Math.ceil(cost / saving)) : Number.POSITIVE_INFINITY
 
 /** Dollars, as the host priced them. */
 export const spendOf = (entries: readonly Entry[]): number =>

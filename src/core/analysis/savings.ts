@@ -1,12 +1,19 @@
+// A session's account. What it paid is known from the usage that the provider reported. What OpenCode would have paid
+// alone is played out beside it, request by request: the same messages, none hidden, and the host's own compactions.
 import { isReminder } from "../journal/edit.ts"
-import type { JournalLine } from "../journal/line.ts"
-import type { SessionEdit } from "../journal/session-journal.ts"
-import type { Model } from "../model.ts"
+import type { Tally } from "../journal/line.ts"
+import { memoized } from "../memo.ts"
+import { findModel, type ModelRef, sameModel } from "../model.ts"
+import { compactionsBefore } from "../projection/carry-over.ts"
 import { countTags } from "../projection/tags.ts"
-import type { Entry } from "../transcript/entry.ts"
-import { countBelow, HALF_A_PLACE, orderOf } from "../transcript/key.ts"
-import { hasUsage } from "../transcript/tokens.ts"
-import { cacheRates } from "./price.ts"
+import type { Session } from "../session.ts"
+import { type CompactionEntry, type Entry, entriesAfter, type StepEntry, type Usage } from "../transcript/entry.ts"
+import { countBelow, orderOf } from "../transcript/key.ts"
+import { entryTokens, hasUsage, promptTokens, replyTokens } from "../transcript/tokens.ts"
+import { breaksOf } from "./cache.ts"
+import { compactionCost, sizeAfterCompaction } from "./host-compaction.ts"
+import { refetchesIn } from "./refetches.ts"
+import { answeredAt, promptCost, type Tariff, tariffOf } from "./tariff.ts"
 
 /** What the system note and the two tool definitions add to a request, rounded up. A test holds them to it. */
 export const FIXED_OVERHEAD = 400
@@ -15,64 +22,206 @@ export const TAG_OVERHEAD = 3
 /** What we add to a request that holds these messages. */
 export const overheadOf = (sent: readonly Entry[]): number => FIXED_OVERHEAD + countTags(sent) * TAG_OVERHEAD
 
-const hides = ({ edit }: SessionEdit) => edit.kind === "stub" || edit.kind === "range"
-
-/** A session's account so far. Apart from `requests`, all are tokens. */
-export interface Savings {
-  readonly requests: number
-  /** Summed over the requests. */
-  readonly notSent: number
-  /** Our note, tools, ids and reminders, summed over the requests. */
-  readonly overhead: number
-  readonly rewritten: number
-  /** What is left, in tokens at the plain input price. Below zero until the edits have paid back. */
-  readonly net: number
+export interface Savings extends Tally {
+  /** False when messages from before a compaction are out of sight, and no line has their totals. */
+  readonly isWhole: boolean
 }
 
-/** `own` are the session's own messages, since its parent has accounted for the rest. */
-export function savingsOf(
-  own: readonly Entry[],
-  edits: readonly SessionEdit[],
-  { model, assisted }: { model: Model | undefined; assisted: boolean },
-): Savings {
-  const requests: number[] = []
-  let tags = 0
-  let overhead = 0
-  for (const entry of own) {
-    if (entry.kind === "compaction" && entry.done) tags = 0
-    if (hasUsage(entry)) {
-      requests.push(orderOf(entry.key))
-      if (assisted) overhead += FIXED_OVERHEAD + tags * TAG_OVERHEAD
-    }
-    tags += countTags([entry])
-  }
-  const compactions = own.filter((entry) => entry.kind === "compaction" && entry.done).map((entry) => entry.created)
+const NOTHING: Tally = {
+  requests: 0,
+  extraRequests: 0,
+  notSent: 0,
+  overhead: 0,
+  rewritten: 0,
+  billAlone: 0,
+  compactionsAlone: 0,
+  size: 0,
+  sizeAlone: 0,
+  cachedAlone: 0,
+  net: 0,
+  dollars: 0,
+}
 
-  const madeBy = (order: number) => countBelow(requests, order + HALF_A_PLACE)
-  let notSent = 0
-  const rewrites = new Map<JournalLine, number>()
-  for (const applied of edits) {
-    if (!hides(applied) && !isReminder(applied.edit)) continue
-    const made = applied.switches[0] ?? 0
-    const moot = compactions.find((created) => created > made) ?? Number.POSITIVE_INFINITY
-    applied.switches.forEach((at, place) => {
-      const until = Math.min(applied.switches[place + 1] ?? moot, moot)
-      const count = Math.max(0, madeBy(until) - madeBy(at))
-      if (place % 2 === 0 && hides(applied)) notSent += count * applied.edit.freed
-      else if (place % 2 === 0) overhead -= count * applied.edit.freed
-    })
-    const breaks = applied.switches.filter((at) => at >= (requests[0] ?? 0) && at < moot).length
-    if ("rewritten" in applied.line.data) {
-      rewrites.set(applied.line, Math.max(rewrites.get(applied.line) ?? 0, breaks * applied.line.data.rewritten))
-    }
+/** Covers the session's own requests, since its parent has accounted for the rest. */
+export const savingsOf = memoized((session: Session): Savings => {
+  const { transcript, window, journal, branch } = session
+  const prepared = compactionsBefore(window, journal.lines).at(-1)?.data
+  const [compaction] = window
+  const carried = compaction && prepared?.tally
+  const start = carried ? transcript.indexOf(compaction) : 0
+  const ownFrom = transcript.length - entriesAfter(transcript, branch?.anchor).length
+
+  const account = new Account(session, carried || NOTHING)
+  if (prepared?.sessionID !== session.id) account.forget()
+  for (let index = start; index < transcript.length; index++) {
+    account.add(index)
+    if (index < ownFrom) account.forget()
   }
-  const rewritten = [...rewrites.values()].reduce((sum, tokens) => sum + tokens, 0)
-  const { read, write } = cacheRates(model)
-  return {
-    requests: requests.length,
-    notSent,
-    overhead,
-    rewritten,
-    net: (notSent - overhead) * read - rewritten * (write - read),
+  return { ...account.close(), isWhole: Boolean(carried) || !session.isCutAfter(branch?.anchor) }
+})
+
+/** The host compacts by itself only above this share of its limit, however the last results were estimated. */
+const NEAR_LIMIT = 0.85
+
+type Answered = StepEntry & { usage: Usage }
+
+interface Route {
+  readonly model: ModelRef | undefined
+  readonly tariff: Tariff
+  /** Dollars for a token of plain input. */
+  readonly unit: number
+  readonly compactsAt: number
+}
+
+class Account {
+  private tally: Tally
+  /** The request before, unless a compaction has come since. */
+  private previous: Answered | undefined
+  /** Tokens of the messages since that request, and how many of them OpenCode alone would not have. */
+  private since = { tokens: 0, ours: 0 }
+  private tags = 0
+  /** Whether OpenCode alone would have sent other messages by now. Until then its compactions are the real ones. */
+  private hasParted: boolean
+  private route: Route
+  private readonly breaks: number[]
+  private readonly reminders: number[]
+
+  constructor(
+    private readonly session: Session,
+    from: Tally,
+  ) {
+    const ascending = (a: number, b: number) => a - b
+    this.tally = { ...from }
+    this.hasParted = from.notSent !== 0
+    this.route = this.routeOf(session.nextModel)
+    this.breaks = [...new Set(session.edits.flatMap(breaksOf))].sort(ascending)
+    this.reminders = session.edits.flatMap(({ edit, switches }) => (isReminder(edit) ? (switches[0] ?? []) : []))
+    this.reminders.sort(ascending)
+  }
+
+  add(index: number): void {
+    const entry = this.session.transcript[index] as Entry
+    if (entry.kind === "compaction") {
+      if (entry.done) this.addCompaction(entry)
+      return
+    }
+    const isExtra = hasUsage(entry) && this.isExtra(entry)
+    if (hasUsage(entry)) this.addRequest(entry, index, isExtra)
+    const [tokens, tags] = [entryTokens(entry), this.session.options.enabled ? countTags([entry]) : 0]
+    this.since.tokens += tokens + tags * TAG_OVERHEAD
+    this.since.ours += (isExtra ? tokens : 0) + tags * TAG_OVERHEAD
+    this.tags += tags
+  }
+
+  /** Drops the totals, and keeps where OpenCode alone would stand. */
+  forget(): void {
+    const { size, sizeAlone, cachedAlone } = this.tally
+    this.tally = { ...NOTHING, size, sizeAlone, cachedAlone }
+  }
+
+  close(): Tally {
+    const { tally, since } = this
+    return { ...tally, size: tally.size + since.tokens, sizeAlone: tally.sizeAlone + since.tokens - since.ours }
+  }
+
+  /** A step that only pruned, recalled or fetched again would not have been made without us. */
+  private isExtra({ calls }: StepEntry): boolean {
+    const refetches = refetchesIn(this.session)
+    return calls.length > 0 && calls.every((call) => call.effect === "context" || refetches.has(call.key))
+  }
+
+  private addRequest(step: Answered, index: number, isExtra: boolean): void {
+    const { tally, previous, since, session } = this
+    if (!this.route.model || !sameModel(step.model, this.route.model)) this.route = this.routeOf(step.model)
+    const { tariff } = this.route
+    const size = promptTokens(step.usage)
+    const before = previous ? promptTokens(previous.usage) : 0
+    const isBetween = (moments: readonly number[]) =>
+      moments.length > 0 && countBelow(moments, orderOf(step.key)) > countBelow(moments, orderOf(previous?.key ?? null))
+    const isEdited = previous !== undefined && isBetween(this.breaks)
+    const overhead = session.options.enabled ? FIXED_OVERHEAD + this.tags * TAG_OVERHEAD : 0
+
+    // The provider's own count of what was added is the best, but it tells nothing across an edit.
+    const added = previous && !isEdited && !isBetween(this.reminders) ? size - before : since.tokens
+    if (!previous && !this.hasParted) tally.sizeAlone = size - overhead
+    else tally.sizeAlone = Math.max(0, tally.sizeAlone + added - since.ours)
+    this.hasParted ||= isEdited
+
+    const { cacheRead } = step.usage
+    const isCold = previous && (!sameModel(previous.model, step.model) || isExpired(previous, step, tariff))
+    if (isCold && isEdited) tally.cachedAlone = Math.min(cacheRead, session.fixed)
+    // A miss that no edit of ours explains would have happened anyway.
+    else if (previous && !isEdited) {
+      const isNearHit = cacheRead > before / 2
+      tally.cachedAlone = isNearHit ? tally.cachedAlone - (before - cacheRead) : Math.min(tally.cachedAlone, cacheRead)
+    } else if (!previous && !this.hasParted) tally.cachedAlone = cacheRead
+    if (isEdited && !isCold) tally.rewritten += Math.max(0, size - since.tokens - cacheRead)
+
+    this.pay(-promptCost(tariff, size, cacheRead) - (isExtra ? tariff.ratesAt(size).output * replyTokens(step) : 0))
+    if (isExtra) tally.extraRequests++
+    else this.requestAlone(index)
+    tally.requests++
+    tally.size = size
+    tally.overhead += overhead
+    if (this.hasParted) tally.notSent += (isExtra ? 0 : tally.sizeAlone) - size + overhead
+    this.previous = step
+    this.since = { tokens: 0, ours: 0 }
+  }
+
+  private requestAlone(index: number): void {
+    const { tally, session } = this
+    const { tariff, compactsAt } = this.route
+    if (this.hasParted && tally.sizeAlone >= compactsAt) {
+      this.payAlone(compactionCost(tariff, tally.sizeAlone, tally.cachedAlone))
+      tally.compactionsAlone++
+      tally.sizeAlone = sizeAfterCompaction(session.transcript, index, session.fixed, compactsAt)
+      tally.cachedAlone = session.fixed
+    }
+    this.payAlone(promptCost(tariff, tally.sizeAlone, tally.cachedAlone))
+    tally.cachedAlone = tally.sizeAlone
+  }
+
+  private addCompaction({ cost }: CompactionEntry): void {
+    const { tally, session } = this
+    const { tariff, unit, compactsAt } = this.route
+    const size = tally.sizeAlone + this.since.tokens
+    // The summariser gets trimmed results back, which no cache holds.
+    const estimate = compactionCost(tariff, Math.min(size, compactsAt), this.hasParted ? session.fixed : size)
+    const paid = unit > 0 && cost > 0 ? cost / unit : estimate
+    this.pay(-paid)
+    if (!this.hasParted) {
+      this.payAlone(paid)
+      tally.compactionsAlone++
+    } else if (tally.size + this.since.tokens < compactsAt * NEAR_LIMIT) {
+      // The user asked for it, and would have done so without us too.
+      this.payAlone(compactionCost(tariff, size, tally.cachedAlone))
+      tally.compactionsAlone++
+      this.hasParted = false
+    }
+    this.previous = undefined
+    this.tags = 0
+  }
+
+  private pay(saved: number): void {
+    this.tally.net += saved
+    this.tally.dollars += saved * this.route.unit
+  }
+
+  private payAlone(cost: number): void {
+    this.tally.billAlone += cost
+    this.pay(cost)
+  }
+
+  private routeOf(ref: ModelRef | undefined): Route {
+    const model = findModel(this.session.models, ref)
+    return {
+      model: ref,
+      tariff: tariffOf(model, ref, this.session.transcript),
+      unit: (model?.prices?.input ?? 0) / 1e6,
+      compactsAt: model?.compactsAt ?? Number.POSITIVE_INFINITY,
+    }
   }
 }
+
+const isExpired = (before: StepEntry, step: StepEntry, { life }: Tariff): boolean =>
+  step.created - answeredAt(before) > life

@@ -23,6 +23,33 @@ const action = <Type extends string, Shape extends z.core.$ZodLooseShape>(type: 
 /** Tokens that the provider has to cache again because of the edits. */
 const rewritten = z.number()
 
+/** Amounts of money are in tokens at the plain input price, apart from `dollars`. */
+const TallySchema = z.object({
+  requests: z.number(),
+  /** Those of the requests in which the model only pruned, recalled or fetched again. */
+  extraRequests: z.number(),
+  /** Tokens by which the prompts were smaller than OpenCode's own would have been, before `overhead`. */
+  notSent: z.number(),
+  /** Tokens of our note, tools, ids and reminders, summed over the requests. */
+  overhead: z.number(),
+  /** Tokens that the provider had to cache again after edits. */
+  rewritten: z.number(),
+  /** What OpenCode alone would have paid for its prompts and compactions. */
+  billAlone: z.number(),
+  compactionsAlone: z.number(),
+  /** The size of the next prompt, and the size that OpenCode alone would have given it. */
+  size: z.number(),
+  sizeAlone: z.number(),
+  /** How much of that it would have found in the cache. */
+  cachedAlone: z.number(),
+  /** `billAlone` less what was paid. Below zero until the edits have paid back. */
+  net: z.number(),
+  /** The same, for the requests whose model has prices. */
+  dollars: z.number(),
+})
+
+export type Tally = z.infer<typeof TallySchema>
+
 /** The branch that is closed, its last message then, and the closing that came before: the line's precondition. */
 const closing = { branchID: id, through: point, follows: z.nullable(id) }
 
@@ -75,6 +102,8 @@ export const ActionSchema = z.discriminatedUnion("type", [
     fixed: z.number(),
     /** The size at which the host compacts. */
     ceiling: z.number(),
+    /** The session's account up to `tip`, since a host may not give these messages back. */
+    tally: z.optional(TallySchema),
   }),
   /** What 0.1.0 wrote before a compaction. */
   action("ids.counted", { next: z.number() }),

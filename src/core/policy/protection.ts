@@ -13,9 +13,8 @@ export function protection(tools: readonly string[], files: readonly string[], d
   return (call) => isProtectedByKind(call) || isListed(call) || call.paths.some(namesFile)
 }
 
-/** What the model was told or has changed. A failed change holds nothing worth keeping. */
-const isProtectedByKind = ({ effect, status, byProvider }: Call): boolean =>
-  effect === "instruct" || effect === "unknown" || (effect === "write" && status === "ok") || byProvider === true
+const isProtectedByKind = ({ effect, byProvider }: Call): boolean =>
+  effect === "instruct" || effect === "unknown" || byProvider === true
 
 export function listedTools(globs: readonly string[]): CallTest {
   if (globs.length === 0) return () => false

@@ -1,80 +1,76 @@
-import type { CacheRates } from "../analysis/price.ts"
+// When the rules hide what they could. An edit makes the provider cache the prompt again, so usually the answer is not yet.
+import { CacheState } from "../analysis/cache.ts"
+import { type EditPrice, priceAt } from "../analysis/price.ts"
 import type { Edit } from "../journal/edit.ts"
-import type { Projection } from "../projection/projection.ts"
-import type { Entry } from "../transcript/entry.ts"
+import type { Session } from "../session.ts"
 import { entryTokens } from "../transcript/tokens.ts"
-import { type CallTest, pinnedKeys } from "./protection.ts"
-import { type Cut, cutEdits, cutOf } from "./trim-cuts.ts"
+import { T } from "../tune.ts"
+import { bestInterval, growthOf, horizonOf, risksLoss } from "./forecast.ts"
+import { type Cut, cutEdits, newestStepsFrom, proposeCuts } from "./trim-cuts.ts"
+import { isNearCompaction } from "../analysis/size.ts"
 
-/** How many more requests a session is expected to make. A batch has to pay back within them. */
-const HORIZON = 20
+/** Of the request. Even where a batch costs nothing, a smaller one is not worth a row in the tree. */
+const SMALLEST_BATCH = 0.03
+/** A batch that is meant to hold off a compaction has to free this share of the ceiling. */
+const RESCUE_SHARE = 0.1
 
-export interface TrimPolicy {
-  readonly keepSteps: number
-  readonly rates: CacheRates
-  readonly canStub: CallTest
-  /** Without `recall`, a step's calls have to stay so that they can be made again. */
-  readonly canRecall: boolean
-  /** False when the next chance to trim is not the next request. */
-  readonly canWait: boolean
-  /** Set when compaction is near: a batch that frees this much is worth it at any price. */
-  readonly rescue?: number
-}
-
-/** The newest `count` cuts, made at once. `rewritten` is what stays behind them and has to be cached again. */
-interface Batch {
-  readonly count: number
-  readonly freed: number
+export interface Batch {
+  readonly edits: Edit[]
   readonly rewritten: number
 }
 
-/**
- * What to trim now. Usually nothing: an edit makes the provider cache everything after it again, so old steps are cut
- * in a batch, and only when that pays back and would not pay better a few steps later.
- */
-export function planTrim(projection: Projection, policy: TrimPolicy): Edit[] {
-  const { sent } = projection
-  const { keepSteps, rates, canStub, canWait, rescue } = policy
-  const gainOf = ({ freed, rewritten }: Batch) => rates.read * freed * HORIZON - (rates.write - rates.read) * rewritten
-  const pinned = pinnedKeys(projection)
-  const cuts: Cut[] = []
-  /** What each of the kept steps will free, the next to come of age first. */
-  const coming: number[] = []
-  let best: Batch = { count: 0, freed: 0, rewritten: 0 }
-  let uncached = 0
-  let behind = 0
-  let freed = 0
-  for (let index = sent.length - 1; index >= 0; index--) {
-    const entry = sent[index] as Entry
-    // The newest step is not in the cache yet, so it costs the same either way.
-    if (coming.length === 0) uncached += entryTokens(entry)
-    else behind += entryTokens(entry)
-    if (entry.kind !== "step") continue
-    const cut = cutOf(entry, canStub, (step) => !policy.canRecall || pinned.has(step.key))
-    if (coming.length < keepSteps) coming.unshift(cut?.freed ?? 0)
-    else if (cut) {
-      freed += cut.freed
-      const batch = { count: cuts.push(cut), freed, rewritten: behind - freed }
-      if (gainOf(batch) > gainOf(best)) best = batch
-    }
+/** What to trim before this request, if anything. */
+export function planTrim(session: Session, canRecall: boolean, now: number): Batch | undefined {
+  const { sent, budget, options, model } = session
+  const { keepSteps } = options.strategies.trim
+  const size = session.size.tokens
+  const cache = new CacheState(session, session.tariff, now)
+  const priced = (cuts: readonly Cut[]) => priceAt(cache, size, cuts[0]?.place ?? 0, totalOf(cuts))
+  const batchOf = (cuts: readonly Cut[]) =>
+    cuts.length > 0 ? { edits: cutEdits(session, cuts), rewritten: priced(cuts).rewritten } : undefined
+
+  // A request that does not fit is refused, so then even the newer steps have to go.
+  if (size > budget.window) {
+    const usual = proposeCuts(session, { keepSteps, canRecall })
+    const fits = size - totalOf(usual) <= budget.window
+    return batchOf(fits ? usual : proposeCuts(session, { keepSteps: 1, canRecall, takesWorkingSet: true }))
   }
-  if (rescue !== undefined && freed >= rescue) return cutEdits(projection, cuts.reverse())
-  if (best.count === 0 || (canWait && paysBetterLater(best, coming, uncached, rates))) return []
-  return cutEdits(projection, cuts.slice(0, best.count).reverse())
+
+  const [horizon, growth] = [horizonOf(session), growthOf(session)]
+  const gainOf = (price: EditPrice) => {
+    const requests = Math.min(horizon, Math.max(1, (bestInterval(price, growth) / 2) * (T.eoq ?? 1)))
+    return price.freed < size * SMALLEST_BATCH ? 0 : price.saving * requests - price.cost
+  }
+  const isUrgent = model?.compactsAt !== undefined && isNearCompaction(size, budget)
+  const everything = sent
+    .slice(0, newestStepsFrom(sent, keepSteps))
+    .flatMap((entry, place) => (entry.kind === "step" && entry.calls.length > 0 ? { place, freed: entryTokens(entry) } : []))
+  if (!isUrgent && !bestSuffix(everything, cache, size, gainOf)) return undefined
+
+  const cuts = proposeCuts(session, { keepSteps, canRecall })
+  const rescues = isUrgent && totalOf(cuts) >= budget.ceiling * RESCUE_SHARE
+  const chosen = rescues ? cuts : bestSuffix(cuts, cache, size, gainOf)
+  return chosen && !risksLoss(session, priced(chosen), growth) ? batchOf(chosen) : undefined
 }
 
-/**
- * The kept steps are the next to be trimmed, so their sizes are known. If a large one is about to come of age, a batch
- * now would pay to cache it again, and then either carry it or break the cache a second time.
- */
-function paysBetterLater(batch: Batch, coming: readonly number[], uncached: number, rates: CacheRates): boolean {
-  const premium = rates.write - rates.read
-  let more = 0
-  return coming.slice(0, -1).some((freed, place) => {
-    const wait = place + 1
-    more += freed
-    const carried = rates.read * more * Math.max(0, HORIZON - wait)
-    const spared = premium * more + Math.min(carried, premium * (batch.rewritten - more))
-    return spared > rates.read * batch.freed * wait + premium * uncached
-  })
+type Sized = Pick<Cut, "place" | "freed">
+
+const totalOf = (cuts: readonly Sized[]): number => cuts.reduce((sum, cut) => sum + cut.freed, 0)
+
+/** The newest cuts that gain most when made together. Where a prefix stays cached, the oldest may not be worth it. */
+function bestSuffix<One extends Sized>(
+  cuts: readonly One[],
+  cache: CacheState,
+  size: number,
+  gainOf: (price: EditPrice) => number,
+): One[] | undefined {
+  let best = { gain: 0, from: cuts.length }
+  let freed = 0
+  for (let from = cuts.length - 1; from >= 0; from--) {
+    const cut = cuts[from] as One
+    freed += cut.freed
+    const gain = gainOf(priceAt(cache, size, cut.place, freed))
+    if (gain > best.gain) best = { gain, from }
+  }
+  return best.gain > 0 ? cuts.slice(best.from) : undefined
 }

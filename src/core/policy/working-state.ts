@@ -6,7 +6,7 @@ import { type Call, type Entry, startsTurn, type UserEntry } from "../transcript
 import type { Key } from "../transcript/key.ts"
 import { attachedTokens, entryTokens, resultTokens } from "../transcript/tokens.ts"
 
-/** Of the budget, for each of: a request's earlier prompts, subagents' reports, attached files, and reads in hand. */
+/** Of the budget, for each of: a request's earlier prompts, subagents' reports and attached files. */
 const WORKING_SHARE = 0.15
 
 /** The last prompt, and those before it that no finished reply has answered: the user may add to a task under way. */
@@ -44,15 +44,6 @@ export function workingState({ sent }: Pick<Projection, "sent">, budget: number)
   ]
   const shared = [earlier, reports, attached].flatMap((items) => newestWithin(items, share))
   return new Set([...staying.map(({ key }) => key), ...shared])
-}
-
-/** The newest read of each file that the model has changed, the latest change first. The model may prune these. */
-export function readsInHand({ sent }: Pick<Projection, "sent">, budget: number): Key[] {
-  const calls = callsOf(sent).filter((call) => call.status === "ok")
-  const reads = new Map(calls.filter((call) => call.effect === "read").map((call) => [call.paths[0], call]))
-  const changed = calls.flatMap((call) => (call.effect === "write" ? call.paths : []))
-  const inHand = [...new Set(changed.reverse())].reverse().flatMap((path) => reads.get(path) ?? [])
-  return newestWithin(inHand.map(sized), budget * WORKING_SHARE)
 }
 
 type Sized = readonly [key: Key, tokens: number]

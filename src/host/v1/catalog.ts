@@ -2,6 +2,7 @@ import type { Agent, Config, Model as HostModel, Provider } from "@opencode-ai/s
 import { formatTokens } from "../../core/format.ts"
 import { type Model, modelName } from "../../core/model.ts"
 import { cached } from "../shared/cached.ts"
+import { type ListedPrice, toPrices } from "../shared/prices.ts"
 import type { Api } from "./api.ts"
 
 /** V1 asks no model for more output than this, unless its environment says otherwise. */
@@ -57,9 +58,12 @@ export function toModel({ providerID, id, limit, cost }: HostModel, config: Conf
     maxOutput,
     ...compactionPoint(limit, Math.max(usual, maxOutput), maxOutput > usual, config.compaction),
     isDefault: config.model === modelName({ providerID, id }),
-    prices: cost?.input ? { input: cost.input, cacheRead: cost.cache.read, cacheWrite: cost.cache.write } : undefined,
+    prices: cost && toPrices([cost, ...tiersOf(cost)]),
   }
 }
+
+const tiersOf = ({ tiers, experimentalOver200K: over }: HostModel["cost"]): ListedPrice[] =>
+  tiers?.length ? tiers : over ? [{ ...over, tier: { size: 200_000 } }] : []
 
 /** The host's own rule. */
 function compactionPoint(

@@ -1,5 +1,6 @@
 import { formatTokens } from "../../core/format.ts"
 import { type Model, type ModelRef, sameModel } from "../../core/model.ts"
+import { toPrices } from "../shared/prices.ts"
 import type { StoredModel } from "./types.ts"
 
 /** One of the host's config files, or another source of config. */
@@ -16,14 +17,13 @@ const RESERVED_SHARE = 0.15
 const RESERVED_TOKENS = 16_000
 
 export function toModel({ providerID, id, limit, cost }: StoredModel, config: readonly ConfigDocument[]): Model {
-  const price = cost.find((tier) => !tier.tier)
   return {
     providerID,
     id,
     window: limit.context,
     maxOutput: limit.output,
     ...compactionPoint(limit, config),
-    prices: price && { input: price.input, cacheRead: price.cache.read, cacheWrite: price.cache.write },
+    prices: toPrices(cost),
   }
 }
 

@@ -174,7 +174,7 @@ function editFacets(snapshot: TreeSnapshot, { applied, edits }: EditRow): Facet[
 function priceText(snapshot: TreeSnapshot, { line: { data } }: SessionEdit): string | undefined {
   const freed = totalFreed(data.edits)
   if (!("rewritten" in data) || freed <= 0) return undefined
-  const requests = plural(paybackAfter(freed, data.rewritten, sessionIn(snapshot).model), "request")
+  const requests = plural(paybackAfter(freed, data.rewritten, sessionIn(snapshot).tariff), "request")
   return `~${formatTokens(data.rewritten)} cached again, paid back after ${requests}`
 }
 

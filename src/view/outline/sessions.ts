@@ -32,7 +32,7 @@ export function isMarkable(snapshot: TreeSnapshot, key: Key): boolean {
 
 export const priceOfMarks = memoized((marks: ReadonlySet<Key>, snapshot: TreeSnapshot) => {
   const session = sessionIn(snapshot)
-  return priceOf(session.sent, cropEdits(session, croppableIn(snapshot), [...marks]), session.model)
+  return priceOf(session, cropEdits(session, croppableIn(snapshot), [...marks]))
 })
 
 export const transcriptOf = (snapshot: TreeSnapshot, id = snapshot.current): readonly Entry[] =>

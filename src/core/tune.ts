@@ -1,0 +1,1 @@
+export const T: Record<string, number> = ((globalThis as any).TUNE ??= {})
