@@ -4,10 +4,12 @@ import {
   isNearCompaction,
   MOST_IGNORED_NUDGES,
   nudgeState,
+  outdatedReminders,
   planTrim,
   reminder,
   type Session,
   type SessionEdit,
+  totalFreed,
 } from "../core/index.ts"
 import { lineBase } from "./app.ts"
 import type { OfferedTools } from "./ports.ts"
@@ -23,19 +25,26 @@ function mustWait({ window, size, budget, reading }: Session): boolean {
   return isMidTurn && !isNearCompaction(size.tokens, budget) && hasBoundThinking(reading.model, window)
 }
 
-/** What is hidden counts too, or each batch would switch the rule off until the budget was passed again. */
-function hasPassedBudget(session: Session): boolean {
-  const { size, budget, edits, windowIndex } = session
+/** What was trimmed counts too, or each batch would switch it off until the budget was passed again. */
+function hasPassedBudget({ size, budget, edits, windowIndex }: Session): boolean {
   const isTrim = (applied: SessionEdit) =>
     applied.active && applied.line.type === "trim.applied" && windowIndex.reaches(applied)
-  return size.tokens + (edits.some(isTrim) ? session.hidden : 0) >= budget.tokens
+  if (size.tokens >= budget.tokens) return true
+  return size.tokens + totalFreed(edits.filter(isTrim).map(({ edit }) => edit)) >= budget.tokens
 }
 
 const trim: Rule = (session, { recall }) => {
   const { when } = session.options.strategies.trim
   if (when === "never" || (when === "over-budget" && !hasPassedBudget(session)) || mustWait(session)) return undefined
-  const batch = planTrim(session, recall, Date.now())
+  const canWait = !hasBoundThinking(session.reading.model, session.window)
+  const batch = planTrim(session, { canRecall: recall, canWait, now: Date.now() })
   return batch && { type: "trim.applied", data: { ...lineBase(session), ...batch } }
+}
+
+const withdrawReminders: Rule = (session) => {
+  const targets = outdatedReminders(session, Date.now())
+  if (targets.length === 0 || mustWait(session)) return undefined
+  return { type: "edit.restored", data: { ...lineBase(session), targets } }
 }
 
 const nudge: Rule = (session, offered, tell) => {
@@ -49,4 +58,4 @@ const nudge: Rule = (session, offered, tell) => {
 }
 
 /** In order: the model is nudged only if trimming was not enough. */
-export const RULES: readonly Rule[] = [trim, nudge]
+export const RULES: readonly Rule[] = [trim, withdrawReminders, nudge]

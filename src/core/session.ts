@@ -1,7 +1,7 @@
 import { type CacheMiss, cacheMissesOf } from "./analysis/cache-misses.ts"
 import { consumersOf, type Source } from "./analysis/consumers.ts"
 import { spendOf } from "./analysis/price.ts"
-import { type Savings, savingsOf } from "./analysis/savings.ts"
+import { overheadOf, type Savings, savingsOf } from "./analysis/savings.ts"
 import { type Budget, budgetFor, fixedTokens } from "./analysis/size.ts"
 import { type Tariff, tariffOf } from "./analysis/tariff.ts"
 import type { SessionEdit, SessionJournal } from "./journal/session-journal.ts"
@@ -123,6 +123,13 @@ export class Session extends Projection {
 
   get savings(): Savings {
     return savingsOf(this)
+  }
+
+  /** Tokens by which the next request is smaller than the one that OpenCode alone would send. */
+  get spared(): number {
+    const { compactionsAlone, notSent, sizeAlone } = this.savings
+    const hasOtherMessages = notSent !== 0 && (compactionsAlone > 0 || compactionOf(this.window) !== undefined)
+    return hasOtherMessages ? sizeAlone - this.size.tokens : this.hidden - overheadOf(this.sent)
   }
 
   /** By step. */

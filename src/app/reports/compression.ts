@@ -8,21 +8,25 @@ const MOST_EVENTS = 12
 export async function showReport(app: App, session: string, args: string): Promise<void> {
   noArguments(parseFlags(args, {}).positionals)
   const here = await loadSession(app, session)
-  const { journal, model, branch, savings } = here
+  const { journal, savings } = here
   const events = journal.lines.filter((line) => "rewritten" in line.data)
   const count = (type: JournalLine["type"]) =>
     events.filter((line) => line.type === type && journal.isActive(line.id)).length
   const net = Math.abs(savings.net)
-  const money = model?.prices?.input ? ` (${formatMoney((net * model.prices.input) / 1e6)})` : ""
+  const money = savings.dollars === 0 ? "" : ` (${formatMoney(Math.abs(savings.dollars))})`
+  const share =
+    savings.billAlone > 0 ? `, ${Math.round((net / savings.billAlone) * 100)}% of OpenCode's bill for prompts` : ""
   const rows = [
-    ...(here.isCutAfter(branch?.anchor) ? [cutNote("The requests, tokens and net figure cover")] : []),
+    ...(savings.isWhole ? [] : [cutNote("The requests, tokens and net figure cover")]),
     `${plural(savings.requests, "request")} · ${plural(count("prune.applied"), "prune")} · ${plural(count("trim.applied"), "trim")} · ${plural(count("crop.applied"), "crop")}`,
     `Hidden from the next request: ${hiddenSummary(here)}`,
     "",
-    `Not sent, over all requests: ~${formatTokens(savings.notSent)} tokens`,
+    `Against OpenCode alone, which would have made ${plural(savings.compactionsAlone, "compaction")}:`,
+    `${savings.notSent < 0 ? "Sent in addition" : "Not sent"}, over all requests: ~${formatTokens(Math.abs(savings.notSent))} tokens`,
     `Our note, tools, ids and nudges: ~${formatTokens(savings.overhead)} tokens`,
     `Cached again after edits: ~${formatTokens(savings.rewritten)} tokens`,
-    `Net ${savings.net < 0 ? "cost so far" : "saving"}, at cache prices: ~${formatTokens(net)} input tokens${money}`,
+    `Requests that only pruned, recalled or read again: ${savings.extraRequests}`,
+    `Net ${savings.net < 0 ? "cost so far" : "saving"}, at cache prices: ~${formatTokens(net)} input tokens${money}${share}`,
     ...(events.length > 0 ? ["", "Latest first:"] : []),
     ...events
       .slice(-MOST_EVENTS)

@@ -17,7 +17,9 @@ const NUDGES: Record<NudgeState, string> = {
   "under-budget": "under the budget, so the model is not nudged",
   acknowledge: "the model has just pruned",
   waiting: "over the budget; the next nudge waits for a few more messages",
-  due: "over the budget; the model is nudged if trimming is not enough",
+  "rules-suffice": "over the budget; old steps are trimmed once that pays, so the model is not nudged",
+  "would-not-pay": "over the budget; a prune would cost more than it saves, so the model is not nudged",
+  due: "over the budget, and trimming is not enough, so the model is nudged",
   "nothing-to-prune":
     "no nudge, since the system prompt, the tools and protected content alone exceed the budget. Raise maxContextLimit",
   "gave-up": GAVE_UP,

@@ -1,6 +1,7 @@
 import * as z from "zod/mini"
 import {
   blockSummary,
+  type Call,
   callTitle,
   type Entry,
   entryText,
@@ -25,6 +26,7 @@ const PAGE = { bytes: 40_000, lines: 1800 }
 const FOOTER = { bytes: 100, lines: 2 }
 const MOST_MATCHES = 10
 const EXCERPT_CHARS = 200
+const LONG_INPUT = 200
 const USAGE = 'Give one id, as in {"id":"m12"}, or words to search for, as in {"query":"timeout"}.'
 
 const field = z.optional(
@@ -98,8 +100,18 @@ async function original(
   if (crop || open.resolved.isHidden(found.index)) {
     await call.permit("recall_cropped", found.call ? `${name}: ${callTitle(found.call)}` : name)
   }
-  if (found.call) return { name, text: resultText(found.call), media: mediaIn(found.call) }
+  if (found.call) return { name, text: recalledText(found.call), media: mediaIn(found.call) }
   return entry.kind === "user" ? { name, text: promptText(entry), media: mediaIn(entry) } : { name, text: "" }
+}
+
+/** What an edit or a script wrote is in its input, of which a trimmed block lists only the start. */
+function recalledText(call: Call): string {
+  const isScript = (call.effect === "run" || call.script) && JSON.stringify(call.input).length > LONG_INPUT
+  if (call.effect !== "write" && !isScript) return resultText(call)
+  const fields = Object.entries(Object(call.input)).map(
+    ([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
+  )
+  return [`Call: ${call.tool}`, ...fields, `Result: ${resultText(call)}`].join("\n")
 }
 
 /** The archive lacks an end of a block that stayed in place, and then only the times can tell. */
@@ -156,7 +168,7 @@ function byQuery({ open, edits }: Recallable, query: string): string {
     }, entry.text)
     for (const call of entry.calls) {
       if (call.effect === "context" || call.stub !== undefined) continue
-      consider(named(call.tag, call.tool), `${callTitle(call)}\n${resultText(call)}`)
+      consider(named(call.tag, call.tool), `${callTitle(call)}\n${recalledText(call)}`)
     }
   }
   for (const { edit } of blocks) consider(() => `b${edit.block} (summary)`, blockSummary(edit))

@@ -69,7 +69,9 @@ export class CacheState {
   /** The first place that these edits change. */
   placeOf(edits: readonly Edit[]): number {
     const startOfChange = (edit: Edit) => Math.floor(orderOf(startOf(edit))) - (edit.kind === "note" ? 0 : 1)
-    return this.placeAfter(edits.reduce((first, edit) => Math.min(first, startOfChange(edit)), Number.POSITIVE_INFINITY))
+    return this.placeAfter(
+      edits.reduce((first, edit) => Math.min(first, startOfChange(edit)), Number.POSITIVE_INFINITY),
+    )
   }
 
   private placeAfter(time: number): number {

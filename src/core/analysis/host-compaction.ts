@@ -21,7 +21,8 @@ export function sizeAfterCompaction(entries: readonly Entry[], end: number, fixe
   for (let index = end - 1; index >= 0 && tail < most; index--) {
     const entry = entries[index] as Entry
     tail += entryTokens(entry)
-    for (const call of entry.kind === "step" ? entry.calls : []) tail -= Math.max(0, resultTokens(call) - RESULT_IN_TAIL)
+    for (const call of entry.kind === "step" ? entry.calls : [])
+      tail -= Math.max(0, resultTokens(call) - RESULT_IN_TAIL)
     if (tail >= TAIL && startsTurn(entry)) break
   }
   return fixed + SUMMARY + Math.min(tail, most)

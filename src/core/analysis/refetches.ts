@@ -1,6 +1,6 @@
 import { memoized } from "../memo.ts"
 import type { Projection } from "../projection/projection.ts"
-import { isRepeatable } from "../transcript/call.ts"
+import { fileNamesOf, isRepeatable } from "../transcript/call.ts"
 import type { Call } from "../transcript/entry.ts"
 import { type Key, orderOf } from "../transcript/key.ts"
 
@@ -27,7 +27,8 @@ export const refetchesIn = memoized((projection: Projection): ReadonlySet<Key> =
     for (const call of entry.calls) {
       if (call.output.length < SHORTEST) continue
       if (isRecall(call)) refetches.add(call.key)
-      if (!isRepeatable(call) && call.effect !== "run") continue
+      // A build or a test is run again to learn what it says now, even if that turns out to be the same.
+      if (!isRepeatable(call) && (call.effect !== "run" || fileNamesOf(call).length === 0)) continue
       const subject = `${call.output.length} ${call.paths[0] ?? call.tool}`
       const twin = newest.get(subject)
       newest.set(subject, { call, index })

@@ -1,56 +1,83 @@
-// Whether a break of the cache pays. Nothing tells how long a session will go on, so it has to pay soon.
+// What a session is likely to do next. Nothing tells how long it will go on, so a break of the cache has to pay soon.
 import { compactionCost, sizeAfterCompaction } from "../analysis/host-compaction.ts"
 import type { EditPrice } from "../analysis/price.ts"
 import { promptCost } from "../analysis/tariff.ts"
 import type { Session } from "../session.ts"
+import { callsOf, isRepeatable } from "../transcript/call.ts"
 import { isStep } from "../transcript/entry.ts"
-import { entryTokens } from "../transcript/tokens.ts"
-import { T } from "../tune.ts"
+import { totalTokens } from "../transcript/tokens.ts"
 
-/** How many more requests a session is expected to make. One that has gone on for long is likely to go on. */
-export function horizonOf({ window, reading }: Session): number {
-  const most = T.hmax ?? 25
-  return reading.past ? most : Math.min(most, (T.h0 ?? 5) + window.length / (T.hdiv ?? 20))
+/** A session that has gone on for long is likely to go on, so each of these grows by a request for so many messages. */
+const HORIZON = { least: 12, most: 25, messages: 20 }
+const GRACE = { least: 2, most: 8, messages: 60 }
+
+/** Of what OpenCode alone would have cost. */
+const ALLOWED_LOSS = 0.03
+/** The messages from which the pace of growth is taken. */
+const RECENT = 60
+
+const grown = ({ least, most, messages }: typeof HORIZON, { window }: Session): number =>
+  Math.min(most, least + window.length / messages)
+
+/** How many more requests a session is expected to make. */
+export const horizonOf = (session: Session): number => (session.reading.past ? HORIZON.most : grown(HORIZON, session))
+
+/** How many more it is all but sure to make. A turn seldom ends right after a look at something, an edit or a failure. */
+function graceOf(session: Session): number {
+  const last = callsOf(session.window.slice(-1))
+  const isBusy = last.some((call) => isRepeatable(call) || call.effect === "write" || call.status === "error")
+  return isBusy ? grown(GRACE, session) : 1
 }
 
 /** Tokens that a step has added of late. */
 export function growthOf({ window }: Session): number {
-  const recent = window.slice(-(T.recent ?? 60))
-  return Math.max(1, recent.reduce((sum, entry) => sum + entryTokens(entry), 0) / (recent.filter(isStep).length || 1))
+  const recent = window.slice(-RECENT)
+  return Math.max(1, totalTokens(recent) / (recent.filter(isStep).length || 1))
 }
 
-/** Requests between two batches at which breaking the cache and carrying old results cost the least together. */
-export const bestInterval = ({ cost, saving, freed }: EditPrice, growth: number): number =>
-  Math.sqrt((2 * cost) / ((saving / freed) * growth))
+/** The requests between two batches at which breaking the cache and carrying old steps together cost the least. */
+export const bestInterval = (breakCost: number, read: number, growth: number): number =>
+  Math.sqrt((2 * breakCost) / (read * growth))
+
+/** Whether the session would be dearer than with OpenCode alone, by more than we allow, if it ended soon after a batch. */
+export function risksEndingBehind(session: Session, { cost, saving, freed }: EditPrice): boolean {
+  if (cost === 0) return false
+  const { tariff, savings, size } = session
+  const allowed = (requests: number) =>
+    ALLOWED_LOSS * (savings.billAlone + requests * promptCost(tariff, savings.sizeAlone))
+  // A session that earlier edits have left behind can catch up only by trimming.
+  if (savings.notSent !== 0 && savings.net < -allowed(0)) return false
+  const lead = Math.max(saving, promptCost(tariff, savings.sizeAlone) - promptCost(tariff, size.tokens - freed))
+  const grace = graceOf(session)
+  return savings.net - cost + grace * lead < -allowed(grace)
+}
 
 /**
- * Whether a batch could leave the session dearer than OpenCode alone would be, by more than we allow: if it ended
- * right after the batch, or because the host's compaction would have made it smaller than trimming can.
+ * Whether OpenCode's compaction is the cheaper way to make room. It leaves less than trimming does, so it wins when too
+ * much cannot be trimmed, and when it is so near that a first batch could not get ahead before it.
  */
-export function risksLoss(session: Session, price: EditPrice, growth: number): boolean {
-  const { tariff, model, window, fixed, savings } = session
-  const size = session.size.tokens
-  const floor = size - price.freed
-  const allowed = (requests: number) => (T.loss ?? 0.03) * (savings.billAlone + requests * promptCost(tariff, savings.sizeAlone))
-  const grace = T.grace ?? 3
-  const lead = promptCost(tariff, savings.sizeAlone) - promptCost(tariff, floor)
-  const isFirst = savings.notSent === 0
-  const isBehind = !isFirst && savings.net < -allowed(0)
-  if (price.cost > 0 && !isBehind && savings.net - price.cost + grace * Math.max(lead, price.saving) < -allowed(grace)) return true
-
+export function compactionIsCheaper(session: Session, { cost, freed }: EditPrice, growth: number): boolean {
+  const { tariff, model, window, fixed, size } = session
   const ceiling = model?.compactsAt
   if (!ceiling) return false
-  const after = sizeAfterCompaction(window, window.length, fixed, ceiling)
+  const floor = size.tokens - freed
   const { read, write } = tariff.ratesAt(floor)
+  const after = sizeAfterCompaction(window, window.length, fixed, ceiling)
   const compaction = compactionCost(tariff, ceiling) + (write - read) * (after - fixed)
-  const alone = promptCost(tariff, (after + ceiling) / 2) + (compaction * growth) / Math.max(growth, ceiling - after)
-  const breakCost = (write - read) * (floor - fixed)
-  const interval = Math.max(1, Math.min(Math.sqrt((2 * breakCost) / (read * growth)), (ceiling - floor) / growth))
-  const trimmed = promptCost(tariff, floor + (growth * interval) / 2) + breakCost / interval
-  if (trimmed > alone * (T.hand ?? 1)) return true
-  if (!isFirst) return false
-  const untilCompaction = Math.max(0, ceiling - size) / growth
-  const ahead = untilCompaction * (promptCost(tariff, (size + ceiling) / 2) - trimmed)
-  const behind = Math.max(0, trimmed - read * after) ** 2 / (2 * read * growth)
-  return savings.net - price.cost + ahead + compaction - behind < -allowed(untilCompaction)
+  const breakCost = (write - read) * Math.max(0, floor - fixed)
+  const interval = Math.max(1, Math.min(bestInterval(breakCost, read, growth), (ceiling - floor) / growth))
+
+  // What a request costs in the long run, either way.
+  const compacting =
+    promptCost(tariff, (after + ceiling) / 2) + compaction * Math.min(1, growth / Math.max(1, ceiling - after))
+  const trimming = promptCost(tariff, floor + (growth * interval) / 2) + breakCost / interval
+  if (trimming > compacting) return true
+
+  const { savings } = session
+  if (savings.notSent !== 0) return false
+  const requestsLeft = Math.max(0, ceiling - size.tokens) / growth
+  const untrimmed = promptCost(tariff, (size.tokens + ceiling) / 2)
+  const gainedBefore = requestsLeft * (untrimmed - trimming) + compaction - cost
+  const lostAfter = Math.max(0, trimming - read * after) ** 2 / (2 * read * growth)
+  return savings.net + gainedBefore - lostAfter < -ALLOWED_LOSS * (savings.billAlone + requestsLeft * untrimmed)
 }

@@ -1,53 +1,105 @@
+import { CacheState } from "../analysis/cache.ts"
+import { priceAt } from "../analysis/price.ts"
+import { isNearCompaction } from "../analysis/size.ts"
+import { promptCost } from "../analysis/tariff.ts"
 import { formatTokens } from "../format.ts"
-import { isReminder, type NoteEdit, noteEdit } from "../journal/edit.ts"
+import { type EditId, isReminder, type NoteEdit, noteEdit } from "../journal/edit.ts"
 import type { SessionEdit } from "../journal/session-journal.ts"
 import type { Session } from "../session.ts"
 import { type Entry, isStep, startsTurn, tipOf } from "../transcript/entry.ts"
 import { entryTokens, replyTokens, resultTokens } from "../transcript/tokens.ts"
 import { pinnedAmong } from "./cuts.ts"
+import { horizonOf } from "./forecast.ts"
 import { protectionFor, restoredKeys } from "./protection.ts"
+import { newestStepsFrom, proposeCuts, totalOf } from "./trim-cuts.ts"
 import { workingState } from "./working-state.ts"
 
 export const MOST_IGNORED_NUDGES = 3
 
-/** Where a session stands with its nudges. Only `due` and `acknowledge` add anything to the request. */
-export type NudgeState = "acknowledge" | "under-budget" | "waiting" | "gave-up" | "nothing-to-prune" | "due"
+/** Tokens that a model writes in a call to `prune`. */
+const SUMMARY = 400
 
-export function nudgeState(session: Session, canRecall = true): NudgeState {
-  const { window, edits, windowIndex, budget, options } = session
-  const { tokens } = session.size
+/** Where a session stands with its nudges. Only `due` and `acknowledge` add anything to the request. */
+export type NudgeState =
+  | "acknowledge"
+  | "under-budget"
+  | "waiting"
+  | "gave-up"
+  | "rules-suffice"
+  | "nothing-to-prune"
+  | "would-not-pay"
+  | "due"
+
+const isLooping = ({ window, options: { iterationNudgeThreshold: most } }: Session): boolean =>
+  most > 0 && window.length - 1 - window.findLastIndex(startsTurn) >= most
+
+const needsRoom = (session: Session): boolean => session.size.tokens >= session.budget.tokens || isLooping(session)
+
+export function nudgeState(session: Session, canRecall = true, now = Date.now()): NudgeState {
+  const { window, edits, windowIndex, options } = session
   const isNews = (applied: SessionEdit) => isReminder(applied.edit) || applied.line.type === "prune.applied"
   const news = edits.filter((applied) => isNews(applied) && windowIndex.indexOf(applied.line.data.tip) !== undefined)
   const latest = news.at(-1)
   if (latest?.line.type === "prune.applied" && latest.active) return "acknowledge"
-
-  const sinceUser = window.length - 1 - window.findLastIndex(startsTurn)
-  const isLooping = options.iterationNudgeThreshold > 0 && sinceUser >= options.iterationNudgeThreshold
-  if (tokens < budget.tokens && !isLooping) return "under-budget"
+  if (!needsRoom(session)) return "under-budget"
 
   const ignored = news.length - 1 - news.findLastIndex(({ edit }) => edit.kind !== "note" || edit.cause !== "nudge")
   const since = latest ? window.length - 1 - windowIndex.after(latest.line.data.tip) : Number.POSITIVE_INFINITY
   if (since < options.nudgeFrequency * 2 ** Math.max(0, ignored - 1)) return "waiting"
   if (ignored >= MOST_IGNORED_NUDGES) return "gave-up"
-  return isLooping || tokens - prunableTokens(session, canRecall) < budget.tokens ? "due" : "nothing-to-prune"
+  return isLooping(session) ? "due" : worthOfPruning(session, canRecall, now)
 }
 
-/** What a block over the whole window could take out. The newest step counts: the model can prune it in its next. */
-function prunableTokens(session: Session, canRecall: boolean): number {
+/** A prune is worth only what it frees beyond the rules, and costs a request, a summary and the cache. */
+function worthOfPruning(session: Session, canRecall: boolean, now: number): NudgeState {
+  const { sent, budget, options, tariff } = session
+  const { when, keepSteps } = options.strategies.trim
+  const size = session.size.tokens
+  const byRule = when === "never" ? 0 : totalOf(proposeCuts(session, { keepSteps, canRecall }))
+  if (size - byRule < budget.tokens) return "rules-suffice"
+
+  const prunable = sent.map(prunableTokens(session, canRecall))
+  const upTo = (end: number) => prunable.slice(0, end).reduce((sum, tokens) => sum + tokens, 0)
+  if (size - upTo(sent.length) >= budget.tokens) return "nothing-to-prune"
+
+  // The newest steps are not finished work yet, and the rules will take them in their turn.
+  const hasTime = when !== "never" && !isNearCompaction(size, budget)
+  const freed = upTo(hasTime ? newestStepsFrom(sent, keepSteps) : sent.length) - SUMMARY
+  const first = prunable.findIndex((tokens) => tokens > 0)
+  const { cost, saving } = priceAt(new CacheState(session, tariff, now), size, first, freed)
+  const gain = saving * (1 - byRule / Math.max(1, freed)) * horizonOf(session)
+  const call = promptCost(tariff, size) + tariff.ratesAt(size).output * SUMMARY
+  return freed > byRule && gain > cost + call ? "due" : "would-not-pay"
+}
+
+/** What a block could take out of each message. The newest step counts: the model can prune it in its next. */
+function prunableTokens(session: Session, canRecall: boolean): (entry: Entry) => number {
   const isProtected = protectionFor(session.isProtected, canRecall)
   const kept = restoredKeys(session)
   for (const entry of pinnedAmong(session, session.sent)) kept.add(entry.key)
   for (const key of workingState(session, session.budget.tokens)) kept.add(key)
-  const prunable = (entry: Entry) => {
+  const trimmed = new Set(
+    session.resolved.ranges.flatMap(({ applied }) => (applied.edit.cause === "trim" ? applied.id : [])),
+  )
+  return (entry) => {
     if (kept.has(entry.key)) return 0
-    if (!isStep(entry)) return entry.kind === "user" ? entryTokens(entry) : 0
+    if (!isStep(entry)) return entry.kind === "user" || trimmed.has(entry.key) ? entryTokens(entry) : 0
     const free = entry.calls.filter((call) => !isProtected(call) && !kept.has(call.key))
     return free.reduce(
       (sum, call) => sum + resultTokens(call),
       free.length === entry.calls.length ? replyTokens(entry) : 0,
     )
   }
-  return session.sent.reduce((sum, entry) => sum + prunable(entry), 0)
+}
+
+/** The reminders that the model has seen, that no longer apply, and that can go without costing any more of the cache. */
+export function outdatedReminders(session: Session, now: number): EditId[] {
+  const { edits, windowIndex, window } = session
+  const isSeen = ({ line }: SessionEdit) => (windowIndex.indexOf(line.data.tip) ?? window.length) < window.length - 1
+  const reminders = edits.filter((applied) => applied.active && isReminder(applied.edit) && isSeen(applied))
+  if (reminders.length === 0 || needsRoom(session)) return []
+  const cache = new CacheState(session, session.tariff, now)
+  return reminders.filter(({ edit }) => cache.heldFrom(cache.placeOf([edit]) - 1) === 0).map(({ id }) => id)
 }
 
 /** The figures are those of this moment. The note keeps them, so that later requests only grow. */

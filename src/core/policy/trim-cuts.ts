@@ -1,12 +1,11 @@
 // What the rules could hide, step by step. Whether that pays is decided in trim.ts.
-import { argumentExcerpt } from "../format.ts"
-import { type Edit, isByRule, type RangeEdit, type StubEdit } from "../journal/edit.ts"
+import { argumentExcerpt, excerpt } from "../format.ts"
+import { type Edit, isByRule, type RangeEdit, type StubEdit, totalFreed } from "../journal/edit.ts"
 import type { Projection } from "../projection/projection.ts"
 import type { Session } from "../session.ts"
-import { callsOf, mainArgument } from "../transcript/call.ts"
+import { callsOf, fileName, mainArgument } from "../transcript/call.ts"
 import type { Call, Entry, StepEntry } from "../transcript/entry.ts"
 import { entryTokens, textTokens, totalTokens } from "../transcript/tokens.ts"
-import { T } from "../tune.ts"
 import { stubEdit } from "./cuts.ts"
 import { tidyingStubs } from "./duplicates.ts"
 import { pinnedKeys, protectionFor, stubbable } from "./protection.ts"
@@ -20,8 +19,12 @@ const STUB_TOKENS = textTokens(TRIMMED)
 /** Characters that a subagent's report keeps. */
 const REPORT_OPENING = 800
 
-const heading = (block: number) => `[b${block}] Your calls, trimmed; recall an id to read it:`
+const heading = (block: number) => `[b${block}] Your calls, trimmed:`
 const HEADING_TOKENS = textTokens(heading(0))
+const ARGUMENT_CHARS = 32
+const CHANGE_OF_FOLDER = /^cd \S+ *(?:&&|;)\s*/
+/** What a provider wraps around a call and its result, and our id. */
+const CALL_FRAMING = 15
 
 /** How one step is trimmed: some results become stubs or, with no `stubs`, its words and a list of its calls stand in. */
 export interface Cut {
@@ -31,6 +34,8 @@ export interface Cut {
   readonly stubs?: readonly StubEdit[]
   readonly freed: number
 }
+
+export const totalOf = (cuts: readonly Cut[]): number => cuts.reduce((sum, cut) => sum + cut.freed, 0)
 
 export interface Reach {
   readonly keepSteps: number
@@ -59,35 +64,36 @@ export function proposeCuts(session: Session, { keepSteps, canRecall, takesWorki
   const working = takesWorkingSet ? new Set() : workingSet(session, current, budget.tokens)
   const pinned = pinnedKeys(session)
   const mayGo = (call: Call) => isFree(call) && !working.has(call.key)
-  const isTrimmed = (call: Call) => call.stub !== undefined && isByRuleStub(call)
-  const isByRuleStub = (call: Call) => {
+  const isTrimmed = (call: Call) => {
     const stub = session.resolved.stubs.get(call.key)
     return stub !== undefined && isByRule(stub.edit) && isFree({ ...call, stub: undefined })
   }
+  // A subagent's report keeps its opening, which a block cannot hold, since the journal has no tool output.
+  const canGoWhole = ({ key, status, calls }: StepEntry) =>
+    canRecall &&
+    status === "done" &&
+    !pinned.has(key) &&
+    calls.every((call) => call.effect !== "delegate" && (mayGo(call) || isTrimmed(call)))
 
-  let wholeAt = Number.NaN
+  let lastWhole = Number.NaN
   return old.flatMap((step, place): Cut[] => {
     if (step.kind !== "step" || step.calls.length === 0) return []
     const stubs = step.calls
       .filter(mayGo)
       .map((call) => tidied.get(call.key) ?? trimStub(call))
       .filter((stub) => stub.freed > STUB_TOKENS)
-    const freed = stubs.reduce((sum, stub) => sum + stub.freed, 0)
-    const canGo = (call: Call) => call.effect !== "delegate" && (mayGo(call) || isTrimmed(call))
-    if (canRecall && step.status === "done" && !pinned.has(step.key) && step.calls.every(canGo)) {
-      const framing = step.calls.length * CALL_FRAMING
-      const freedWhole = entryTokens(step) - textTokens(listing([step])) - (wholeAt === place - 1 ? 0 : HEADING_TOKENS)
-      if (freedWhole + framing > freed) {
-        wholeAt = place
-        return [{ step, place, freed: freedWhole + framing }]
+    const freed = totalFreed(stubs)
+    if (canGoWhole(step)) {
+      const left = textTokens(listing([step])) + (lastWhole === place - 1 ? 0 : HEADING_TOKENS)
+      const freedWhole = entryTokens(step) + step.calls.length * CALL_FRAMING - left
+      if (freedWhole > freed) {
+        lastWhole = place
+        return [{ step, place, freed: freedWhole }]
       }
     }
     return stubs.length > 0 ? [{ step, place, stubs, freed }] : []
   })
 }
-
-/** What a provider wraps around a call and its result, and our id. */
-const CALL_FRAMING = 15
 
 function trimStub(call: Call): StubEdit {
   if (call.effect !== "delegate") return stubEdit(call, "trim", TRIMMED)
@@ -119,13 +125,27 @@ function blockOf(steps: readonly StepEntry[], block: number): RangeEdit {
 
 /** The model's words stay word for word, each before the calls that it made then. */
 function listing(steps: readonly StepEntry[]): string {
-  const lines = steps.flatMap(({ text, calls }) => [...(text.trim() ? [`You: ${text.trim()}`] : []), ...calls.map(callLine)])
-  return lines.join("\n")
+  const parts: (string | Call[])[] = []
+  for (const { text, calls } of steps) {
+    if (text.trim()) parts.push(`You: ${text.trim()}`)
+    for (const call of calls) {
+      const run = parts.at(-1)
+      if (Array.isArray(run) && run[0]?.tool === call.tool && run[0].status === call.status) run.push(call)
+      else parts.push([call])
+    }
+  }
+  return parts.map((part) => (Array.isArray(part) ? callsLine(part) : part)).join("\n")
 }
 
-function callLine(call: Call): string {
-  const argument = mainArgument(call)
-  const isPath = argument === call.paths[0]
-  const shown = isPath ? argument.split(/[\\/]/).slice(-(T.segs ?? 2)).join("/") : argument
-  return `m${call.tag} ${call.tool} ${argumentExcerpt(shown, T.chars ?? 40)}${call.status === "error" ? " (failed)" : ""}`
+/** Calls of one tool in a row share a line, such as `m4-m6 read a.ts, b.ts`. */
+function callsLine(calls: readonly Call[]): string {
+  const [first, last] = [calls[0] as Call, calls.at(-1) as Call]
+  const subjects = calls.map((call) => {
+    const argument = mainArgument(call)
+    return argument === call.paths[0]
+      ? excerpt(fileName(argument), ARGUMENT_CHARS * 2)
+      : argumentExcerpt(argument.replace(CHANGE_OF_FOLDER, ""), ARGUMENT_CHARS)
+  })
+  const ids = first === last ? `m${first.tag}` : `m${first.tag}-m${last.tag}`
+  return `${ids} ${first.tool} ${[...new Set(subjects)].join(", ")}${first.status === "error" ? " (failed)" : ""}`
 }

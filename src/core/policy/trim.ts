@@ -1,18 +1,25 @@
-// When the rules hide what they could. An edit makes the provider cache the prompt again, so usually the answer is not yet.
+// When the rules hide what they could. An edit makes the provider cache the prompt again, so mostly the answer is not yet.
 import { CacheState } from "../analysis/cache.ts"
 import { type EditPrice, priceAt } from "../analysis/price.ts"
+import { isNearCompaction } from "../analysis/size.ts"
 import type { Edit } from "../journal/edit.ts"
 import type { Session } from "../session.ts"
+import { type Entry, isStep } from "../transcript/entry.ts"
 import { entryTokens } from "../transcript/tokens.ts"
-import { T } from "../tune.ts"
-import { bestInterval, growthOf, horizonOf, risksLoss } from "./forecast.ts"
-import { type Cut, cutEdits, newestStepsFrom, proposeCuts } from "./trim-cuts.ts"
-import { isNearCompaction } from "../analysis/size.ts"
+import { bestInterval, compactionIsCheaper, growthOf, horizonOf, risksEndingBehind } from "./forecast.ts"
+import { type Cut, cutEdits, newestStepsFrom, proposeCuts, totalOf } from "./trim-cuts.ts"
 
 /** Of the request. Even where a batch costs nothing, a smaller one is not worth a row in the tree. */
 const SMALLEST_BATCH = 0.03
 /** A batch that is meant to hold off a compaction has to free this share of the ceiling. */
 const RESCUE_SHARE = 0.1
+
+export interface TrimMoment {
+  readonly canRecall: boolean
+  /** False when the next chance to trim is not the next request. */
+  readonly canWait: boolean
+  readonly now: number
+}
 
 export interface Batch {
   readonly edits: Edit[]
@@ -20,7 +27,7 @@ export interface Batch {
 }
 
 /** What to trim before this request, if anything. */
-export function planTrim(session: Session, canRecall: boolean, now: number): Batch | undefined {
+export function planTrim(session: Session, { canRecall, canWait, now }: TrimMoment): Batch | undefined {
   const { sent, budget, options, model } = session
   const { keepSteps } = options.strategies.trim
   const size = session.size.tokens
@@ -28,49 +35,67 @@ export function planTrim(session: Session, canRecall: boolean, now: number): Bat
   const priced = (cuts: readonly Cut[]) => priceAt(cache, size, cuts[0]?.place ?? 0, totalOf(cuts))
   const batchOf = (cuts: readonly Cut[]) =>
     cuts.length > 0 ? { edits: cutEdits(session, cuts), rewritten: priced(cuts).rewritten } : undefined
+  const propose = () => proposeCuts(session, { keepSteps, canRecall })
 
   // A request that does not fit is refused, so then even the newer steps have to go.
   if (size > budget.window) {
-    const usual = proposeCuts(session, { keepSteps, canRecall })
-    const fits = size - totalOf(usual) <= budget.window
-    return batchOf(fits ? usual : proposeCuts(session, { keepSteps: 1, canRecall, takesWorkingSet: true }))
+    const cuts = propose()
+    const fits = size - totalOf(cuts) <= budget.window
+    return batchOf(fits ? cuts : proposeCuts(session, { keepSteps: 1, canRecall, takesWorkingSet: true }))
   }
 
   const [horizon, growth] = [horizonOf(session), growthOf(session)]
-  const gainOf = (price: EditPrice) => {
-    const requests = Math.min(horizon, Math.max(1, (bestInterval(price, growth) / 2) * (T.eoq ?? 1)))
-    return price.freed < size * SMALLEST_BATCH ? 0 : price.saving * requests - price.cost
+  const intervalOf = ({ cost, saving, freed }: EditPrice) => bestInterval(cost, saving / freed, growth)
+  const gainAt = (place: number, freed: number) => {
+    if (freed < size * SMALLEST_BATCH) return 0
+    const price = priceAt(cache, size, place, freed)
+    // At the best interval, a batch pays back halfway to the next.
+    return price.saving * Math.min(horizon, Math.max(1, intervalOf(price) / 2)) - price.cost
   }
   const isUrgent = model?.compactsAt !== undefined && isNearCompaction(size, budget)
-  const everything = sent
-    .slice(0, newestStepsFrom(sent, keepSteps))
-    .flatMap((entry, place) => (entry.kind === "step" && entry.calls.length > 0 ? { place, freed: entryTokens(entry) } : []))
-  if (!isUrgent && !bestSuffix(everything, cache, size, gainOf)) return undefined
+  const newest = newestStepsFrom(sent, keepSteps)
+  // On most requests not even every old step would pay, and then nothing needs planning.
+  const everything = sent.slice(0, newest).map((entry, place) => ({ place, freed: mostFreed(entry) }))
+  if (!isUrgent && bestSuffix(everything, gainAt).length === 0) return undefined
 
-  const cuts = proposeCuts(session, { keepSteps, canRecall })
-  const rescues = isUrgent && totalOf(cuts) >= budget.ceiling * RESCUE_SHARE
-  const chosen = rescues ? cuts : bestSuffix(cuts, cache, size, gainOf)
-  return chosen && !risksLoss(session, priced(chosen), growth) ? batchOf(chosen) : undefined
+  const cuts = propose()
+  const chosen = isUrgent && totalOf(cuts) >= budget.ceiling * RESCUE_SHARE ? cuts : bestSuffix(cuts, gainAt)
+  if (chosen.length === 0) return undefined
+  const price = priced(chosen)
+  if (canWait && !isUrgent && price.cost > 0) {
+    const { read, write } = cache.tariff.ratesAt(size)
+    const worth = 2 * (write - read) + read * intervalOf(price)
+    if (paysBetterLater(sent.slice(newest, -1), growth, worth / price.saving)) return undefined
+  }
+  return risksEndingBehind(session, price) || compactionIsCheaper(session, price, growth) ? undefined : batchOf(chosen)
 }
 
-type Sized = Pick<Cut, "place" | "freed">
-
-const totalOf = (cuts: readonly Sized[]): number => cuts.reduce((sum, cut) => sum + cut.freed, 0)
+const mostFreed = (entry: Entry): number => (isStep(entry) && entry.calls.length > 0 ? entryTokens(entry) : 0)
 
 /** The newest cuts that gain most when made together. Where a prefix stays cached, the oldest may not be worth it. */
-function bestSuffix<One extends Sized>(
+function bestSuffix<One extends Pick<Cut, "place" | "freed">>(
   cuts: readonly One[],
-  cache: CacheState,
-  size: number,
-  gainOf: (price: EditPrice) => number,
-): One[] | undefined {
+  gainAt: (place: number, freed: number) => number,
+): One[] {
   let best = { gain: 0, from: cuts.length }
   let freed = 0
   for (let from = cuts.length - 1; from >= 0; from--) {
     const cut = cuts[from] as One
     freed += cut.freed
-    const gain = gainOf(priceAt(cache, size, cut.place, freed))
+    const gain = gainAt(cut.place, freed)
     if (gain > best.gain) best = { gain, from }
   }
-  return best.gain > 0 ? cuts.slice(best.from) : undefined
+  return cuts.slice(best.from)
+}
+
+/**
+ * The kept steps are the next to be trimmed, so their sizes are known. If a large one is about to come of age, a batch
+ * now would cache it again, carry it, and bring the next batch forward. A token of it is worth `requests` of waiting.
+ */
+function paysBetterLater(kept: readonly Entry[], growth: number, requests: number): boolean {
+  let excess = 0
+  return kept.filter(isStep).some((step, place) => {
+    excess += mostFreed(step) - growth
+    return excess * requests > place + 1
+  })
 }

@@ -3,6 +3,8 @@ import { type Call, type Entry, isStep } from "./entry.ts"
 
 const MAIN_FIELDS = ["command", "pattern", "url", "query", "name", "description"]
 
+const NAME_CHARS = 80
+
 const isRecord = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null
 
 const isText = (value: unknown): value is string => typeof value === "string" && value !== ""
@@ -29,6 +31,18 @@ export const isRepeatable = ({ effect, status }: Call): boolean =>
   status === "ok" && (effect === "read" || effect === "search" || effect === "fetch")
 
 export const callsOf = (entries: readonly Entry[]): Call[] => entries.filter(isStep).flatMap((step) => step.calls)
+
+export const fileName = (path: string): string => /[^\\/]*(?=[\\/]*$)/.exec(path.slice(-NAME_CHARS))?.[0] ?? ""
+
+const PRINTS_FILE = /(?:^|[;&|]\s*)(?:cat|sed|head|tail|nl)\s[^;&|<>\n]*?([\w.-]+\.\w+)['"]?\s*(?=$|[;&|])/gm
+const COMMAND_CHARS = 300
+
+/** The files whose lines a call shows or writes. By name alone, since reads, patches and commands spell paths differently. */
+export function fileNamesOf(call: Call): string[] {
+  if (call.effect === "read" || call.effect === "write") return call.paths.map(fileName)
+  if (call.effect !== "run") return []
+  return [...mainArgument(call).slice(0, COMMAND_CHARS).matchAll(PRINTS_FILE)].map(([, name = ""]) => name)
+}
 
 /** `path` from the project's folder, with forward slashes. A path outside it stays whole. */
 export function projectPath(path: string, directory: string): string {

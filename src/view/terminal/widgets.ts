@@ -5,7 +5,6 @@ import {
   formatMoney,
   formatTokens,
   isPruning,
-  overheadOf,
   plural,
   type TreeSnapshot,
   textTokens,
@@ -50,7 +49,7 @@ export function pruneStatus(snapshot: TreeSnapshot, width: number): Line[] {
   if (transcriptOf(snapshot).length === 0) return []
   const projection = sessionIn(snapshot)
   const { tokens, window } = gaugeIn(snapshot)
-  const saved = projection.hidden - overheadOf(projection.sent)
+  const saved = projection.spared
   const [head, detail] =
     saved > 0
       ? [`prune −${Math.max(1, Math.round((saved / (tokens + saved)) * 100))}%`, `${formatTokens(saved)} saved`]
@@ -74,9 +73,7 @@ export function summaryCard(snapshot: TreeSnapshot, width: number): Line[] {
   const title = made.type === "prune.applied" ? `Pruned: ${made.data.topic}` : "Trimmed old tool results"
   const { model, savings } = sessionIn(snapshot)
   const { net } = savings
-  const amount = model?.prices?.input
-    ? formatMoney((Math.abs(net) * model.prices.input) / 1e6)
-    : `${formatTokens(Math.abs(net))} tokens`
+  const amount = model?.prices?.input ? formatMoney(Math.abs(savings.dollars)) : `${formatTokens(Math.abs(net))} tokens`
   return [
     line(edge, bold(title)),
     line(
