@@ -1,13 +1,12 @@
 import { lineFor } from "../../src/app/journal/tree-cache.ts"
-import { cacheRates } from "../../src/core/analysis/price.ts"
 import { Tree } from "../../src/core/journal/tree.ts"
-import { planTrim } from "../../src/core/policy/trim.ts"
-import { Projection } from "../../src/core/projection/projection.ts"
+import { cutEdits, proposeCuts } from "../../src/core/policy/trim-cuts.ts"
 import type { TreeSnapshot } from "../../src/core/screen.ts"
-import { tipOf, windowOf } from "../../src/core/transcript/entry.ts"
+import { tipOf } from "../../src/core/transcript/entry.ts"
 import { toEntries } from "../../src/host/v1/entries.ts"
 import type { Message } from "../../src/host/v1/message.ts"
 import { render, typeKey } from "../../src/view/index.ts"
+import { sessionIn } from "../../src/view/outline/sessions.ts"
 import { syntheticSession } from "../../test/rig/sessions/synthetic.ts"
 import { plainSnapshot, Screen } from "../../test/view/screen.ts"
 import { cpuTime, median, repeat } from "./measure.ts"
@@ -18,9 +17,9 @@ const QUERY = "result-17 lorem"
 /** With its old results trimmed, as a long session's are. */
 function snapshotOf(messages: number): TreeSnapshot {
   const entries = toEntries(syntheticSession(messages).messages as unknown as Message[])
-  const policy = { keepSteps: 10, rates: cacheRates(undefined), canStub: () => true, canWait: false }
-  const edits = planTrim(new Projection(windowOf(entries), []), policy)
   const snapshot = plainSnapshot(entries)
+  const session = sessionIn(snapshot)
+  const edits = cutEdits(session, proposeCuts(session, { keepSteps: 10, canRecall: true }))
   const data = { sessionID: snapshot.current, tip: tipOf(entries), edits, rewritten: 0 }
   return { ...snapshot, tree: new Tree(snapshot.current, [lineFor({ type: "trim.applied", data }, "server")]) }
 }

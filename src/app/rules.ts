@@ -1,11 +1,13 @@
 import {
   type Action,
+  type EditId,
   hasBoundThinking,
   isNearCompaction,
   MOST_IGNORED_NUDGES,
   nudgeState,
   outdatedReminders,
   planTrim,
+  regrettedTrim,
   reminder,
   type Session,
   type SessionEdit,
@@ -41,11 +43,14 @@ const trim: Rule = (session, { recall }) => {
   return batch && { type: "trim.applied", data: { ...lineBase(session), ...batch } }
 }
 
-const withdrawReminders: Rule = (session) => {
-  const targets = outdatedReminders(session, Date.now())
-  if (targets.length === 0 || mustWait(session)) return undefined
-  return { type: "edit.restored", data: { ...lineBase(session), targets } }
-}
+const takeBack = (session: Session, targets: EditId[]): Action | undefined =>
+  targets.length > 0 && !mustWait(session)
+    ? { type: "edit.restored", data: { ...lineBase(session), targets } }
+    : undefined
+
+const backOff: Rule = (session) => takeBack(session, regrettedTrim(session))
+
+const withdrawReminders: Rule = (session) => takeBack(session, outdatedReminders(session, Date.now()))
 
 const nudge: Rule = (session, offered, tell) => {
   const state = nudgeState(session, offered.recall)
@@ -58,4 +63,4 @@ const nudge: Rule = (session, offered, tell) => {
 }
 
 /** In order: the model is nudged only if trimming was not enough. */
-export const RULES: readonly Rule[] = [trim, withdrawReminders, nudge]
+export const RULES: readonly Rule[] = [backOff, trim, withdrawReminders, nudge]

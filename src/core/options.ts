@@ -104,16 +104,19 @@ export const OptionsSchema = z.strictObject(
     pruneMode: oneOf(["auto", "manual"], "With manual, the model prunes only after /prune."),
     strategies: group({
       deduplication: group({
-        enabled: flag(true, "When the model prunes, stub results that a later call repeats."),
+        enabled: flag(true, "With each trim or prune, stub results that a later call repeats or covers."),
         protectedTools: globs("tool", "Tools that deduplication leaves alone."),
       }),
       purgeErrors: group({
-        enabled: flag(true, "When the model prunes, shorten old error output."),
+        enabled: flag(true, "With each trim or prune, shorten old error output."),
         turns: count(4, 0, "User messages that must follow an error first."),
         protectedTools: globs("tool", "Tools whose errors stay whole."),
       }),
       trim: group({
-        when: oneOf(["over-budget", "always", "never"], "When old tool outputs are stubbed in batches."),
+        when: oneOf(
+          ["over-budget", "always", "never"],
+          "When the rules trim old steps, duplicates and errors, in batches.",
+        ),
         keepSteps: count(10, 1, "The newest steps, which are never trimmed."),
       }),
     }),

@@ -4,6 +4,8 @@ import { join } from "node:path"
 import { ActionSchema } from "../../src/core/journal/line.ts"
 import { Tree } from "../../src/core/journal/tree.ts"
 import { JournalFile } from "../../src/store/journal-file.ts"
+import { session } from "../story.ts"
+import { sessionOf } from "../unit/story-session.ts"
 
 // Version 0.1 wrote this file, and users have others like it. If this test fails, change the code and not the file.
 const { lines, damaged } = new JournalFile(join(import.meta.dir, "..", "fixtures", "journal-format-1.jsonl")).read()
@@ -46,4 +48,11 @@ test("its edits stand as they stood, in the trunk and in a fork", () => {
     "crop range, pin, summary range, record note, files note, prune range, duplicate stub, error stub, " +
       "acknowledgement note, trim stub, trim stub, trim range, trim range",
   )
+})
+
+test("the totals that were written before a compaction still count after it", () => {
+  const { lines } = new JournalFile(join(import.meta.dir, "..", "fixtures", "journal-tally.jsonl")).read()
+  const { savings } = sessionOf(session().compact(), {}, lines)
+  expect(savings).toMatchObject({ requests: 240, extraRequests: 2, compactionsAlone: 1, isWhole: true })
+  expect(savings.dollars).toBeWithin(1, 1.83)
 })

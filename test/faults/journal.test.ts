@@ -101,7 +101,7 @@ describe("storage", () => {
   })
 
   test("a prune, nudge or compaction that cannot be saved is reported, and the turn goes on", async () => {
-    const world = await unwritable({ maxContextLimit: 5000 })
+    const world = await unwritable({ maxContextLimit: 5000, strategies: { trim: { when: "never" } } })
     await world.step((story) => story.tool("bash", text(9000)))
     expect(await world.prune("m1", "m8")).toMatch(/^Nothing was pruned\. The archive could not be saved/)
     expect(await world.compact()).toContain("[cropped")

@@ -17,9 +17,24 @@ async function compactedBranch(generation: "v1" | "v2") {
   return world
 }
 
-test.each(["report", "tree", "merge --discard"])("/ctree %s says what it cannot see, and only on V2", async (line) => {
+test.each(["tree", "merge --discard"])("/ctree %s says what it cannot see, and only on V2", async (line) => {
   expect(await (await compactedBranch("v2")).ctree(line)).toContain(SAYS_SO)
   expect(await (await compactedBranch("v1")).ctree(line)).not.toContain(SAYS_SO)
+})
+
+test("the report counts the requests before a compaction that V2 no longer shows", async () => {
+  const reports = [
+    await (await compactedBranch("v2")).ctree("report"),
+    await (await compactedBranch("v1")).ctree("report"),
+  ]
+  expect(reports[0]).toContain("4 requests")
+  expect(reports[0]).toBe(reports[1])
+})
+
+test("the report says what it cannot see after a compaction that was made without us", async () => {
+  const world = newWorld()
+  world.story.turn("first").compact().turn("later")
+  expect(await world.ctree("report")).toContain(SAYS_SO)
 })
 
 test("the TUI sees all of it, and a compaction before the branch hides none of it", async () => {

@@ -9,7 +9,7 @@ const RULES = "<system-reminder>\nInstructions from: /project/pkg/AGENTS.md\nInd
 const withRules = `${fat}\n\n${RULES}`
 
 async function workOn(world, more = {}) {
-  world.story.user("go on").times(6, (story, number) => story.tool("bash", text(9000, `work${number}`)))
+  world.story.user("go on").times(12, (story, number) => story.tool("bash", text(4500, `work${number}`)))
   return wire(await world.request(world.here, more)).join("\n")
 }
 

@@ -72,6 +72,23 @@ describe("nudges", () => {
     expect(nudgesIn(await world.request())).toBe(1)
   })
 
+  test("none comes while a prune would cost more than it saves", async () => {
+    const world = working({ ...noTrim, maxContextLimit: "44k", protectedTools: ["webfetch"] })
+    world.story.tool("bash", text(2500)).tool("webfetch", text(40_000))
+    expect((await loop(world, 3, 10)).map(nudgesIn)).toEqual([0, 0, 0])
+    expect(await world.ctree("status")).toContain("a prune would cost more than it saves")
+  })
+
+  test("one that no longer applies goes when the cache breaks anyway", async () => {
+    const world = working(noTrim)
+    world.story.tool("bash", text(20_000, "big"))
+    await loop(world, 2, 10)
+    world.story.reply().user("next")
+    expect(nudgesIn(await world.request())).toBe(1)
+    await world.crop(text(20_000, "big"))
+    expect(nudgesIn(await world.request())).toBe(0)
+  })
+
   test("a long loop is nudged under the budget only with the iteration option", async () => {
     const requests = await loop(working({ iterationNudgeThreshold: 4 }), 6, 10)
     expect(requests.map(nudgesIn)).toEqual([0, 0, 0, 0, 1, 1])
@@ -79,7 +96,8 @@ describe("nudges", () => {
 })
 
 describe("trimming", () => {
-  const trimmed = (request: readonly Entry[] = []) => count(wire(request).join(), "[trimmed")
+  const trimmed = (request: readonly Entry[] = []) => count(wire(request).join(), "calls, trimmed")
+  const results = (request: readonly Entry[] = []) => count(wire(request).join(), " 1: the quick")
 
   test("under the budget a session is left alone", async () => {
     const world = working({})
@@ -93,8 +111,37 @@ describe("trimming", () => {
     await world.act({ kind: "pin", target: world.story.calls[0]?.key ?? "" })
     const requests = await loop(world, 40, 2000)
     expect(breaks(requests)).toBeWithin(1, 15)
-    expect(trimmed(requests.at(-1))).toBeGreaterThan(25)
-    for (const request of requests) expect(trimmed([request[1], ...request.slice(-3)])).toBe(0)
+    expect(results(requests.at(-1))).toBeLessThan(15)
+    for (const request of requests.slice(3)) expect(results([request[1], ...request.slice(-3)])).toBe(4)
+  })
+
+  test("the id of a trimmed edit recalls what it wrote, and a query finds it", async () => {
+    const world = working({ maxContextLimit: "10k", strategies: { trim: { keepSteps: 1 } } })
+    const input = { filePath: "/project/a.ts", oldString: "before", newString: text(3000, "written") }
+    await world.step((story) => story.tool("edit", "Edited.", { input }))
+    expect(wire((await loop(world, 8, 5000)).at(-1) ?? []).join()).toContain("m2 edit a.ts")
+    expect(await world.call("recall", { id: "m2" })).toContain(`newString: ${input.newString}\nResult: Edited.`)
+    expect(await world.call("recall", { query: "written 7:" })).toStartWith("m2 (edit)")
+  })
+
+  test("a model that needs many files at once gets them after a few repeated reads", async () => {
+    const world = working({ maxContextLimit: "20k" }, { model: OPUS })
+    const files = Array.from({ length: 60 }, (_, at) => text(2400, `module${at}`))
+    let steps = 0
+    for (; steps < 100; steps++) {
+      const sent = wire(await world.request()).join()
+      const at = files.findIndex((file) => !sent.includes(file))
+      if (at < 0) break
+      await world.step((story) => story.tool("read", files[at], `/project/module${at}.ts`))
+    }
+    expect((await world.tree()).lines.map(({ type }) => type)).toContain("edit.restored")
+    expect(steps).toBeWithin(61, 66)
+  })
+
+  test("plain reads that pass the budget bring no nudge, since the rules are enough", async () => {
+    const world = working({})
+    const requests = await loop(world, 100, 1200)
+    expect([requests.some(nudgesIn), requests.some(trimmed)]).toEqual([false, true])
   })
 
   test("a trim that the user took back is not made again", async () => {

@@ -1,6 +1,7 @@
 // What a session is likely to do next. Nothing tells how long it will go on, so a break of the cache has to pay soon.
 import { compactionCost, sizeAfterCompaction } from "../analysis/host-compaction.ts"
 import type { EditPrice } from "../analysis/price.ts"
+import { isNearCompaction } from "../analysis/size.ts"
 import { promptCost } from "../analysis/tariff.ts"
 import type { Session } from "../session.ts"
 import { callsOf, isRepeatable } from "../transcript/call.ts"
@@ -13,6 +14,8 @@ const GRACE = { least: 2, most: 8, messages: 60 }
 
 /** Of what OpenCode alone would have cost. */
 const ALLOWED_LOSS = 0.03
+/** At this many times the budget, the user's wish for a small context outweighs the risk of an early end. */
+const FAR_OVER_BUDGET = 3
 /** The messages from which the pace of growth is taken. */
 const RECENT = 60
 
@@ -41,12 +44,12 @@ export const bestInterval = (breakCost: number, read: number, growth: number): n
 
 /** Whether the session would be dearer than with OpenCode alone, by more than we allow, if it ended soon after a batch. */
 export function risksEndingBehind(session: Session, { cost, saving, freed }: EditPrice): boolean {
-  if (cost === 0) return false
-  const { tariff, savings, size } = session
+  if (cost === 0 || session.size.tokens >= session.budget.tokens * FAR_OVER_BUDGET) return false
+  const { tariff, savings, size, budget } = session
   const allowed = (requests: number) =>
     ALLOWED_LOSS * (savings.billAlone + requests * promptCost(tariff, savings.sizeAlone))
-  // A session that earlier edits have left behind can catch up only by trimming.
-  if (savings.notSent !== 0 && savings.net < -allowed(0)) return false
+  // After earlier edits, doing nothing is no longer safe: only trimming can catch up, or spare a dear compaction.
+  if (savings.notSent !== 0 && (savings.net < -allowed(0) || isNearCompaction(size.tokens, budget))) return false
   const lead = Math.max(saving, promptCost(tariff, savings.sizeAlone) - promptCost(tariff, size.tokens - freed))
   const grace = graceOf(session)
   return savings.net - cost + grace * lead < -allowed(grace)
@@ -71,10 +74,14 @@ export function compactionIsCheaper(session: Session, { cost, freed }: EditPrice
   const compacting =
     promptCost(tariff, (after + ceiling) / 2) + compaction * Math.min(1, growth / Math.max(1, ceiling - after))
   const trimming = promptCost(tariff, floor + (growth * interval) / 2) + breakCost / interval
+  const { savings } = session
+  if (savings.notSent !== 0) {
+    // The summariser gets trimmed results back, which no cache holds. That is paid once, for as long again as so far.
+    const handover = (write - read) * ceiling
+    return trimming > compacting + handover / Math.max(savings.requests, horizonOf(session))
+  }
   if (trimming > compacting) return true
 
-  const { savings } = session
-  if (savings.notSent !== 0) return false
   const requestsLeft = Math.max(0, ceiling - size.tokens) / growth
   const untrimmed = promptCost(tariff, (size.tokens + ceiling) / 2)
   const gainedBefore = requestsLeft * (untrimmed - trimming) + compaction - cost

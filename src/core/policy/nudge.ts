@@ -55,7 +55,8 @@ function worthOfPruning(session: Session, canRecall: boolean, now: number): Nudg
   const { sent, budget, options, tariff } = session
   const { when, keepSteps } = options.strategies.trim
   const size = session.size.tokens
-  const byRule = when === "never" ? 0 : totalOf(proposeCuts(session, { keepSteps, canRecall }))
+  // The rules spare the working set because the model needs it, which is no reason to ask for it.
+  const byRule = when === "never" ? 0 : totalOf(proposeCuts(session, { keepSteps, canRecall, takesWorkingSet: true }))
   if (size - byRule < budget.tokens) return "rules-suffice"
 
   const prunable = sent.map(prunableTokens(session, canRecall))

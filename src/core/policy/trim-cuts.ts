@@ -8,7 +8,7 @@ import type { Call, Entry, StepEntry } from "../transcript/entry.ts"
 import { entryTokens, textTokens, totalTokens } from "../transcript/tokens.ts"
 import { stubEdit } from "./cuts.ts"
 import { tidyingStubs } from "./duplicates.ts"
-import { pinnedKeys, protectionFor, stubbable } from "./protection.ts"
+import { listedTools, pinnedKeys, protectionFor, stubbable } from "./protection.ts"
 import { lastBlock } from "./prune.ts"
 import { workingSet } from "./working-set.ts"
 import { workingState } from "./working-state.ts"
@@ -41,7 +41,6 @@ export interface Reach {
   readonly keepSteps: number
   /** Without `recall`, a step's calls have to stay so that they can be made again. */
   readonly canRecall: boolean
-  /** For a request that would not fit otherwise. */
   readonly takesWorkingSet?: boolean
 }
 
@@ -58,7 +57,10 @@ export function newestStepsFrom(sent: readonly Entry[], count: number): number {
 export function proposeCuts(session: Session, { keepSteps, canRecall, takesWorkingSet }: Reach): Cut[] {
   const { sent, options, budget } = session
   const old = sent.slice(0, newestStepsFrom(sent, keepSteps))
-  const isFree = stubbable(session, protectionFor(session.isProtected, canRecall), workingState(session, budget.tokens))
+  const isProtected = protectionFor(session.isProtected, canRecall)
+  const keepsErrors = listedTools(options.strategies.purgeErrors.protectedTools)
+  const stays = (call: Call) => isProtected(call) || (call.status === "error" && keepsErrors(call))
+  const isFree = stubbable(session, stays, workingState(session, budget.tokens))
   const tidied = new Map(tidyingStubs(sent, options.strategies, isFree).map((stub) => [stub.key, stub]))
   const current = callsOf(old).filter((call) => isFree(call) && !tidied.has(call.key))
   const working = takesWorkingSet ? new Set() : workingSet(session, current, budget.tokens)

@@ -1,9 +1,12 @@
 // When the rules hide what they could. An edit makes the provider cache the prompt again, so mostly the answer is not yet.
 import { CacheState } from "../analysis/cache.ts"
 import { type EditPrice, priceAt } from "../analysis/price.ts"
+import { refetchesIn } from "../analysis/refetches.ts"
 import { isNearCompaction } from "../analysis/size.ts"
-import type { Edit } from "../journal/edit.ts"
+import { type Edit, type EditId, totalFreed } from "../journal/edit.ts"
+import type { SessionEdit } from "../journal/session-journal.ts"
 import type { Session } from "../session.ts"
+import { callsOf } from "../transcript/call.ts"
 import { type Entry, isStep } from "../transcript/entry.ts"
 import { entryTokens } from "../transcript/tokens.ts"
 import { bestInterval, compactionIsCheaper, growthOf, horizonOf, risksEndingBehind } from "./forecast.ts"
@@ -13,6 +16,11 @@ import { type Cut, cutEdits, newestStepsFrom, proposeCuts, totalOf } from "./tri
 const SMALLEST_BATCH = 0.03
 /** A batch that is meant to hold off a compaction has to free this share of the ceiling. */
 const RESCUE_SHARE = 0.1
+
+/** A batch is taken back when so many steps in a row fetch again, within so many messages of it. */
+const REGRET = { steps: 3, within: 30 }
+/** Messages without a batch after one was taken back. */
+const PAUSE = 100
 
 export interface TrimMoment {
   readonly canRecall: boolean
@@ -56,7 +64,7 @@ export function planTrim(session: Session, { canRecall, canWait, now }: TrimMome
   const newest = newestStepsFrom(sent, keepSteps)
   // On most requests not even every old step would pay, and then nothing needs planning.
   const everything = sent.slice(0, newest).map((entry, place) => ({ place, freed: mostFreed(entry) }))
-  if (!isUrgent && bestSuffix(everything, gainAt).length === 0) return undefined
+  if (!isUrgent && (bestSuffix(everything, gainAt).length === 0 || isPaused(session))) return undefined
 
   const cuts = propose()
   const chosen = isUrgent && totalOf(cuts) >= budget.ceiling * RESCUE_SHARE ? cuts : bestSuffix(cuts, gainAt)
@@ -68,6 +76,29 @@ export function planTrim(session: Session, { canRecall, canWait, now }: TrimMome
     if (paysBetterLater(sent.slice(newest, -1), growth, worth / price.saving)) return undefined
   }
   return risksEndingBehind(session, price) || compactionIsCheaper(session, price, growth) ? undefined : batchOf(chosen)
+}
+
+/** The edits of the last batch, if the model is busy getting back what they hid and there is room for all of it. */
+export function regrettedTrim(session: Session): EditId[] {
+  const { window, edits, journal, windowIndex, size, budget } = session
+  const line = edits.findLast((applied) => applied.line.type === "trim.applied")?.line
+  const since = window.length - (windowIndex.indexOf(line?.data.tip ?? null) ?? Number.NEGATIVE_INFINITY)
+  const last = window.slice(-REGRET.steps)
+  if (!line || since > REGRET.within || since <= REGRET.steps) return []
+  const refetches = refetchesIn(session)
+  if (!last.every((entry) => callsOf([entry]).some(({ key }) => refetches.has(key)))) return []
+  const batch = journal.editsOf(line.id).filter((applied) => applied.active)
+  const restored = size.tokens + totalFreed(batch.map(({ edit }) => edit))
+  return isNearCompaction(restored, budget) ? [] : batch.map(({ id }) => id)
+}
+
+function isPaused({ edits, window }: Session): boolean {
+  const since = (window.at(-PAUSE) ?? window[0])?.created ?? 0
+  const isTakenBack = ({ active, line, switches }: SessionEdit) =>
+    !active && line.type === "trim.applied" && (switches.at(-1) ?? 0) >= since
+  // The user who restores one result of a batch has not refused the rest.
+  const line = edits.findLast(isTakenBack)?.line
+  return line !== undefined && !edits.some((applied) => applied.line === line && applied.active)
 }
 
 const mostFreed = (entry: Entry): number => (isStep(entry) && entry.calls.length > 0 ? entryTokens(entry) : 0)
