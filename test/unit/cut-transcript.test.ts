@@ -31,6 +31,15 @@ test("the report counts the requests before a compaction that V2 no longer shows
   expect(reports[0]).toBe(reports[1])
 })
 
+test("the requests of a tail that a compaction kept count once", async () => {
+  const world = newWorld({ generation: "v1" })
+  for (const name of ["first", "second"]) {
+    world.story.turn(name).turn(`${name} again`)
+    await world.compact({ keepTurns: 1 })
+  }
+  expect(await world.ctree("report")).toContain("8 requests")
+})
+
 test("the report says what it cannot see after a compaction that was made without us", async () => {
   const world = newWorld()
   world.story.turn("first").compact().turn("later")

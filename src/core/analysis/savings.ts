@@ -4,7 +4,7 @@ import { isReminder } from "../journal/edit.ts"
 import type { Tally } from "../journal/line.ts"
 import { memoized } from "../memo.ts"
 import { findModel, type ModelRef, sameModel } from "../model.ts"
-import { compactionsBefore } from "../projection/carry-over.ts"
+import { compactionsBefore, keptTail } from "../projection/carry-over.ts"
 import { countTags } from "../projection/tags.ts"
 import type { Session } from "../session.ts"
 import { type CompactionEntry, type Entry, entriesAfter, type StepEntry, type Usage } from "../transcript/entry.ts"
@@ -53,8 +53,10 @@ export const savingsOf = memoized((session: Session): Savings => {
 
   const account = new Account(session, carried || NOTHING)
   if (prepared?.sessionID !== session.id) account.forget()
+  // A window has the messages that its compaction kept right behind it, and their requests were made before it.
+  const tailEnd = start + keptTail(transcript.slice(start)).length
   for (let index = start; index < transcript.length; index++) {
-    account.add(index)
+    if (index === start || index >= tailEnd) account.add(index)
     if (index < ownFrom) account.forget()
   }
   return { ...account.close(), isWhole: Boolean(carried) || !session.isCutAfter(branch?.anchor) }
