@@ -20,7 +20,7 @@ async function edited(stub: Stub, messages: number, resultTokens?: number): Prom
   const session = stub.add(syntheticSession(messages, { resultTokens }))
   for (let turn = 0; turn < 10; turn += 2) await stub.runTool(session, "prune", pruneOfTurn(turn))
   const sent = JSON.stringify(await stub.nextRequest(session)())
-  if (!sent.includes("[b5]") || !sent.includes("[trimmed")) throw new Error("The edits were not applied.")
+  if (!sent.includes("[b5]") || !sent.includes("trimmed")) throw new Error("The edits were not applied.")
   return session
 }
 
