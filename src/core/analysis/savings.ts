@@ -8,7 +8,7 @@ import { compactionsBefore, keptTail } from "../projection/carry-over.ts"
 import { countTags } from "../projection/tags.ts"
 import type { Session } from "../session.ts"
 import { type CompactionEntry, type Entry, entriesAfter, type StepEntry, type Usage } from "../transcript/entry.ts"
-import { countBelow, orderOf } from "../transcript/key.ts"
+import { countBelow, type Key, orderOf } from "../transcript/key.ts"
 import { entryTokens, hasUsage, promptTokens, replyTokens } from "../transcript/tokens.ts"
 import { breaksOf } from "./cache.ts"
 import { compactionCost, sizeAfterCompaction } from "./host-compaction.ts"
@@ -87,6 +87,7 @@ class Account {
   private route: Route
   private readonly breaks: number[]
   private readonly reminders: number[]
+  private readonly refetches: ReadonlySet<Key>
 
   constructor(
     private readonly session: Session,
@@ -99,6 +100,7 @@ class Account {
     this.breaks = [...new Set(session.edits.flatMap(breaksOf))].sort(ascending)
     this.reminders = session.edits.flatMap(({ edit, switches }) => (isReminder(edit) ? (switches[0] ?? []) : []))
     this.reminders.sort(ascending)
+    this.refetches = refetchesIn(session)
   }
 
   add(index: number): void {
@@ -128,8 +130,7 @@ class Account {
 
   /** A step that only pruned, recalled or fetched again would not have been made without us. */
   private isExtra({ calls }: StepEntry): boolean {
-    const refetches = refetchesIn(this.session)
-    return calls.length > 0 && calls.every((call) => call.effect === "context" || refetches.has(call.key))
+    return calls.length > 0 && calls.every((call) => call.effect === "context" || this.refetches.has(call.key))
   }
 
   private addRequest(step: Answered, index: number, isExtra: boolean): void {

@@ -1,4 +1,5 @@
 import type { StubEdit } from "../journal/edit.ts"
+import { memoized } from "../memo.ts"
 import type { Options } from "../options.ts"
 import { callsOf } from "../transcript/call.ts"
 import { type Call, type Entry, startsTurn } from "../transcript/entry.ts"
@@ -39,7 +40,7 @@ function duplicateStubs(sent: readonly Entry[], canStub: CallTest): StubEdit[] {
   return stubs.filter((stub) => stub.freed > 0).reverse()
 }
 
-const signatureOf = (call: Call): string => `${call.tool} ${JSON.stringify(call.input, sortedFields)}`
+const signatureOf = memoized((call: Call) => `${call.tool} ${JSON.stringify(call.input, sortedFields)}`)
 
 /** Whether a later call on the same file shows all that an earlier read did. */
 function covers(later: Call, earlier: Call): boolean {
@@ -53,13 +54,13 @@ const NUMBERED_LINE = /^ *\d+(?=[:|→\t])/gm
 const END_CHARS = 3000
 
 /** The first and the last line number in a read. Both are NaN if it has none. */
-function linesShown({ output }: Call): { first: number; last: number } {
+const linesShown = memoized(({ output }: Call) => {
   const tail = output.slice(output.lastIndexOf("\n", output.length - END_CHARS) + 1)
   return {
     first: Number(output.slice(0, END_CHARS).match(NUMBERED_LINE)?.[0]),
     last: Number(tail.match(NUMBERED_LINE)?.at(-1)),
   }
-}
+})
 
 function sortedFields(_field: string, value: unknown): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value

@@ -85,7 +85,7 @@ export function regrettedTrim(session: Session): EditId[] {
   const since = window.length - (windowIndex.indexOf(line?.data.tip ?? null) ?? Number.NEGATIVE_INFINITY)
   const last = window.slice(-REGRET.steps)
   if (!line || since > REGRET.within || since <= REGRET.steps) return []
-  const refetches = refetchesIn(session)
+  const refetches = refetchesIn(session, REGRET.steps)
   if (!last.every((entry) => callsOf([entry]).some(({ key }) => refetches.has(key)))) return []
   const batch = journal.editsOf(line.id).filter((applied) => applied.active)
   const restored = size.tokens + totalFreed(batch.map(({ edit }) => edit))

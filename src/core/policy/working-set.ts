@@ -26,7 +26,7 @@ const SIZE_WEIGHT = 0.25
 export function workingSet(projection: Projection, calls: readonly Call[], budget: number): Set<Key> {
   const { window, windowIndex } = projection
   const ageOf = (key: Key) => window.length - 1 - (windowIndex.indexOf(key) ?? 0)
-  const refetches = [...refetchesIn(projection)].filter((key) => ageOf(key) < HISTORY)
+  const refetches = [...refetchesIn(projection, HISTORY)]
   const { idle, edited, edits } = fileUses(window.slice(-HISTORY))
   const gathering = Math.max(1, idle.size / (edits + 1) / FILES_FOR_AN_EDIT)
   let room = budget * SHARE * Math.min(WIDEST, gathering * WIDENING ** refetches.length)
