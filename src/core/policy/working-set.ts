@@ -29,7 +29,10 @@ export function workingSet(projection: Projection, calls: readonly Call[], budge
   const refetches = [...refetchesIn(projection, HISTORY)]
   const { idle, edited, edits } = fileUses(window.slice(-HISTORY))
   const gathering = Math.max(1, idle.size / (edits + 1) / FILES_FOR_AN_EDIT)
-  let room = budget * SHARE * Math.min(WIDEST, gathering * WIDENING ** refetches.length)
+  const shareFor = (widening: number) => budget * SHARE * Math.min(WIDEST, widening)
+  // Gathering makes room for more results, and only evidence makes room for a larger one.
+  const largest = shareFor(WIDENING ** refetches.length)
+  let room = shareFor(gathering * WIDENING ** refetches.length)
 
   const kept = new Set(refetches.filter((key) => ageOf(key) < REFETCH_STAYS))
   const ranked = calls.flatMap((call) => {
@@ -42,7 +45,7 @@ export function workingSet(projection: Projection, calls: readonly Call[], budge
     return { key: call.key, tokens, rank: Math.min(...idleness) * tokens ** SIZE_WEIGHT }
   })
   for (const { key, tokens } of ranked.sort((a, b) => a.rank - b.rank)) {
-    if (tokens > room) continue
+    if (tokens > Math.min(room, largest)) continue
     room -= tokens
     kept.add(key)
   }
