@@ -1,4 +1,4 @@
-import type { Host, Terminal } from "../../test/rig/index.ts"
+import type { Host, Terminal } from "../../harness/index.ts"
 import { twoStepTurn } from "./fixtures.ts"
 import { median, repeat } from "./measure.ts"
 
@@ -23,7 +23,7 @@ async function timeKeys(tui: Terminal, keys: string, shown: Shown): Promise<numb
   return time
 }
 
-async function restingTui(host: Host, session: string): Promise<Terminal> {
+export async function restingTui(host: Host, session: string): Promise<Terminal> {
   const tui = await host.tui({ session, cols: 160, rows: 50 })
   await tui.waitFor("ctx ", PATIENCE_MS)
   await tui.waitForGone("Finishing startup")

@@ -1,3 +1,4 @@
+import { syntheticSession } from "../../harness/sessions/synthetic.ts"
 import { lineFor } from "../../src/app/journal/tree-cache.ts"
 import { Tree } from "../../src/core/journal/tree.ts"
 import { cutEdits, proposeCuts } from "../../src/core/policy/trim-cuts.ts"
@@ -7,7 +8,6 @@ import { toEntries } from "../../src/host/v1/entries.ts"
 import type { Message } from "../../src/host/v1/message.ts"
 import { render, typeKey } from "../../src/view/index.ts"
 import { sessionIn } from "../../src/view/outline/sessions.ts"
-import { syntheticSession } from "../../test/rig/sessions/synthetic.ts"
 import { plainSnapshot, Screen } from "../../test/view/screen.ts"
 import { cpuTime, median, repeat } from "./measure.ts"
 
@@ -24,7 +24,7 @@ function snapshotOf(messages: number): TreeSnapshot {
   return { ...snapshot, tree: new Tree(snapshot.current, [lineFor({ type: "trim.applied", data }, "server")]) }
 }
 
-/** Each on a new scene, so that nothing is left over from the round before. Every action includes drawing its frame. */
+/** Each on a new snapshot, so that nothing is left over from the round before. Every action includes drawing its frame. */
 async function round(messages: number): Promise<Record<string, number>> {
   const snapshot = snapshotOf(messages)
   const open = () => new Screen(snapshot, { width: 160, height: 50 })

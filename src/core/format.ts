@@ -76,3 +76,9 @@ export function formatDuration(ms: number): string {
   const count = Math.max(0, ms) / size
   return `${Number(count.toFixed(count < 10 && size > 1 ? 1 : 0))}${name}`
 }
+
+export const withGlyph = (text: string, glyph: string | undefined): string => (glyph ? `${glyph} ${text}` : text)
+
+/** `a · b · c`, from the facts that apply. */
+export const dotted = (...facts: readonly (string | false | undefined | null | 0)[]): string =>
+  facts.filter(Boolean).join(" · ")

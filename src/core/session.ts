@@ -1,14 +1,17 @@
 import { type CacheMiss, cacheMissesOf } from "./analysis/cache-misses.ts"
 import { consumersOf, type Source } from "./analysis/consumers.ts"
+import { type Gauge, gaugeOf } from "./analysis/gauge.ts"
 import { spendOf } from "./analysis/price.ts"
 import { overheadOf, type Savings, savingsOf } from "./analysis/savings.ts"
 import { type Budget, budgetFor, fixedTokens } from "./analysis/size.ts"
 import { type Tariff, tariffOf } from "./analysis/tariff.ts"
+import { type Decision, decisionsOf } from "./journal/describe.ts"
 import type { SessionEdit, SessionJournal } from "./journal/session-journal.ts"
 import { type Branch, sessionName, type Tree } from "./journal/tree.ts"
 import { memoized } from "./memo.ts"
 import { findModel, type Model, type ModelRef } from "./model.ts"
 import type { Options } from "./options.ts"
+import { type CroppableResult, croppableResults } from "./policy/crop.ts"
 import { type CallTest, protection } from "./policy/protection.ts"
 import { pastIn } from "./projection/carry-over.ts"
 import { Projection, type Reading } from "./projection/projection.ts"
@@ -31,7 +34,7 @@ export interface SessionSource {
 }
 
 /**
- * One session at one moment: its place in its tree, its messages, its edits, and every figure that follows from them.
+ * One session as it is now: its place in its tree, its messages, its edits, and every figure that follows from them.
  * Flows, rules, tools, reports and the screen all take this, so they cannot disagree with each other or with the request.
  *
  * It never changes. After an action or a new message, load another. Each figure is worked out when first asked for.
@@ -127,9 +130,37 @@ export class Session extends Projection {
 
   /** Tokens by which the next request is smaller than the one that OpenCode alone would send. */
   get spared(): number {
-    const { compactionsAlone, notSent, sizeAlone } = this.savings
-    const hasOtherMessages = notSent !== 0 && (compactionsAlone > 0 || compactionOf(this.window) !== undefined)
-    return hasOtherMessages ? sizeAlone - this.size.tokens : this.hidden - overheadOf(this.sent)
+    const { hidden, size, model, window } = this
+    const isCompacted =
+      compactionOf(window) !== undefined || size.tokens + hidden >= (model?.compactsAt ?? Number.POSITIVE_INFINITY)
+    // Once either has compacted, the two no longer have the same messages.
+    return isCompacted && this.savings.notSent !== 0
+      ? this.savings.sizeAlone - size.tokens
+      : hidden - overheadOf(this.sent)
+  }
+
+  get gauge(): Gauge {
+    return gaugeOf(this)
+  }
+
+  /** The edits that are on, and still have something in the window to act on. */
+  get liveEdits(): readonly SessionEdit[] {
+    return liveEditsOf(this)
+  }
+
+  /** Why none of these edits does anything now, if none does. */
+  lapseOf(edits: readonly SessionEdit[]): "undone" | "no longer applies" | undefined {
+    if (edits.some((applied) => applied.active && this.windowIndex.reaches(applied))) return undefined
+    return edits.some((applied) => applied.active) ? "no longer applies" : "undone"
+  }
+
+  get decisions(): Decision[] {
+    return decisionsOf(this.edits)
+  }
+
+  /** The results that the model reads whole, each with what protects it under the user's options. */
+  get croppable(): ReadonlyMap<Key, CroppableResult> {
+    return croppableOf(this)
   }
 
   /** By step. */
@@ -148,6 +179,12 @@ export class Session extends Projection {
     return compaction !== undefined && orderOf(compaction.key) > orderOf(point ?? null)
   }
 }
+
+const liveEditsOf = memoized(({ edits, windowIndex }: Session) =>
+  edits.filter((applied) => applied.active && windowIndex.reaches(applied)),
+)
+
+const croppableOf = memoized((session: Session) => croppableResults(session, session.options.crop, session.directory))
 
 const protectionOf = memoized(({ protectedTools, protectedFilePatterns }: Options, directory: string) =>
   protection(protectedTools, protectedFilePatterns, directory),

@@ -1,5 +1,4 @@
 import { messageOf } from "../app/errors.ts"
-import type { Tone } from "../app/ports.ts"
 import type { CommandInfo, ScreenPane, TreeSnapshot } from "../core/screen.ts"
 import * as screen from "../view/index.ts"
 import { wrap } from "../view/terminal/cells.ts"
@@ -21,7 +20,7 @@ interface PageOptions {
 
 const NOT_DRAWN = "The screen could not be drawn"
 
-/** One opening of the screen: it feeds the view with scenes and input. Whatever goes wrong, the back key leads out. */
+/** One opening of the screen: it feeds the view with snapshots and input. Whatever goes wrong, the back key leads out. */
 export class TreePage {
   readonly session: string
   readonly commands: readonly CommandInfo[]
@@ -29,7 +28,7 @@ export class TreePage {
   /** Shown until there is a view. */
   private placeholder = "Reading the session…"
   private isUndrawable = false
-  /** What the user did before the first scene arrived. */
+  /** What the user did before the first snapshot arrived. */
   private readonly early: (() => void)[] = []
   private isTypingEarly = false
   private size = { width: 80, height: 24 }
@@ -99,8 +98,8 @@ export class TreePage {
     this.update((view) => screen.withPane(view, pane))
   }
 
-  say(text: string, tone: Tone): void {
-    this.update((view) => ({ ...view, notice: { text, tone } }))
+  say(notice: screen.View["notice"]): void {
+    this.update((view) => ({ ...view, notice }))
   }
 
   /** While `cancel` is set, the back key calls it. */

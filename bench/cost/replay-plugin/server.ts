@@ -10,7 +10,7 @@ const STAND_IN = "replay"
 export default {
   id: "replay-plugin",
 
-  async setup(ctx: Plugin.Projection) {
+  async setup(ctx: Plugin.Context) {
     const { folder, names } = ctx.options as { folder: string; names: string[] }
     const foreign = new Set<string>()
     await ctx.tool.transform((tools) => {
@@ -32,10 +32,14 @@ export default {
       }
     })
     await ctx.tool.hook("execute.before", (call) => {
-      call.tool = STAND_IN
+      // Only a prune that answers a nudge is really run. Its id says so.
+      if (call.tool !== "prune" || !call.id.startsWith("p")) call.tool = STAND_IN
     })
-    await ctx.session.hook("context", ({ tools }) => {
-      for (const name of foreign) delete tools[name]
-    })
+    // A compaction with other tools than the turn's would miss the cache.
+    for (const hook of ["context", "compaction"] as const) {
+      await ctx.session.hook(hook, ({ tools }) => {
+        for (const name of foreign) delete tools[name]
+      })
+    }
   },
 }

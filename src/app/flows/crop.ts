@@ -2,7 +2,6 @@ import {
   callTitle,
   cropCount,
   cropEdits,
-  croppableResults,
   type Edit,
   entryKey,
   excerpt,
@@ -33,7 +32,7 @@ export async function requireServerHalf({ journals, host }: App, session: string
 export async function cropMarks(app: App, session: string, marks: readonly Key[]): Promise<void> {
   await requireServerHalf(app, session)
   const here = await loadSession(app, session)
-  const edits = cropEdits(here, croppableResults(here, here.options.crop, here.directory), marks)
+  const edits = cropEdits(here, here.croppable, marks)
   if (edits.length === 0) throw new Refusal("Nothing that is marked can be cropped now. Mark a result with space.")
   if (await app.ui.confirm(`Crop ${cropCount(edits)}?`, cropPreview(here, edits))) await applyCrop(app, here, edits)
 }
@@ -79,5 +78,5 @@ export async function applyCrop(app: App, here: Session, edits: readonly Edit[],
     : "Our copy is erased. OpenCode keeps its own until the session is deleted."
   const after = purge ? erased : `${ui.actor === "tui" ? "u in /tree" : "/ctree undo"} restores it.`
   const noApi = here.options.hardCrop && !host.setCleared ? " hardCrop was skipped: OpenCode V2 has no such API." : ""
-  ui.say(`✂ Cropped ${cropCount(edits)}, ~${formatTokens(Math.max(0, freed))} tokens. ${after}${noApi}`, "success")
+  ui.say(`Cropped ${cropCount(edits)}, ~${formatTokens(Math.max(0, freed))} tokens. ${after}${noApi}`, "success", "✂")
 }

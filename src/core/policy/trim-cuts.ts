@@ -122,7 +122,8 @@ function blockOf(steps: readonly StepEntry[], block: number): RangeEdit {
   const text = `${heading(block)}\n${listing(steps)}`
   const [from, to] = [steps[0]?.key ?? "", steps.at(-1)?.key ?? ""]
   const freed = totalTokens(steps) - textTokens(text)
-  return { kind: "range", cause: "trim", from, to, keep: [], text, block, topic: "old tool calls", freed }
+  const bodyAt = heading(block).length + 1
+  return { kind: "range", cause: "trim", from, to, keep: [], text, bodyAt, block, topic: "old tool calls", freed }
 }
 
 /** The model's words stay word for word, each before the calls that it made then. */

@@ -1,10 +1,10 @@
-import { formatTokens, plural } from "../../core/index.ts"
+import { dotted, formatTokens, plural } from "../../core/index.ts"
 import { priceOfMarks } from "../outline/sessions.ts"
 import { cropModeOf, type View } from "../state.ts"
 import { wrap } from "./cells.ts"
 import { frameOf } from "./frame.ts"
 import { keyHint } from "./key-hints.ts"
-import { bold, clausesWithin, clip, dotted, gap, type Line, line, muted, rule, span, spread, widthOf } from "./line.ts"
+import { bold, clausesWithin, clip, gap, type Line, line, muted, rule, span, spread, widthOf } from "./line.ts"
 
 const NOTICE_GLYPHS: Record<string, string> = { success: "✓", warning: "⚠", error: "✗" }
 
@@ -13,10 +13,8 @@ export function footerLines(view: View, width: number, position: string): Line[]
   const { notice, progress } = view
   if (progress) return [[rule(width)], [span(progress.charAt(0), "primary"), span(progress.slice(1))]]
   if (!notice) return [statusLine(view, width, position), keysLine(view, width)]
-  // Flows start some messages with a glyph of their own.
-  const [, own, text = ""] = /^(?:([⎇◆✂↶↷]) )?(.*)$/s.exec(notice.text) ?? []
-  const glyph = span(`${own ?? NOTICE_GLYPHS[notice.tone] ?? "›"} `, notice.tone)
-  const lines = wrap(text, width - 2).map((part, place) => [place === 0 ? glyph : gap(2), span(part)])
+  const glyph = span(`${notice.glyph ?? NOTICE_GLYPHS[notice.tone] ?? "›"} `, notice.tone)
+  const lines = wrap(notice.text, width - 2).map((part, place) => [place === 0 ? glyph : gap(2), span(part)])
   return [statusLine(view, width, position), ...lines]
 }
 
@@ -30,13 +28,13 @@ function statusLine(view: View, width: number, position: string): Line {
 }
 
 function modeText(view: View): Line {
-  const { mode, shape, outline, snapshot } = view
+  const { mode, shape, outline, session } = view
   const crop = cropModeOf(view)
   const found = shape.query.trim() && muted(` · ${plural(outline.items.length, "row")}`)
   if (mode.kind === "search") return line(bold("/"), span(shape.query), span("▏", "primary"), found)
   if (mode.kind === "range") return [span("▌", "primary"), bold("Summarize"), muted(" · move to the other end")]
   if (!crop) return line(found && [bold("/"), span(shape.query), found])
-  const { freed, paysBackAfter } = priceOfMarks(crop.marks, snapshot)
+  const { freed, paysBackAfter } = priceOfMarks(crop.marks, session)
   const total = dotted(
     `${crop.marks.size} marked`,
     freed > 0 && `~${formatTokens(freed)} reclaimed`,

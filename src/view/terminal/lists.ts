@@ -1,11 +1,19 @@
-import { type Decision, formatTime, formatTokens, sumOf, type TreeSnapshot } from "../../core/index.ts"
+import {
+  bodyOf,
+  type Decision,
+  dotted,
+  formatTime,
+  formatTokens,
+  type Session,
+  sumOf,
+  type TreeSnapshot,
+} from "../../core/index.ts"
 import { decisionsIn, type ListedSource, sourcesListed } from "../outline/sessions.ts"
 import { clamp, type View } from "../state.ts"
 import { wrap } from "./cells.ts"
 import { frameOf } from "./frame.ts"
 import {
   bold,
-  dotted,
   fit,
   gap,
   type Line,
@@ -60,8 +68,8 @@ function consumerLines(snapshot: TreeSnapshot, opened: ReadonlySet<string>, curs
   ]
 }
 
-function decisionLines(snapshot: TreeSnapshot, cursor: number, width: number): Listed[] {
-  const decisions = decisionsIn(snapshot)
+function decisionLines(session: Session, cursor: number, width: number): Listed[] {
+  const decisions = decisionsIn(session)
   if (decisions.length === 0) return [{ line: [muted("No decisions on this path yet. /merge on a branch makes one.")] }]
   return decisions.flatMap((decision, index) => {
     const isFirst = decisions[index - 1]?.confirmed !== decision.confirmed
@@ -85,9 +93,8 @@ function card({ applied, confirmed }: Decision, isCursor: boolean, width: number
     ),
     width,
   )
-  const body = applied.edit.text
+  const body = bodyOf(applied.edit)
     .split("\n")
-    .slice(record ? 2 : 1)
     .filter((text) => text.trim() !== "")
   const texts = (isCursor ? body : body.filter((text) => !text.startsWith("#")).slice(0, CLOSED_CARD)).flatMap((text) =>
     wrap(text.replace(/^#+ /, ""), width - 2).map((part) => [
@@ -106,7 +113,7 @@ function listWindow(view: View): Listed[] {
   const all =
     pane.kind === "consumers"
       ? consumerLines(snapshot, pane.opened, pane.index, width)
-      : decisionLines(snapshot, pane.index, width)
+      : decisionLines(view.session, pane.index, width)
   const isCursor = ({ index }: Listed) => index === pane.index
   const top = clamp(all.findLastIndex(isCursor) + 2 - height, 0, all.findIndex(isCursor))
   return all.slice(top, top + height)

@@ -1,6 +1,8 @@
 import {
   argumentExcerpt,
   type BranchStatus,
+  bodyOf,
+  dotted,
   type Entry,
   editCount,
   excerpt,
@@ -10,17 +12,16 @@ import {
   mainArgument,
   mediaIn,
   memoized,
-  type Projection,
   plural,
   projectPath,
   type TreeSnapshot,
   totalFreed,
 } from "../../core/index.ts"
-import { ownSize } from "../outline/digest.ts"
+import { ownSize } from "../outline/branch-nodes.ts"
 import { type BranchRow, type CallRow, type EditRow, type Item, type MessageRow, textOf } from "../outline/row.ts"
-import { sessionIn } from "../outline/sessions.ts"
+import { sessionIn, subagentSpend } from "../outline/sessions.ts"
 import { standIn, visibilityOf } from "../outline/visibility.ts"
-import { dotted, type Line, line, muted, type Role, type Span, span } from "./line.ts"
+import { type Line, line, muted, type Role, type Span, span } from "./line.ts"
 
 /** What a row says, before it is given its gutter and columns. */
 export interface RowText {
@@ -44,7 +45,7 @@ const gistOf = (entry: Entry) =>
 
 export function messageText({ row, scope }: Item<MessageRow>, { asSent, width }: Look): RowText {
   const { entry } = row
-  const visibility = visibilityOf(scope.projection, row)
+  const visibility = visibilityOf(scope.session, row)
   const isRead = visibility.state === "whole" && scope.side === "path"
   const text = excerpt((asSent ? standIn(row, visibility) : undefined) ?? gistOf(entry), width)
   const words = (prefix?: string | false, style?: Span["style"]) =>
@@ -67,7 +68,7 @@ export function messageText({ row, scope }: Item<MessageRow>, { asSent, width }:
 
 export function callText({ row, scope }: Item<CallRow>, { snapshot, asSent, width }: Look): RowText {
   const { call } = row
-  const visibility = visibilityOf(scope.projection, row)
+  const visibility = visibilityOf(scope.session, row)
   const isRead = visibility.state === "whole" && scope.side === "path"
   const main = mainArgument(call)
   const argument = argumentExcerpt(
@@ -75,8 +76,7 @@ export function callText({ row, scope }: Item<CallRow>, { snapshot, asSent, widt
     Math.max(24, Math.floor(width / 2)),
   )
   const result = (asSent ? standIn(row, visibility) : undefined) ?? gist(call.output, snapshot.directory)
-  const spend =
-    call.child !== undefined && snapshot.transcripts.has(call.child) && sessionIn(snapshot, call.child).spend
+  const spend = subagentSpend(snapshot, call)
   return {
     glyph: span("⚙", call.status === "error" ? "error" : "warning"),
     words: line(
@@ -103,16 +103,10 @@ const totalsOf = memoized((batch: EditRow["edits"]) => {
   return { freed: totalFreed(edits), count: editCount(edits, "block") }
 })
 
-/** Why an edit does nothing now, if it does not. */
-function lapseOf({ applied, edits }: EditRow, { windowIndex }: Projection): string | undefined {
-  if (!applied.active) return "undone"
-  return edits.some((one) => windowIndex.reaches(one)) ? undefined : "no longer applies"
-}
-
 export function editText({ row, scope }: Item<EditRow>, { width }: Look): RowText {
   const { edit, line: made } = row.applied
   const { freed, count } = totalsOf(row.edits)
-  const lapse = lapseOf(row, scope.projection)
+  const lapse = scope.session.lapseOf(row.edits)
   const words = (title: string, detail = "") => {
     const remark = lapse ?? excerpt(detail, width)
     const isRead = !lapse && scope.side === "path"
@@ -120,7 +114,7 @@ export function editText({ row, scope }: Item<EditRow>, { width }: Look): RowTex
   }
   const figure = formatTokens(-freed).replace("-", "−")
 
-  const [first = "", ...rest] = (edit.text ?? "").slice(0, 4000).split("\n")
+  const body = bodyOf(edit).slice(0, 4000)
   if (edit.kind === "stub" || edit.kind === "pin" || isByRule(edit)) {
     const what = made.type === "trim.applied" ? "trimmed" : "duplicates and old errors:"
     return { glyph: span("✂", "info"), words: words(`${what} ${count}`), figure }
@@ -129,14 +123,17 @@ export function editText({ row, scope }: Item<EditRow>, { width }: Look): RowTex
     const title = edit.block ? `b${edit.block} pruned: ${edit.topic}` : "summary of a range"
     return {
       glyph: edit.block ? span("■", "info") : span("◆", "primary"),
-      words: words(title, withoutHeadings(rest.join("\n"))),
+      words: words(title, withoutHeadings(body)),
       figure,
     }
   }
-  // A record's second line is its date and model, and then come headings.
-  const lead = rest.slice(edit.cause === "record" ? 1 : 0).find((text) => /^[^#\s]/.test(text))
-  const title = edit.cause === "summary" ? "summary of another branch" : first.replace(/^[◆◇] /, "")
-  return { glyph: NOTE_GLYPHS[edit.cause] ?? muted("◇"), words: words(title, lead), figure }
+  const title = edit.cause === "summary" ? "summary of another branch" : edit.title
+  const lead = /^[^#\s].*/m.exec(body)?.[0]
+  return {
+    glyph: NOTE_GLYPHS[edit.cause] ?? muted("◇"),
+    words: title === undefined ? words(body) : words(title, lead),
+    figure,
+  }
 }
 
 const STATUS_ROLES: Record<BranchStatus, Role> = {
@@ -149,8 +146,7 @@ const STATUS_ROLES: Record<BranchStatus, Role> = {
 
 export function branchText({ row: { node } }: Item<BranchRow>, { snapshot }: Look): RowText {
   const { session, branch, deleted } = node
-  const transcript = branch && snapshot.transcripts.get(session)
-  const size = transcript && ownSize(transcript, node.from)
+  const size = ownSize(snapshot, node)
   const spend = sessionIn(snapshot, session).spend
   const facts = dotted(
     deleted ? "deleted" : (branch?.status ?? "trunk"),

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test"
-import { filler, type Host, type ProviderRequest, startsWith } from "../../rig/index.ts"
+import { filler, type Host, type ProviderRequest, startsWith } from "../../../harness/index.ts"
 import { calling, countOf, lastResult, requestsOf } from "../pruning-story.ts"
 
-const STUB = "[trimmed"
+const TRIMMED = "Your calls, trimmed"
 
 export function trimming(host: Host): void {
   /** Big results that pass the default budget, then small ones until the big ones are old. */
@@ -24,17 +24,17 @@ export function trimming(host: Host): void {
     expect(breaks.length).toBeWithin(1, 4)
   })
 
-  test("a stub names the id that recalls it, and a fork keeps the trim", async () => {
+  test("a block names the id that recalls it, and a fork keeps the trim", async () => {
     const { id, request } = await overBudget()
     expect(startsWith(await host.turn(await host.fork(id), "in the fork"), request)).toBe(true)
-    const stub = request.results.find(({ text }) => text.startsWith(STUB))?.text ?? ""
-    const recalled = await host.turn(id, "back", [calling("recall", { id: /\[(m\d+)\]$/.exec(stub)?.[1] })])
+    const listed = /calls, trimmed:\n(m\d+)/.exec(request.text)?.[1]
+    const recalled = await host.turn(id, "back", [calling("recall", { id: listed })])
     expect(lastResult(recalled)).toContain("big0-out")
   })
 
   test("a model with bound thinking is trimmed at the next user turn", async () => {
     const { id, request } = await overBudget("mock-anthropic/bound")
-    expect(countOf(request.text, STUB)).toBe(0)
+    expect(countOf(request.text, TRIMMED)).toBe(0)
     const next = await host.turn(id, "next", [{ calls: [host.tools.result("more")] }])
     expect(next.text).not.toContain("big0-out")
   })
