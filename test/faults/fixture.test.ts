@@ -56,6 +56,8 @@ test("the totals that were written before a compaction still count after it", ()
   const { savings } = sessionOf(session().compact(), {}, lines)
   expect(savings).toMatchObject({ requests: 240, extraRequests: 2, compactionsAlone: 1, isWhole: true })
   expect(savings.dollars).toBeWithin(1, 1.83)
+})
+
 test("its edits get the parts of their text as fields", () => {
   const edits = lines.flatMap(({ data }) => data.edits).filter((edit) => edit.kind !== "pin")
   const of = (cause: string) => edits.filter((edit) => edit.cause === cause)

@@ -8,6 +8,7 @@ import type { ToolDefinition } from "../../../harness/provider/types.ts"
 import type { V2Message, V2Session } from "../../../harness/sessions/formats.ts"
 import { progress } from "../../table.ts"
 import type { PluginSetup } from "../replayer.ts"
+import { textOf } from "../script.ts"
 import type { HookRequest } from "./messages.ts"
 
 /** The session as the plugin can read it. `rows` start at the last compaction. */
@@ -30,7 +31,7 @@ interface Registered {
   name: string
   description: string
   input?: unknown
-  execute(input: unknown, context?: object): Promise<{ content: string }>
+  execute(input: unknown, context?: object): Promise<{ content: { type: string }[] }>
 }
 
 export async function loadPlugin(setup: PluginSetup, stored: Stored, model: ModelName): Promise<LoadedPlugin> {
@@ -92,7 +93,7 @@ export async function loadPlugin(setup: PluginSetup, stored: Stored, model: Mode
     async runTool(name, input, call) {
       const tool = tools.get(name)
       if (!tool) throw new Error(`There is no tool named ${name}.`)
-      return (await tool.execute(input, { sessionID, agent: "build", ...call })).content
+      return textOf((await tool.execute(input, { sessionID, agent: "build", ...call })).content)
     },
     async command(line) {
       const [name = "", ...words] = line.slice(1).split(" ")
