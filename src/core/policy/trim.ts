@@ -58,7 +58,8 @@ export function planTrim(session: Session, { canRecall, canWait, now }: TrimMome
     if (freed < size * SMALLEST_BATCH) return 0
     const price = priceAt(cache, size, place, freed)
     // At the best interval, a batch pays back halfway to the next.
-    return price.saving * Math.min(horizon, Math.max(1, intervalOf(price) / 2)) - price.cost
+    const isRipe = price.saving * Math.max(1, intervalOf(price) / 2) > price.cost
+    return isRipe ? price.saving * horizon - price.cost : 0
   }
   const isUrgent = model?.compactsAt !== undefined && isNearCompaction(size, budget)
   const newest = newestStepsFrom(sent, keepSteps)
