@@ -68,10 +68,12 @@ export class CacheState {
 
   /** The first place that these edits change. */
   placeOf(edits: readonly Edit[]): number {
-    const startOfChange = (edit: Edit) => Math.floor(orderOf(startOf(edit))) - (edit.kind === "note" ? 0 : 1)
-    return this.placeAfter(
-      edits.reduce((first, edit) => Math.min(first, startOfChange(edit)), Number.POSITIVE_INFINITY),
-    )
+    const earliest = (some: readonly Edit[]) =>
+      some.reduce((first, edit) => Math.min(first, Math.floor(orderOf(startOf(edit)))), Number.POSITIVE_INFINITY)
+    const place = this.placeAfter(earliest(edits) - 1)
+    // A range's text is joined to the message before it.
+    const isRange = edits.length > 0 && earliest(edits.filter(({ kind }) => kind === "range")) === earliest(edits)
+    return isRange ? Math.max(0, place - 1) : place
   }
 
   private placeAfter(time: number): number {

@@ -100,7 +100,7 @@ export function outdatedReminders(session: Session, now: number): EditId[] {
   const reminders = edits.filter((applied) => applied.active && isReminder(applied.edit) && isSeen(applied))
   if (reminders.length === 0 || needsRoom(session)) return []
   const cache = new CacheState(session, session.tariff, now)
-  return reminders.filter(({ edit }) => cache.heldFrom(cache.placeOf([edit]) - 1) === 0).map(({ id }) => id)
+  return reminders.filter(({ edit }) => cache.heldFrom(cache.placeOf([edit])) === 0).map(({ id }) => id)
 }
 
 /** The figures are those of this moment. The note keeps them, so that later requests only grow. */

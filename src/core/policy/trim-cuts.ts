@@ -29,7 +29,7 @@ const CALL_FRAMING = 15
 /** How one step is trimmed: some results become stubs or, with no `stubs`, its words and a list of its calls stand in. */
 export interface Cut {
   readonly step: StepEntry
-  /** The step's index in `sent`. */
+  /** The first index in `sent` that changes. A block's text is joined to the message before the step. */
   readonly place: number
   readonly stubs?: readonly StubEdit[]
   readonly freed: number
@@ -90,7 +90,7 @@ export function proposeCuts(session: Session, { keepSteps, canRecall, takesWorki
       const freedWhole = entryTokens(step) + step.calls.length * CALL_FRAMING - left
       if (freedWhole > freed) {
         lastWhole = place
-        return [{ step, place, freed: freedWhole }]
+        return [{ step, place: Math.max(0, place - 1), freed: freedWhole }]
       }
     }
     return stubs.length > 0 ? [{ step, place, stubs, freed }] : []
