@@ -1,28 +1,22 @@
 import {
   type Action,
-  cacheRates,
+  type EditId,
   hasBoundThinking,
   isNearCompaction,
   MOST_IGNORED_NUDGES,
   nudgeState,
+  outdatedReminders,
   planTrim,
-  priceOf,
-  protectionFor,
-  readsInHand,
+  regrettedTrim,
   reminder,
   type Session,
   type SessionEdit,
-  stubbable,
   totalFreed,
-  workingState,
 } from "../core/index.ts"
 import { lineBase } from "./app.ts"
 import type { OfferedTools } from "./ports.ts"
 
 export const GAVE_UP = `The model ignored ${MOST_IGNORED_NUDGES} reminders to prune, so they have stopped. Use /prune or /crop to make room.`
-
-/** A batch that is meant to hold off a compaction has to free this share of the ceiling. */
-const RESCUE_SHARE = 0.1
 
 /** Something that the plugin may do by itself before a request. */
 export type Rule = (session: Session, offered: OfferedTools, tell: (text: string) => void) => Action | undefined
@@ -33,31 +27,30 @@ function mustWait({ window, size, budget, reading }: Session): boolean {
   return isMidTurn && !isNearCompaction(size.tokens, budget) && hasBoundThinking(reading.model, window)
 }
 
-/** What is hidden counts too, or each batch would switch the rule off until the budget was passed again. */
-function hasPassedBudget(session: Session): boolean {
-  const { size, budget, edits, windowIndex } = session
+/** What was trimmed counts too, or each batch would switch it off until the budget was passed again. */
+function hasPassedBudget({ size, budget, edits, windowIndex }: Session): boolean {
   const isTrim = (applied: SessionEdit) =>
     applied.active && applied.line.type === "trim.applied" && windowIndex.reaches(applied)
-  return size.tokens + (edits.some(isTrim) ? session.hidden : 0) >= budget.tokens
+  if (size.tokens >= budget.tokens) return true
+  return size.tokens + totalFreed(edits.filter(isTrim).map(({ edit }) => edit)) >= budget.tokens
 }
 
-const trim: Rule = (session, { recall: canRecall }) => {
-  const { when, keepSteps } = session.options.strategies.trim
+const trim: Rule = (session, { recall }) => {
+  const { when } = session.options.strategies.trim
   if (when === "never" || (when === "over-budget" && !hasPassedBudget(session)) || mustWait(session)) return undefined
-
-  const { size, budget, model } = session
-  const rescue = model?.compactsAt && isNearCompaction(size.tokens, budget) ? budget.ceiling * RESCUE_SHARE : undefined
-  const working = new Set([...workingState(session, budget.tokens), ...readsInHand(session, budget.tokens)])
-  const canStub = stubbable(session, protectionFor(session.isProtected, canRecall), working)
   const canWait = !hasBoundThinking(session.reading.model, session.window)
-  const policy = { keepSteps, rates: cacheRates(model), canStub, canRecall, canWait, rescue }
-  let edits = planTrim(session, policy)
-  // A request that does not fit is refused, so then even the newer steps have to go.
-  if (size.tokens - totalFreed(edits) > budget.window) edits = planTrim(session, { ...policy, keepSteps: 1, rescue: 1 })
-  if (edits.length === 0) return undefined
-  const { rewritten } = priceOf(session.sent, edits, model)
-  return { type: "trim.applied", data: { ...lineBase(session), edits, rewritten } }
+  const batch = planTrim(session, { canRecall: recall, canWait, now: Date.now() })
+  return batch && { type: "trim.applied", data: { ...lineBase(session), ...batch } }
 }
+
+const takeBack = (session: Session, targets: EditId[]): Action | undefined =>
+  targets.length > 0 && !mustWait(session)
+    ? { type: "edit.restored", data: { ...lineBase(session), targets } }
+    : undefined
+
+const backOff: Rule = (session) => takeBack(session, regrettedTrim(session))
+
+const withdrawReminders: Rule = (session) => takeBack(session, outdatedReminders(session, Date.now()))
 
 const nudge: Rule = (session, offered, tell) => {
   const state = nudgeState(session, offered.recall)
@@ -70,4 +63,4 @@ const nudge: Rule = (session, offered, tell) => {
 }
 
 /** In order: the model is nudged only if trimming was not enough. */
-export const RULES: readonly Rule[] = [trim, nudge]
+export const RULES: readonly Rule[] = [backOff, trim, withdrawReminders, nudge]

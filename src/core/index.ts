@@ -8,6 +8,7 @@ export * from "./analysis/hidden.ts"
 export * from "./analysis/price.ts"
 export * from "./analysis/savings.ts"
 export * from "./analysis/size.ts"
+export * from "./analysis/tariff.ts"
 export * from "./analysis/turns.ts"
 // Figures and outside text, as they are shown.
 export * from "./format.ts"

@@ -165,10 +165,10 @@ function editFacets(session: Session, { applied, edits }: EditRow): Facet[] {
   ]
 }
 
-function priceText({ model }: Session, { line: { data } }: SessionEdit): string | undefined {
+function priceText({ tariff }: Session, { line: { data } }: SessionEdit): string | undefined {
   const freed = totalFreed(data.edits)
   if (!("rewritten" in data) || freed <= 0) return undefined
-  const requests = plural(paybackAfter(freed, data.rewritten, model), "request")
+  const requests = plural(paybackAfter(freed, data.rewritten, tariff), "request")
   return `~${formatTokens(data.rewritten)} cached again, paid back after ${requests}`
 }
 
