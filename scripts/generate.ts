@@ -46,7 +46,9 @@ function optionRows({ properties = {} }: Schema, prefix = ""): string[][] {
     if (option.properties) return optionRows(option, `${prefix}${name}.`)
     const others = option.enum?.filter((value) => value !== option.default).map((value) => code(JSON.stringify(value)))
     const meaning = `${option.description}${others ? ` Or ${others.join(", ")}.` : ""}`
-    return option.description ? [[code(prefix + name), option.default === undefined ? "" : code(JSON.stringify(option.default)), meaning]] : []
+    return option.description
+      ? [[code(prefix + name), option.default === undefined ? "" : code(JSON.stringify(option.default)), meaning]]
+      : []
   })
 }
 

@@ -6,10 +6,11 @@ import type { Channel, Host, ServerHalf } from "./app/ports.ts"
 import { type ServerSetup, serverHalf } from "./app/server-half.ts"
 import { createDiskStore } from "./store/disk-store.ts"
 
-export const createServerHalf = (setup: ServerSetup): ServerHalf => serverHalf(setup, createDiskStore, async () => {
-  const { createFileStore } = await import("./store/files/file-store.ts")
-  return createFileStore(setup.host.directory, { isBusy: (session) => setup.host.isBusy(session) })
-})
+export const createServerHalf = (setup: ServerSetup): ServerHalf =>
+  serverHalf(setup, createDiskStore, async () => {
+    const { createFileStore } = await import("./store/files/file-store.ts")
+    return createFileStore(setup.host.directory, { isBusy: (session) => setup.host.isBusy(session) })
+  })
 
 export const createTuiJournalService = (setup: { host: Host; channel: Channel }): JournalService =>
   tuiJournalService(setup, createDiskStore)

@@ -43,4 +43,3 @@ export function fileLine(file: FileChange): string {
   const remark = { added: " (new)", removed: " (deleted)", changed: "", renamed: "" }[file.kind]
   return `${name} ${file.binary ? "binary" : lineCounts([file])}${remark}`
 }
-

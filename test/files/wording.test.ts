@@ -42,7 +42,7 @@ test("the status gives the size, and what is not covered", () => {
     uncovered: [{ path: "lib/", why: "nested" }],
   }
   expect(statusLines(status)).toEqual([
-    "Saved files take 3.0 MiB in /s, with 1 swap kept.",
+    "Saved files take 3.1 MB in /s, with 1 swap kept.",
     "Neither saved nor touched: lib/ (a repository of its own).",
   ])
 })

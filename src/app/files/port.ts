@@ -42,7 +42,17 @@ export interface Files {
 }
 
 /** The methods that a TUI half calls through the channel. */
-export const SHARED_METHODS = ["adopt", "status", "preview", "apply", "changes", "patches", "kept", "clear", "erase"] as const
+export const SHARED_METHODS = [
+  "adopt",
+  "status",
+  "preview",
+  "apply",
+  "changes",
+  "patches",
+  "kept",
+  "clear",
+  "erase",
+] as const
 
 export type SharedFiles = Pick<Files, (typeof SHARED_METHODS)[number]>
 

@@ -1,4 +1,3 @@
-import { shareFiles } from "./files.ts"
 import {
   branchTitle,
   cleanLine,
@@ -13,6 +12,7 @@ import {
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal, withinLimit } from "../errors.ts"
+import { shareFiles } from "./files.ts"
 import { FORK_IN_CLIENT, forkFrom, forkSize, setTitleAndModel } from "./fork.ts"
 import { stopAndReload } from "./transcript.ts"
 

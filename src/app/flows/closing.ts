@@ -1,5 +1,3 @@
-import { goalAt } from "../files/places.ts"
-import { SwapOffer } from "./swap.ts"
 import {
   type Branch,
   cleanLine,
@@ -12,8 +10,10 @@ import {
 } from "../../core/index.ts"
 import { type App, commit, cutNote, lineBase, loadSession } from "../app.ts"
 import { Refusal, withinLimit } from "../errors.ts"
+import { goalAt } from "../files/places.ts"
 import { editedAfter } from "./draft.ts"
 import { filesChangedBy, filesLeft, offerFilesNote } from "./files.ts"
+import { SwapOffer } from "./swap.ts"
 import { atTip, syncTranscript } from "./transcript.ts"
 
 /** A branch that is about to be merged or discarded. */
@@ -110,5 +110,8 @@ export async function discard(
   await ui.goTo(trunk.id)
   const cut = isCut && !offer && cutNote("Other files may have changed too, as the search for them covers")
   const stay = offer?.differs && `The files stay as they are. /ctree files in ${trunk.name} brings its own.`
-  ui.say([`Discarded ${name}.`, offer ? offer.outcome || stay : filesLeft(files), cut, children].filter(Boolean).join(" "), "success")
+  ui.say(
+    [`Discarded ${name}.`, offer ? offer.outcome || stay : filesLeft(files), cut, children].filter(Boolean).join(" "),
+    "success",
+  )
 }

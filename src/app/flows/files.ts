@@ -1,7 +1,16 @@
-import { awaitsFilesNote, unmergedWork } from "../files/places.ts"
-import { type Key, listSome, type NoteEdit, noteEdit, plural, type Session, changedFiles, type Entry } from "../../core/index.ts"
+import {
+  changedFiles,
+  type Entry,
+  type Key,
+  listSome,
+  type NoteEdit,
+  noteEdit,
+  plural,
+  type Session,
+} from "../../core/index.ts"
 import { type App, commit } from "../app.ts"
 import { Cancelled } from "../errors.ts"
+import { awaitsFilesNote, unmergedWork } from "../files/places.ts"
 
 const MOST_SHOWN = 12
 const MOST_TOLD = 100

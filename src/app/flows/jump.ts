@@ -1,5 +1,3 @@
-import { goalAt } from "../files/places.ts"
-import { SwapOffer } from "./swap.ts"
 import {
   callsOf,
   changedFiles,
@@ -16,10 +14,12 @@ import {
 } from "../../core/index.ts"
 import { type App, commit, loadSession } from "../app.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
+import { goalAt } from "../files/places.ts"
 import { draft, editedAfter, sizeOf } from "./draft.ts"
 import { adoptFiles, fileList, filesLeft, offerFilesNote } from "./files.ts"
 import { forkFrom, forkSize } from "./fork.ts"
 import { SUMMARY_TASK } from "./prompts.ts"
+import { SwapOffer } from "./swap.ts"
 import { atTip, stopAndReload, syncTranscript } from "./transcript.ts"
 
 interface Move {
@@ -42,7 +42,10 @@ export async function jump(app: App, session: string, to: { session: string; key
   const answer = await askHow(app, before, move, await app.host.isBusy(session), offer)
   if (!answer) return
   const kept = target.transcript.slice(0, move.length)
-  const here = await (move.kind === "switch" && !answer.summarize && !offer?.writes ? loadSession : stopAndReload)(app, session)
+  const here = await (move.kind === "switch" && !answer.summarize && !offer?.writes ? loadSession : stopAndReload)(
+    app,
+    session,
+  )
   if (offer && !(await offer.stillHolds())) throw new Cancelled()
   if (offer?.answer === "only") {
     await offer.carryOut(`bringing files from ${target.name}`)
@@ -55,7 +58,12 @@ export async function jump(app: App, session: string, to: { session: string; key
   let trouble = ""
   try {
     if (answer.summarize)
-      summary = noteEdit("summary", tipOf(kept), await summarize(app, here, edited, offer?.writes ? [] : files, answer.focus), heading(here))
+      summary = noteEdit(
+        "summary",
+        tipOf(kept),
+        await summarize(app, here, edited, offer?.writes ? [] : files, answer.focus),
+        heading(here),
+      )
   } catch (error) {
     if (error instanceof Cancelled) throw error
     trouble = `${messageOf(error)} You were moved without a summary.`
@@ -150,7 +158,13 @@ async function askHow(
     (kind === "switch"
       ? `The reply that is running here carries on${ifSummarized}.`
       : "⚠ This stops the reply that is running here.")
-  const text = [running, size, warning && `⚠ ${warning}`, pending, !offer && filesLeft(changedFiles(left, here.directory))]
+  const text = [
+    running,
+    size,
+    warning && `⚠ ${warning}`,
+    pending,
+    !offer && filesLeft(changedFiles(left, here.directory)),
+  ]
     .filter(Boolean)
     .join("\n")
   if (!offersSummary) return (await (offer ?? ui).confirm(title, text)) ? { summarize: false } : undefined

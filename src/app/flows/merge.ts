@@ -1,22 +1,15 @@
-import { mergedInto, placeIn } from "../files/places.ts"
-import { SwapOffer } from "./swap.ts"
-import {
-  cleanLine,
-  excerpt,
-  formatTokens,
-  modelName,
-  recordEdit,
-  type Session,
-} from "../../core/index.ts"
+import { cleanLine, excerpt, formatTokens, modelName, recordEdit, type Session } from "../../core/index.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, flagsThenText } from "../commands/arguments.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
+import { mergedInto, placeIn } from "../files/places.ts"
 import type { Choice } from "../ports.ts"
 import { type Closing, closingOf, discard } from "./closing.ts"
 import { draft, editedAfter, sizeOf } from "./draft.ts"
 import { fileList, filesChangedBy } from "./files.ts"
 import { EPITAPH_TASK, RECORD_TASK, RECORD_TEMPLATE } from "./prompts.ts"
 import { review } from "./review.ts"
+import { SwapOffer } from "./swap.ts"
 import { stopAndReload, syncTranscript } from "./transcript.ts"
 
 const flag = { type: "boolean" } as const
@@ -72,7 +65,12 @@ async function squash(app: App, closing: Closing, mode: Mode, focus: string): Pr
     )
   const body = byHand ? RECORD_TEMPLATE : await draftBody()
   const losers: Loser[] = []
-  for (const sibling of siblings) losers.push({ here: sibling, reason: await epitaph(app, sibling, byHand), files: await filesChangedBy(app, sibling, sibling.own) })
+  for (const sibling of siblings)
+    losers.push({
+      here: sibling,
+      reason: await epitaph(app, sibling, byHand),
+      files: await filesChangedBy(app, sibling, sibling.own),
+    })
 
   const by = !byHand && here.model ? `, drafted by ${here.model.id}` : ""
   const offer = await offerFiles(app, closing, siblings)
@@ -180,7 +178,9 @@ async function land(
     if (here.options.archiveOnMerge) await host.update(here.id, { archived: true })
     await ui.goTo(trunk.id)
     ui.say(
-      [`Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}.`, offer?.outcome, children].filter(Boolean).join(" "),
+      [`Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}.`, offer?.outcome, children]
+        .filter(Boolean)
+        .join(" "),
       "success",
       "◆",
     )

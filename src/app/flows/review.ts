@@ -35,10 +35,12 @@ export async function review({ ui }: App, { title, heading, limit, redraft, land
     isEdited = false
   }
   const preview = () =>
-    (given.asker ?? ui).choose(title, choices(), [trouble, heading, text].filter(Boolean).join("\n\n")).catch(async (error) => {
-      await keepEdits()
-      throw error
-    })
+    (given.asker ?? ui)
+      .choose(title, choices(), [trouble, heading, text].filter(Boolean).join("\n\n"))
+      .catch(async (error) => {
+        await keepEdits()
+        throw error
+      })
 
   for (let answer: Answer | undefined = redraft ? undefined : "edit"; ; answer = undefined) {
     answer ??= await preview()

@@ -1,4 +1,3 @@
-import { SwapOffer } from "./swap.ts"
 import {
   describeAction,
   type EditId,
@@ -24,6 +23,7 @@ import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
 import { forkFrom, forkSize } from "./fork.ts"
 import { pin } from "./marks.ts"
+import { SwapOffer } from "./swap.ts"
 import { syncTranscript } from "./transcript.ts"
 
 const FLAGS = { apply: { type: "boolean" } } as const
@@ -59,11 +59,17 @@ export async function redo(app: App, session: string, args: string): Promise<voi
   const { action } = next
   const what = describeAction(action, here.tree)
   const offer = await offerFiles(app, here, action, next.owner, true)
-  if (offer?.differs && !(await offer.confirm(`Redo ${what}?`, "", unaskedAbout(offer, `Redoing ${what}`, values.apply)))) return
+  if (
+    offer?.differs &&
+    !(await offer.confirm(`Redo ${what}?`, "", unaskedAbout(offer, `Redoing ${what}`, values.apply)))
+  )
+    return
   await reverse(app, here, next, action, true, offer)
-  const moves = action.type === "branch.opened" || isClosing(action) || (action.type === "files.swapped" && action.data.fromSessionID)
-  if (action.data.sessionID === next.owner && moves)
-    await app.ui.goTo(next.owner)
+  const moves =
+    action.type === "branch.opened" ||
+    isClosing(action) ||
+    (action.type === "files.swapped" && action.data.fromSessionID)
+  if (action.data.sessionID === next.owner && moves) await app.ui.goTo(next.owner)
   app.ui.say(`Redid ${what}. ${offer?.outcome ?? ""}`.trim(), "success", "↷")
 }
 
@@ -145,7 +151,11 @@ async function undoLine(app: App, here: Session, target: Reversible, apply?: boo
   if (isMoot && here.window[0]?.kind === "compaction") return offerWayBack(app, here, edits, `Undid ${what}`)
   if (back?.session && back.session !== here.id && (await host.session(back.session))) await ui.goTo(back.session)
   const isCovered = totalFreed(edits.map(({ edit }) => edit)) > 0 && (await tokensBack(app, here)) <= 0
-  ui.say([`Undid ${what}.`, back?.outcome, offer?.outcome, isCovered && STILL_COVERED].filter(Boolean).join(" "), "success", "↶")
+  ui.say(
+    [`Undid ${what}.`, back?.outcome, offer?.outcome, isCovered && STILL_COVERED].filter(Boolean).join(" "),
+    "success",
+    "↶",
+  )
 }
 
 function wayBack(line: JournalLine, tree: Tree): { session: string | undefined; outcome: string } | undefined {

@@ -1,4 +1,3 @@
-import type { Files } from "../files/port.ts"
 import QuickLRU from "quick-lru"
 import {
   type Action,
@@ -11,6 +10,7 @@ import {
   Tree,
 } from "../../core/index.ts"
 import { messageOf, quietly, Refusal } from "../errors.ts"
+import type { Files } from "../files/port.ts"
 import type { Host } from "../ports.ts"
 import { ForkDiscovery } from "./fork-discovery.ts"
 import { type Notice, Notices } from "./notices.ts"

@@ -1,8 +1,8 @@
-import { SHARED_METHODS } from "../files/port.ts"
-import { FILES_OFF } from "../files/wording.ts"
 import * as z from "zod/mini"
 import { ActionSchema, type Tree } from "../../core/index.ts"
 import { messageOf } from "../errors.ts"
+import { SHARED_METHODS } from "../files/port.ts"
+import { FILES_OFF } from "../files/wording.ts"
 import type { JournalService } from "./service.ts"
 
 const session = z.string()

@@ -1,7 +1,7 @@
-import { SHARED_METHODS, type SharedFiles } from "../files/port.ts"
 import QuickLRU from "quick-lru"
 import { type JournalLine, parseLine, Tree } from "../../core/index.ts"
 import { Refusal } from "../errors.ts"
+import { SHARED_METHODS, type SharedFiles } from "../files/port.ts"
 import { parseOptions } from "../options.ts"
 import { type Channel, type Host, NoServerHalf } from "../ports.ts"
 import { VERSION } from "../version.ts"
@@ -68,7 +68,10 @@ function remoteService(channel: Channel): JournalService {
     prompt: (session) => call(session, { ask: "prompt", session }),
     saveExport: (session, path, text) => call(session, { ask: "saveExport", session, path, text }),
     async files(session) {
-      const forward = (method: keyof SharedFiles) => [method, (...args: unknown[]) => call(session, { ask: "files", session, method, args })]
+      const forward = (method: keyof SharedFiles) => [
+        method,
+        (...args: unknown[]) => call(session, { ask: "files", session, method, args }),
+      ]
       return Object.fromEntries(SHARED_METHODS.map(forward)) as SharedFiles
     },
     onEvent: (listener) => channel.onEvent((event) => listener(event as JournalEvent)),

@@ -1,6 +1,6 @@
-import type { SharedFiles } from "../files/port.ts"
 import type { Action, JournalLine, Options, PromptParts, Tree } from "../../core/index.ts"
 import type { ArchiveStore } from "../archive.ts"
+import type { SharedFiles } from "../files/port.ts"
 import type { NoticeStore } from "./notices.ts"
 
 /** Holds the journals and the options. Flows use it alike in the server half and, through the channel, in the TUI. */

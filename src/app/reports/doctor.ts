@@ -1,7 +1,7 @@
-import { FILES_OFF, statusLines } from "../files/wording.ts"
 import { dotted, findModel, formatBytes, formatTokens, isStep, listSome, modelName, plural } from "../../core/index.ts"
 import type { App } from "../app.ts"
 import { messageOf } from "../errors.ts"
+import { FILES_OFF, statusLines } from "../files/wording.ts"
 import type { Host } from "../ports.ts"
 import { PACKAGE, VERSION } from "../version.ts"
 import { faultRows, type Report } from "./report.ts"
@@ -54,7 +54,20 @@ async function compactionOf(host: Host, id: string) {
 
 export const report: Report<Diagnosis> = {
   read,
-  toText({ id, host, hasServerHalf, version, tuiVersion, journal, files, faults, compaction, problems, options, rivals }) {
+  toText({
+    id,
+    host,
+    hasServerHalf,
+    version,
+    tuiVersion,
+    journal,
+    files,
+    faults,
+    compaction,
+    problems,
+    options,
+    rivals,
+  }) {
     const limit = options.maxContextLimit
     const rows = [
       `OpenCode ${host.version} (${host.generation.toUpperCase()})`,

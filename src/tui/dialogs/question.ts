@@ -8,7 +8,12 @@ import { openDialog, PADDED } from "./frame.ts"
 /** Ours, since the hosts' own dialogs cannot show a long text above the answers. `shortcuts` answer at once. */
 export function askQuestion<T, S>(
   shell: Shell,
-  question: { title: string; text: string; choices: readonly Choice<T>[]; setting?: Setting<S> & { onChange(value: S): void } },
+  question: {
+    title: string
+    text: string
+    choices: readonly Choice<T>[]
+    setting?: Setting<S> & { onChange(value: S): void }
+  },
   shortcuts: Readonly<Record<string, T>> = {},
 ): Promise<T | undefined> {
   const { choices, setting } = question

@@ -40,7 +40,10 @@ export const DIFF: Handlers = {
   scroll_up: byPages(-1),
   next_turn: toFile(1),
   previous_turn: toFile(-1),
-  copy: (view) => ({ view, effect: { kind: "copy", text: view.reader.patches?.map(({ text }) => text).join("") ?? "" } }),
+  copy: (view) => ({
+    view,
+    effect: { kind: "copy", text: view.reader.patches?.map(({ text }) => text).join("") ?? "" },
+  }),
   help: (view) => ({ ...view, reader: { kind: "help", offset: 0 } }),
   diff: close,
   back: close,

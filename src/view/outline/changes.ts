@@ -1,5 +1,5 @@
 import { type ChangesOf, startsTurn } from "../../core/index.ts"
-import { type Item, headsTurn } from "./row.ts"
+import { headsTurn, type Item } from "./row.ts"
 
 /** The branch or the turn that a row belongs to. A subagent's changes are part of the turn that ran it. */
 export function workAt({ row, scope, turn }: Item): ChangesOf | undefined {

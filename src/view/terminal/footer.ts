@@ -66,7 +66,8 @@ const BROWSING: Verbs = {
 function verbsFor(view: View): Verbs {
   const { pane, mode, shape } = view
   const { place } = frameOf(view).reader
-  if (view.reader.kind === "diff") return { down: "down", page_down: "page", next_turn: "next file", copy: "copy", back: "back" }
+  if (view.reader.kind === "diff")
+    return { down: "down", page_down: "page", next_turn: "next file", copy: "copy", back: "back" }
   if (place === "under") return { scroll_down: "down", scroll_up: "up", back: "back" }
   if (pane.kind === "consumers") return { crop: "crop this source", expand: "parts", copy: "copy a part", back: "back" }
   if (pane.kind === "decisions") return { go: "go to the row", export: "export", copy: "copy", back: "back" }

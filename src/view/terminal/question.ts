@@ -51,7 +51,9 @@ export function layQuestion(
     ...more.map((part) => [bold(part)]),
     ...(shown.length > 0 ? [[], ...shown.map((part) => [span(part)])] : []),
     ...(position || answers.length > 0 ? [spread([], [muted(position)], width)] : []),
-    ...(setting ? [spread([span(`${setting.name}: `), bold(setting.title)], [bold(setting.key), muted(" changes")], width), []] : []),
+    ...(setting
+      ? [spread([span(`${setting.name}: `), bold(setting.title)], [bold(setting.key), muted(" changes")], width), []]
+      : []),
     ...answers,
   ]
   return { lines, page, offset }

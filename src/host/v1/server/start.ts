@@ -71,10 +71,10 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
   return {
     tool: Object.fromEntries(half.tools.map((tool) => [tool.name, toolDefinition(tool, catalog)])),
     dispose: guarded(() => {
- clearTimeout(nextSweep)
- clearTimeout(recovery)
- return half.dispose()
-}),
+      clearTimeout(nextSweep)
+      clearTimeout(recovery)
+      return half.dispose()
+    }),
     "tool.execute.before": guarded(() => half.beforeTool()),
     event: guarded(({ event }) => events.emit(event.type, event)),
     config: guarded((config) => {

@@ -68,7 +68,10 @@ const lenient = <Schema extends z.ZodMiniType>(schema: Schema) => z.catch(z.opti
 const room = lenient(z.union([z.int().check(z.minimum(0)), z.string().check(z.regex(/^[1-9]\d?(?:\.\d+)?%$/))]))
 
 const ConfigSchema = z.object({
- compaction: lenient(z.object({ auto: lenient(z.boolean()), buffer: room, reserved: room })), snapshots: lenient(z.boolean()), snapshot: lenient(z.boolean()) })
+  compaction: lenient(z.object({ auto: lenient(z.boolean()), buffer: room, reserved: room })),
+  snapshots: lenient(z.boolean()),
+  snapshot: lenient(z.boolean()),
+})
 
 function settingsIn(text: string, folder: string, env: Env): Omit<ConfigDocument, "path"> {
   const escaped = (value: string) => JSON.stringify(value).slice(1, -1)
@@ -82,7 +85,7 @@ function settingsIn(text: string, folder: string, env: Env): Omit<ConfigDocument
       const { compaction: found, snapshots, snapshot } = ConfigSchema.safeParse(Bun.JSONC.parse(filled)).data ?? {}
       // `reserved` and `snapshot` are V1's names.
       const compaction = found && { auto: found.auto, buffer: found.buffer ?? found.reserved }
- return { compaction, snapshots: snapshots ?? snapshot }
+      return { compaction, snapshots: snapshots ?? snapshot }
     } catch {
       // The host reports a broken config, and goes on without it.
     }

@@ -1,8 +1,8 @@
-import { cached } from "../../shared/cached.ts"
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Host } from "../../../app/ports.ts"
 import { findModel } from "../../../core/model.ts"
 import { textTokens, usageTokens } from "../../../core/transcript/tokens.ts"
+import { cached } from "../../shared/cached.ts"
 import { toEntries } from "../entries.ts"
 import { ModelList } from "../models.ts"
 import { park, pluginNames, sessionCalls } from "../sessions.ts"
@@ -66,7 +66,11 @@ export function serverHost(
     directory,
     archiveOwner: () => databaseName(ctx.storage),
     version: async () => ctx.app.version,
-    snapshotsOff: cached(async () => (await readConfigDocuments(directory)).findLast(({ snapshots }) => snapshots !== undefined)?.snapshots === false),
+    snapshotsOff: cached(
+      async () =>
+        (await readConfigDocuments(directory)).findLast(({ snapshots }) => snapshots !== undefined)?.snapshots ===
+        false,
+    ),
     plugins: async () => pluginNames(await ctx.plugin.list()),
     models: () => models.get(),
     ...sessionCalls(api, async () => project.id),

@@ -80,9 +80,9 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
   // Loaded now, so that the first request does not wait for it. After a failure it asks again.
   host.models().catch(() => undefined)
   return () => {
- stopped.abort()
- void half.dispose()
-}
+    stopped.abort()
+    void half.dispose()
+  }
 }
 
 async function listen(
