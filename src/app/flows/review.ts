@@ -12,6 +12,8 @@ export interface Review {
   readonly limit: "record" | "summary"
   /** Absent for a template, which goes straight to the editor. */
   redraft?(): Promise<string>
+  /** Asks in place of the UI, where the dialog has more to offer. */
+  readonly asker?: Pick<Ui, "choose">
   land(text: string): Promise<void>
 }
 
@@ -33,10 +35,12 @@ export async function review({ ui }: App, { title, heading, limit, redraft, land
     isEdited = false
   }
   const preview = () =>
-    ui.choose(title, choices(), [trouble, heading, text].filter(Boolean).join("\n\n")).catch(async (error) => {
-      await keepEdits()
-      throw error
-    })
+    (given.asker ?? ui)
+      .choose(title, choices(), [trouble, heading, text].filter(Boolean).join("\n\n"))
+      .catch(async (error) => {
+        await keepEdits()
+        throw error
+      })
 
   for (let answer: Answer | undefined = redraft ? undefined : "edit"; ; answer = undefined) {
     answer ??= await preview()

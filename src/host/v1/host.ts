@@ -31,6 +31,7 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
     traits: V1,
     directory,
     version: async () => (await api.get<{ version: string }>("/global/health")).version,
+    snapshotsOff: async () => (await catalog.config()).snapshot === false,
     plugins: catalog.plugins,
     models: catalog.models,
     session: (id) => api.session(id).then(toSessionInfo, unlessMissing),

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises"
 import type { Host } from "../../../app/ports.ts"
 import { findModel } from "../../../core/model.ts"
 import { textTokens, usageTokens } from "../../../core/transcript/tokens.ts"
+import { cached } from "../../shared/cached.ts"
 import { V2 } from "../../shared/traits.ts"
 import { ModelList } from "../models.ts"
 import { park, pluginNames, sessionCalls } from "../sessions.ts"
@@ -73,6 +74,11 @@ export function serverHost(
     directory,
     archiveOwner: () => databaseName(ctx.storage),
     version: async () => ctx.app.version,
+    snapshotsOff: cached(
+      async () =>
+        (await readConfigDocuments(directory)).findLast(({ snapshots }) => snapshots !== undefined)?.snapshots ===
+        false,
+    ),
     plugins: async () => pluginNames(await ctx.plugin.list()),
     models: () => models.get(),
     ...sessionCalls(api, async () => project.id),
