@@ -7,10 +7,16 @@ import { type ServerSetup, serverHalf } from "./app/server-half.ts"
 import { createDiskStore } from "./store/disk-store.ts"
 import { worktreesIn } from "./store/worktrees/open.ts"
 
-export const createServerHalf = (setup: ServerSetup): ServerHalf => serverHalf(setup, createDiskStore, async () => {
-  const { createFileStore } = await import("./store/files/file-store.ts")
-  return createFileStore(setup.host.directory, { isBusy: (session) => setup.host.isBusy(session) })
-}, worktreesIn(setup.host.directory))
+export const createServerHalf = (setup: ServerSetup): ServerHalf =>
+  serverHalf(
+    setup,
+    createDiskStore,
+    async () => {
+      const { createFileStore } = await import("./store/files/file-store.ts")
+      return createFileStore(setup.host.directory, { isBusy: (session) => setup.host.isBusy(session) })
+    },
+    worktreesIn(setup.host.directory),
+  )
 
 export const createTuiJournalService = (setup: { host: Host; channel: Channel }): JournalService =>
   tuiJournalService(setup, createDiskStore)

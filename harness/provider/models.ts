@@ -66,6 +66,8 @@ export const MODELS = {
   "mock/big": { ...standard, variants: ["low", "high"] },
   "mock/small": { ...priced(0.3, 1.5, 0.03, 0.375), cache: "ideal", context: 32_000, output: 4_000 },
   "mock/huge": { ...standard, context: 1_000_000 },
+  // Its write price is a fee for storage, as OpenRouter lists for Gemini, and a miss costs plain input.
+  "mock/storage-fee": { ...priced(2, 12, 0.2, 0.375), cache: "automatic" },
   "mock/reasoner": { ...standard, reasoningBack: true },
   "mock/bound": { ...standard, boundThinking: true },
   "mock-anthropic/big": standard,

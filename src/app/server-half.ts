@@ -1,12 +1,10 @@
-import { Fence } from "./worktrees/fence.ts"
-import type { OpenWorktrees } from "./worktrees/port.ts"
-import type { Files } from "./files/port.ts"
-import { TurnFiles } from "./files/turns.ts"
 import QuickLRU from "quick-lru"
 import { cleanText, tipOf } from "../core/index.ts"
 import { keybindProblems } from "./commands/table.ts"
 import { beforeCompaction } from "./compaction.ts"
 import { messageOf, quietly, withinLimit } from "./errors.ts"
+import type { Files } from "./files/port.ts"
+import { TurnFiles } from "./files/turns.ts"
 import { History } from "./history.ts"
 import { LocalJournalService } from "./journal/local-service.ts"
 import { answerRequest } from "./journal/protocol.ts"
@@ -18,6 +16,8 @@ import type { ServerDeps } from "./server-deps.ts"
 import { pruneTool } from "./tools/prune.ts"
 import { recallTool } from "./tools/recall.ts"
 import { VERSION } from "./version.ts"
+import { Fence } from "./worktrees/fence.ts"
+import type { OpenWorktrees } from "./worktrees/port.ts"
 
 /** It names no tool that the agent lacks. */
 function systemNote({ prune, recall }: OfferedTools): string {
@@ -42,7 +42,12 @@ export interface ServerSetup {
   emit(event: unknown): void
 }
 
-export function serverHalf(setup: ServerSetup, openStore: OpenStore, openFiles?: () => Promise<Files>, openWorktrees?: OpenWorktrees): ServerHalf {
+export function serverHalf(
+  setup: ServerSetup,
+  openStore: OpenStore,
+  openFiles?: () => Promise<Files>,
+  openWorktrees?: OpenWorktrees,
+): ServerHalf {
   const { host } = setup
   const { options, problems } = parseOptions(setup.options)
   problems.push(...keybindProblems(options.keybinds))
@@ -103,7 +108,9 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore, openFiles?:
     async prepare(request) {
       await turns.requested(request)
       if (request.purpose === "turn")
-        await fence.holdToLimit(request.session).catch((error) => journals.fault(request.session, error, "The spending limit could not be checked"))
+        await fence
+          .holdToLimit(request.session)
+          .catch((error) => journals.fault(request.session, error, "The spending limit could not be checked"))
       return prepareRequest(deps, request)
     },
     objection: (session, paths) => fence.objection(session, paths),

@@ -88,7 +88,8 @@ const tokens = z.pipe(
 const GLOBS = `a list of globs of 1 to ${LIMITS.glob} characters`
 const SECONDS = "a whole number from 1 to 86400"
 
-const shellCommand = (description: string) => about(description, z.optional(z.string("a shell command").check(z.trim())))
+const shellCommand = (description: string) =>
+  about(description, z.optional(z.string("a shell command").check(z.trim())))
 
 const KEYS = 'a key such as "gb", a list of keys, or false'
 
@@ -109,16 +110,19 @@ export const OptionsSchema = z.strictObject(
     pruneMode: oneOf(["auto", "manual"], "With manual, the model prunes only after /prune."),
     strategies: group({
       deduplication: group({
-        enabled: flag(true, "When the model prunes, stub results that a later call repeats."),
+        enabled: flag(true, "With each trim or prune, stub results that a later call repeats or covers."),
         protectedTools: globs("tool", "Tools that deduplication leaves alone."),
       }),
       purgeErrors: group({
-        enabled: flag(true, "When the model prunes, shorten old error output."),
+        enabled: flag(true, "With each trim or prune, shorten old error output."),
         turns: count(4, 0, "User messages that must follow an error first."),
         protectedTools: globs("tool", "Tools whose errors stay whole."),
       }),
       trim: group({
-        when: oneOf(["over-budget", "always", "never"], "When old tool outputs are stubbed in batches."),
+        when: oneOf(
+          ["over-budget", "always", "never"],
+          "When the rules trim old steps, duplicates and errors, in batches.",
+        ),
         keepSteps: count(10, 1, "The newest steps, which are never trimmed."),
       }),
     }),
@@ -140,11 +144,17 @@ export const OptionsSchema = z.strictObject(
     worktree: group({
       copy: about(
         "Ignored files to copy into a new worktree, as globs. OpenCode's own config is always copied.",
-        z.prefault(z.array(z.string(GLOBS).check(z.trim(), z.minLength(1, GLOBS), z.maxLength(LIMITS.glob, GLOBS)), GLOBS), [".env", ".env.*"]),
+        z.prefault(
+          z.array(z.string(GLOBS).check(z.trim(), z.minLength(1, GLOBS), z.maxLength(LIMITS.glob, GLOBS)), GLOBS),
+          [".env", ".env.*"],
+        ),
       ),
       setup: shellCommand("A shell command to run in each new worktree, once you have approved it."),
       check: shellCommand("A shell command whose result /compare shows, once you have approved it."),
-      timeout: about("The seconds after which setup or check is ended.", z.prefault(z.int(SECONDS).check(z.minimum(1, SECONDS), z.maximum(86_400, SECONDS)), 600)),
+      timeout: about(
+        "The seconds after which setup or check is ended.",
+        z.prefault(z.int(SECONDS).check(z.minimum(1, SECONDS), z.maximum(86_400, SECONDS)), 600),
+      ),
     }),
     jumpSummary: oneOf(["ask", "never"], "Whether a jump offers to summarise what it leaves."),
     archiveOnMerge: flag(false, "Archive a branch's session when it is merged."),

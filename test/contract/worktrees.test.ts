@@ -62,7 +62,9 @@ describe.each(HOSTS)("worktrees on %s", (kind) => {
     await host.server.http("PATCH", `${kind === "v1" ? "" : "/api"}/session/${trunk}`, { [field]: rules })
     const { side, folder } = await inWorktree(trunk, "guarded")
     await app.host.prompt(side, "carry on")
-    expect((await host.provider.waitFor(({ sessionID }) => sessionID === side)).text).toContain(`You now work in ${folder}`)
+    expect((await host.provider.waitFor(({ sessionID }) => sessionID === side)).text).toContain(
+      `You now work in ${folder}`,
+    )
     await host.idle(side)
     expect((await host.messages(side)).at(-1)).toMatchObject({ agent: "plan", variant: "high" })
     expect((await host.session(side)).raw).toMatchObject({ [field]: rules })
@@ -104,7 +106,9 @@ describe.each(HOSTS)("worktrees on %s", (kind) => {
     expect(await host.command(trunk, "/ctree worktree remove doomed --apply")).toContain("still working")
     await host.abort(side)
 
-    expect(await host.command(trunk, "/ctree worktree remove doomed")).toMatch(/unsaved: debug\.log\n.*1 commit.*\n.*Loose work/)
+    expect(await host.command(trunk, "/ctree worktree remove doomed")).toMatch(
+      /unsaved: debug\.log\n.*1 commit.*\n.*Loose work/,
+    )
     expect(existsSync(folder)).toBe(true)
     expect(await host.command(side, "/ctree worktree remove --apply")).toContain("Removed")
     expect(existsSync(folder)).toBe(false)
@@ -131,7 +135,8 @@ describe.each(HOSTS)("worktrees on %s", (kind) => {
     const asked = new Set<string>()
     host.provider.respond(async ({ model, results, tools }) => {
       if (tools.length === 0) return "## Outcome\nIt is the best."
-      if (results.length > 0) return model === "mock/huge" ? { error: { status: 400, message: "No luck" } } : `${model} did it`
+      if (results.length > 0)
+        return model === "mock/huge" ? { error: { status: 400, message: "No luck" } } : `${model} did it`
       if (asked.add(model).size === 3) allAsked.resolve()
       // No branch gets its first reply until all three are waiting for one.
       await allAsked.promise
@@ -139,12 +144,18 @@ describe.each(HOSTS)("worktrees on %s", (kind) => {
       return { calls: [write("race.txt", LINES.replace("one", model))] }
     })
     const models = "--model mock/big --model mock/small --model mock/huge"
-    expect(await run(trunk, "race", `${models} change it`, "Start")).toBe("⎇ Racing big, huge, small. /compare follows them.")
+    expect(await run(trunk, "race", `${models} change it`, "Start")).toBe(
+      "⎇ Racing big, huge, small. /compare follows them.",
+    )
     await allAsked.promise
     const read = async () => (await report.read(app, trunk)).branches
     await until(async () => (await read()).every(({ isActive }) => !isActive))
     const branches = await read()
-    expect(branches.map(({ state, files }) => [state, files?.length])).toEqual([["done", 1], ["done", 1], ["failed", 1]])
+    expect(branches.map(({ state, files }) => [state, files?.length])).toEqual([
+      ["done", 1],
+      ["done", 1],
+      ["failed", 1],
+    ])
     expect(await host.command(trunk, "/ctree compare")).toMatch(/⎇ small[\s\S]*race\.txt \+1 −1[\s\S]*No luck/)
 
     const winner = branches[1]?.session ?? ""

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test"
 import { appendFileSync, existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { STAGING } from "../../src/store/files/coverage.ts"
 import { statOf } from "../../src/store/files/disk.ts"
 import { filesBelow, TREE, useCheckouts } from "./checkout.ts"
@@ -48,7 +48,10 @@ test(
     const point = fc.noBias(
       fc.record({ stage: fc.constantFrom(0, 1, 2, 2, 3), share: fc.integer({ min: 0, max: 100 }) }),
     )
-    const points = fc.sample(point, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 5) })
+    const points = await fc.sample(point, {
+      seed: Number(process.env.SEED ?? 1),
+      numRuns: Number(process.env.RUNS ?? 5),
+    })
     for (const [round, { stage, share }] of points.entries()) {
       c.write({ "changed/0": `by hand ${round}\n`, notes: `by hand ${round}\n` })
       const before = c.disk()

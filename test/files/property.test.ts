@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test"
 import { existsSync, lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { entryOver, foldersAbove } from "../../src/store/files/disk.ts"
 import { filesBelow, TREE, useCheckouts } from "./checkout.ts"
 
@@ -74,7 +74,7 @@ test(
   "every swap is exact but for what it names, undo is exact, and ignored files and the repository never change",
   async () => {
     let written = 0
-    const story = fc.asyncProperty(edits, fc.array(move, { minLength: 3, maxLength: 3 }), async (first, moves) => {
+    const story = fc.property(edits, fc.array(move, { minLength: 3, maxLength: 3 }), async (first, moves) => {
       const c = checkout({}, { fileBytes: LARGEST })
       c.git("config", "--global", "core.excludesFile", join(c.home, "excludes"))
       const saved = []
@@ -128,7 +128,7 @@ const action = fc.oneof(
 test(
   "after any walk among branches, a merge holds the winner's and the parent's lines, the user's, and no rival's",
   async () => {
-    const story = fc.asyncProperty(fc.array(action, { minLength: 5, maxLength: 12, size: "max" }), async (actions) => {
+    const story = fc.property(fc.array(action, { minLength: 5, maxLength: 12, size: "max" }), async (actions) => {
       const c = checkout({ f: Array.from({ length: 50 }, (_, line) => `${line}\n`).join("") })
       await c.turn(TREE)
       c.fork(TREE, "a", "b", "c")

@@ -1,11 +1,10 @@
-import { shareFiles } from "./files.ts"
 import {
   branchTitle,
   cleanLine,
   entriesAfter,
-  type Key,
   excerpt,
   formatTokens,
+  type Key,
   listSome,
   type Model,
   modelName,
@@ -15,11 +14,20 @@ import {
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal, withinLimit } from "../errors.ts"
-import { FORK_IN_CLIENT, forkSize, settledLength, setTitleAndModel } from "./fork.ts"
-import { placeOf, planMove } from "./jump.ts"
 import { placeIn } from "../files/places.ts"
 import type { Place } from "../files/port.ts"
-import { forkFor, leaveLostWorktrees, type Prepared, prepareWorktrees, settleIn, showSetupFailure, whereabouts } from "../worktrees/opening.ts"
+import {
+  forkFor,
+  leaveLostWorktrees,
+  type Prepared,
+  prepareWorktrees,
+  settleIn,
+  showSetupFailure,
+  whereabouts,
+} from "../worktrees/opening.ts"
+import { shareFiles } from "./files.ts"
+import { FORK_IN_CLIENT, forkSize, setTitleAndModel, settledLength } from "./fork.ts"
+import { placeOf, planMove } from "./jump.ts"
 
 export async function branch(app: App, session: string, args: string): Promise<void> {
   const { host, ui } = app
@@ -63,7 +71,8 @@ export async function branch(app: App, session: string, args: string): Promise<v
   const remarks = [
     `Branched to ${name}${on}.`,
     !(await ui.goTo(fork)) && `Open the session "${branchTitle(name)}" (${fork}) to work in it.`,
-    length < source.transcript.length && `The reply in ${source.name} carries on, and this branch starts before its unfinished step.`,
+    length < source.transcript.length &&
+      `The reply in ${source.name} carries on, and this branch starts before its unfinished step.`,
     source.info?.revertedFrom &&
       "It leaves out the messages that OpenCode's undo hides; /redo in the parent brings them back there.",
     moved,

@@ -1,6 +1,3 @@
-import { offerRemoval } from "../worktrees/removal.ts"
-import { goalAt } from "../files/places.ts"
-import { SwapOffer } from "./swap.ts"
 import {
   type Branch,
   cleanLine,
@@ -13,8 +10,11 @@ import {
 } from "../../core/index.ts"
 import { type App, commit, cutNote, lineBase, loadSession } from "../app.ts"
 import { Refusal, withinLimit } from "../errors.ts"
+import { goalAt } from "../files/places.ts"
+import { offerRemoval } from "../worktrees/removal.ts"
 import { editedAfter } from "./draft.ts"
 import { filesChangedBy, filesLeft, offerFilesNote } from "./files.ts"
+import { SwapOffer } from "./swap.ts"
 import { atTip, syncTranscript } from "./transcript.ts"
 
 /** A branch that is about to be merged or discarded. */
@@ -114,6 +114,9 @@ export async function discard(
   await ui.goTo(trunk.id)
   const cut = isCut && !offer && !isApart && cutNote("Other files may have changed too, as the search for them covers")
   const stay = offer?.differs && `The files stay as they are. /ctree files in ${trunk.name} brings its own.`
-  ui.say([`Discarded ${name}.`, offer ? offer.outcome || stay : filesLeft(unsaved), cut, children].filter(Boolean).join(" "), "success")
+  ui.say(
+    [`Discarded ${name}.`, offer ? offer.outcome || stay : filesLeft(unsaved), cut, children].filter(Boolean).join(" "),
+    "success",
+  )
   await offerRemoval(app, trunk.id, [here.id])
 }

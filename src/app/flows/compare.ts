@@ -32,7 +32,10 @@ export async function compare(app: App, session: string, args: string): Promise<
   if (!ui.table || rest.trim()) return runReport(report, app, session, rest)
 
   let comparison = await ui.during("comparing the branches", () => report.read(app, session))
-  let column = Math.max(0, comparison.branches.findIndex((branch) => branch.session === session))
+  let column = Math.max(
+    0,
+    comparison.branches.findIndex((branch) => branch.session === session),
+  )
   let note = ""
   const shown = () => ({ ...comparisonTable(comparison), isLive: comparison.branches.some(({ isActive }) => isActive) })
   async function refresh() {
@@ -53,7 +56,11 @@ export async function compare(app: App, session: string, args: string): Promise<
       else if (picked.value === "versus") await showVersus(app, session, branch, branches)
       else if (picked.value === "read") await ui.show(branch.name, details(branch))
       else if (picked.value === "check") await check(app, session)
-      else await stopAll(app, branches.map((branch) => branch.session))
+      else
+        await stopAll(
+          app,
+          branches.map((branch) => branch.session),
+        )
     } catch (error) {
       if (error instanceof Refusal) note = error.message
       else if (!(error instanceof Cancelled)) throw error
@@ -72,7 +79,8 @@ async function goTo(app: App, session: string, branch: Compared): Promise<void> 
 async function chooseWinner(app: App, session: string, winner: Compared, all: readonly Compared[]): Promise<void> {
   const { branches } = await app.journals.tree(session)
   const { anchor } = branches.get(winner.session) ?? {}
-  const isRival = (other: Compared) => other !== winner && other.status === "open" && branches.get(other.session)?.anchor === anchor
+  const isRival = (other: Compared) =>
+    other !== winner && other.status === "open" && branches.get(other.session)?.anchor === anchor
   await merge(app, winner.session, all.some(isRival) ? "--tournament" : "")
 }
 
@@ -81,7 +89,9 @@ async function check(app: App, session: string): Promise<void> {
   if (!(await worktrees.command("check")))
     throw new Refusal('There is no command to check with. Set the option worktree.check, as in "npm test".')
   const wanted = comparedBranches(await app.journals.tree(session), session).map(({ worktree }) => worktree?.id)
-  const ids = (await worktrees.list()).filter(({ id, state }) => state === "ready" && wanted.includes(id)).map(({ id }) => id)
+  const ids = (await worktrees.list())
+    .filter(({ id, state }) => state === "ready" && wanted.includes(id))
+    .map(({ id }) => id)
   if (ids.length === 0) throw new Refusal("A check runs in a worktree, and none of these branches is in one.")
   if (await mayRun(app, worktrees, "check")) await runIn(app, worktrees, "check", ids)
 }
@@ -112,7 +122,8 @@ async function showDiff(app: App, via: string, { session, name, worktree }: Comp
 
 async function showVersus(app: App, via: string, one: Compared, all: readonly Compared[]): Promise<void> {
   const choices = all.filter((other) => other !== one).map((value) => ({ value, title: value.name }))
-  const other = choices.length > 1 ? await app.ui.choose(`From ${one.name} to which branch?`, choices) : choices[0]?.value
+  const other =
+    choices.length > 1 ? await app.ui.choose(`From ${one.name} to which branch?`, choices) : choices[0]?.value
   if (!other) return
   const [from, to] = await Promise.all([loadSession(app, one.session), loadSession(app, other.session)])
   const patches = await app.journals

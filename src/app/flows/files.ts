@@ -1,7 +1,16 @@
-import { awaitsFilesNote, unmergedWork } from "../files/places.ts"
-import { type Key, listSome, type NoteEdit, noteEdit, plural, type Session, changedFiles, type Entry } from "../../core/index.ts"
+import {
+  changedFiles,
+  type Entry,
+  type Key,
+  listSome,
+  type NoteEdit,
+  noteEdit,
+  plural,
+  type Session,
+} from "../../core/index.ts"
 import { type App, commit } from "../app.ts"
 import { Cancelled } from "../errors.ts"
+import { awaitsFilesNote, unmergedWork } from "../files/places.ts"
 
 const MOST_SHOWN = 12
 const MOST_TOLD = 100
@@ -43,7 +52,13 @@ export async function shareFiles(app: App, source: Session, fork: string): Promi
 /** The paths that a branch has changed since its last merge. Where none were saved, those that `own` names. */
 export async function filesChangedBy({ journals }: App, here: Session, own: readonly Entry[]): Promise<string[]> {
   const { worktree, mergedThrough } = here.branch ?? {}
-  const inWorktree = worktree && mergedThrough === undefined && (await journals.worktrees(here.id).inspect(worktree.id).catch(() => undefined))
+  const inWorktree =
+    worktree &&
+    mergedThrough === undefined &&
+    (await journals
+      .worktrees(here.id)
+      .inspect(worktree.id)
+      .catch(() => undefined))
   if (inWorktree) return inWorktree.files.map(({ path }) => path)
   const files = await journals.files(here.id)
   const [saved] = (await files?.changes(here.tree.id, [unmergedWork(here)]).catch(() => undefined)) ?? []

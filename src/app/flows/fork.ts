@@ -60,7 +60,6 @@ export async function settledLength({ host }: App, { id, transcript }: Session):
   return isUnfinished ? last : transcript.length
 }
 
-
 /** Shows a branch's name and model in the host. */
 export async function setTitleAndModel(
   { host }: App,

@@ -1,7 +1,3 @@
-import { offerReopening } from "../worktrees/opening.ts"
-import type { Place } from "../files/port.ts"
-import { placeIn } from "../files/places.ts"
-import { SwapOffer } from "./swap.ts"
 import {
   callsOf,
   changedFiles,
@@ -18,10 +14,14 @@ import {
 } from "../../core/index.ts"
 import { type App, commit, loadSession } from "../app.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
+import { placeIn } from "../files/places.ts"
+import type { Place } from "../files/port.ts"
+import { offerReopening } from "../worktrees/opening.ts"
 import { draft, editedAfter, sizeOf } from "./draft.ts"
 import { adoptFiles, fileList, filesLeft, offerFilesNote } from "./files.ts"
 import { forkFrom, forkSize, settledLength } from "./fork.ts"
 import { SUMMARY_TASK } from "./prompts.ts"
+import { SwapOffer } from "./swap.ts"
 import { atTip, stopAndReload, syncTranscript } from "./transcript.ts"
 
 export interface Move {
@@ -45,7 +45,9 @@ export async function jump(app: App, session: string, to: { session: string; key
   const answer = await askHow(app, before, move, await app.host.isBusy(session), offer)
   if (!answer) return
   const kept = target.transcript.slice(0, move.length)
-  const here = await (answer.summarize || (offer?.writes && sharesFolder(before, target)) ? stopAndReload : loadSession)(app, session)
+  const here = await (answer.summarize || (offer?.writes && sharesFolder(before, target))
+    ? stopAndReload
+    : loadSession)(app, session)
   if (offer && !(await offer.stillHolds())) throw new Cancelled()
   if (offer?.answer === "only") {
     await offer.carryOut(`bringing files from ${target.name}`)
@@ -58,7 +60,12 @@ export async function jump(app: App, session: string, to: { session: string; key
   let trouble = ""
   try {
     if (answer.summarize)
-      summary = noteEdit("summary", tipOf(kept), await summarize(app, here, edited, offer?.writes ? [] : files, answer.focus), heading(here))
+      summary = noteEdit(
+        "summary",
+        tipOf(kept),
+        await summarize(app, here, edited, offer?.writes ? [] : files, answer.focus),
+        heading(here),
+      )
   } catch (error) {
     if (error instanceof Cancelled) throw error
     trouble = `${messageOf(error)} You were moved without a summary.`
@@ -159,10 +166,18 @@ async function askHow(
     target.info?.revertedFrom &&
     "That session has a pending OpenCode undo. Run /redo there first if you want those messages."
   const offersSummary = here.options.jumpSummary !== "never" && edited.length > 0
-  const stoppers = [offersSummary && "a summary", offer?.differs && sharesFolder(here, target) && "the files"].filter(Boolean)
+  const stoppers = [offersSummary && "a summary", offer?.differs && sharesFolder(here, target) && "the files"].filter(
+    Boolean,
+  )
   const ifSummarized = stoppers.length > 0 ? `, unless you ask for ${stoppers.join(" or ")}` : ""
   const running = isBusy && `The reply that is running here carries on${ifSummarized}.`
-  const text = [running, size, warning && `⚠ ${warning}`, pending, !offer && filesLeft(guessFiles(here, target, left))]
+  const text = [
+    running,
+    size,
+    warning && `⚠ ${warning}`,
+    pending,
+    !offer && filesLeft(changedFiles(left, here.directory)),
+  ]
     .filter(Boolean)
     .join("\n")
   if (!offersSummary) return (await (offer ?? ui).confirm(title, text)) ? { summarize: false } : undefined

@@ -1,25 +1,18 @@
-import { leaveLostWorktrees, offerReopening } from "../worktrees/opening.ts"
-import { offerRemoval } from "../worktrees/removal.ts"
-import { ownRecord, type OwnRecord } from "./own-record.ts"
-import { mergedInto, placeIn } from "../files/places.ts"
-import { SwapOffer } from "./swap.ts"
-import {
-  cleanLine,
-  excerpt,
-  formatTokens,
-  modelName,
-  recordEdit,
-  type Session,
-} from "../../core/index.ts"
+import { cleanLine, excerpt, formatTokens, modelName, recordEdit, type Session } from "../../core/index.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, flagsThenText } from "../commands/arguments.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
+import { mergedInto, placeIn } from "../files/places.ts"
 import type { Choice } from "../ports.ts"
+import { leaveLostWorktrees, offerReopening } from "../worktrees/opening.ts"
+import { offerRemoval } from "../worktrees/removal.ts"
 import { type Closing, closingOf, discard } from "./closing.ts"
 import { draft, editedAfter, sizeOf } from "./draft.ts"
 import { fileList, filesChangedBy } from "./files.ts"
+import { type OwnRecord, ownRecord } from "./own-record.ts"
 import { EPITAPH_TASK, RECORD_TASK, RECORD_TEMPLATE } from "./prompts.ts"
 import { review } from "./review.ts"
+import { SwapOffer } from "./swap.ts"
 import { agreeToStop, syncTranscript } from "./transcript.ts"
 
 const flag = { type: "boolean" } as const
@@ -75,7 +68,9 @@ async function mergeWithOwnRecord(app: App, session: string, own: OwnRecord): Pr
   if (own.files) {
     if (!offer) throw new Refusal(`No files were saved for ${name}, so nothing was merged. Leave out --files.`)
     if (offer.plan.conflicts.length > 0)
-      throw new Refusal(`${offer.listing}\nNothing was merged. Settle the conflicts on either side, or use /merge in the TUI.`)
+      throw new Refusal(
+        `${offer.listing}\nNothing was merged. Settle the conflicts on either side, or use /merge in the TUI.`,
+      )
     const listing = offer.differs ? offer.listing : "No file would change."
     const preview = { say: `Merging ${name} into ${trunk.name} would change:\n${listing}\nAdd --apply to do it.` }
     if (!own.apply && !(await app.ui.confirm(`Merge ${name} into ${trunk.name}?`, listing, preview))) return
@@ -97,7 +92,13 @@ interface Loser {
   readonly files: readonly string[]
 }
 
-async function squash(app: App, closing: Closing, siblings: readonly Session[], mode: Mode, focus: string): Promise<void> {
+async function squash(
+  app: App,
+  closing: Closing,
+  siblings: readonly Session[],
+  mode: Mode,
+  focus: string,
+): Promise<void> {
   const { here, name, trunk, entries } = closing
   const byHand = mode["no-llm"] ?? false
   if (entries.length === 0 && !byHand) {
@@ -113,7 +114,12 @@ async function squash(app: App, closing: Closing, siblings: readonly Session[], 
     )
   const body = byHand ? RECORD_TEMPLATE : await draftBody()
   const losers: Loser[] = []
-  for (const sibling of siblings) losers.push({ here: sibling, reason: await epitaph(app, sibling, byHand), files: await filesChangedBy(app, sibling, sibling.own) })
+  for (const sibling of siblings)
+    losers.push({
+      here: sibling,
+      reason: await epitaph(app, sibling, byHand),
+      files: await filesChangedBy(app, sibling, sibling.own),
+    })
 
   const by = !byHand && here.model ? `, drafted by ${here.model.id}` : ""
   const offer = await offerFiles(app, closing, siblings)
@@ -130,14 +136,19 @@ async function squash(app: App, closing: Closing, siblings: readonly Session[], 
 
 async function offerFiles(app: App, { here, trunk, name }: Closing, siblings: readonly Session[]) {
   const { tree } = here
-  const offer = await SwapOffer.of(app, here, {
-    kind: "merge",
-    tree: tree.id,
-    winner: placeIn(here, here.transcript),
-    into: placeIn(trunk, trunk.transcript),
-    rivals: siblings.flatMap(({ id }) => [id, ...mergedInto(tree, id)]),
-    merged: mergedInto(tree, here.id),
-  }, trunk)
+  const offer = await SwapOffer.of(
+    app,
+    here,
+    {
+      kind: "merge",
+      tree: tree.id,
+      winner: placeIn(here, here.transcript),
+      into: placeIn(trunk, trunk.transcript),
+      rivals: siblings.flatMap(({ id }) => [id, ...mergedInto(tree, id)]),
+      merged: mergedInto(tree, here.id),
+    },
+    trunk,
+  )
   // A record without the code that it speaks of would mislead the parent's model.
   if (!offer && here.branch?.worktree && (await app.journals.files(trunk.id)))
     throw new Refusal(`The files of ${name} could not be read, so nothing was merged. Run /ctree doctor.`)
@@ -224,7 +235,9 @@ async function land(
     if (here.options.archiveOnMerge) await host.update(here.id, { archived: true })
     await ui.goTo(trunk.id)
     ui.say(
-      [`Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}.`, offer?.outcome, children].filter(Boolean).join(" "),
+      [`Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}.`, offer?.outcome, children]
+        .filter(Boolean)
+        .join(" "),
       "success",
       "◆",
     )

@@ -16,7 +16,10 @@ const FLAG = /^(?:--|[—–])[a-z][a-z-]*$/i
 /** `undefined` without `--record`. Flags go before or after the text, in which quotes and dashes are just text. */
 export function ownRecord(args: string): OwnRecord | undefined {
   // Words and the spaces between them, so that the text keeps its line breaks.
-  const pieces = args.trim().replace(/(--record)=/i, "$1 ").split(/(\s+)/)
+  const pieces = args
+    .trim()
+    .replace(/(--record)=/i, "$1 ")
+    .split(/(\s+)/)
   const isText = (piece: string) => piece.trim() !== "" && !FLAG.test(piece)
   const start = pieces.some(isText) ? pieces.findIndex(isText) : pieces.length
   const end = Math.max(start, pieces.findLastIndex(isText) + 1)

@@ -13,7 +13,14 @@ import {
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, flagsThenText } from "../commands/arguments.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
-import { forkFor, prepareWorktrees, settleIn, setupFailed, showSetupFailure, worktreesFor } from "../worktrees/opening.ts"
+import {
+  forkFor,
+  prepareWorktrees,
+  settleIn,
+  setupFailed,
+  showSetupFailure,
+  worktreesFor,
+} from "../worktrees/opening.ts"
 import { resolveModel } from "./branch.ts"
 import { compare } from "./compare.ts"
 import { forkSize, settledLength } from "./fork.ts"
@@ -63,7 +70,10 @@ export async function race(app: App, session: string, args: string): Promise<voi
 
 export async function stopRace(app: App, session: string): Promise<void> {
   const { lines } = await app.journals.tree(session)
-  const count = await stopAll(app, lines.flatMap(({ type, data }) => (type === "race.started" ? data.branches : [])))
+  const count = await stopAll(
+    app,
+    lines.flatMap(({ type, data }) => (type === "race.started" ? data.branches : [])),
+  )
   app.ui.say(count > 0 ? `Stopped ${plural(count, "branch", "branches")}.` : "No race is running in this tree.")
 }
 
@@ -123,7 +133,7 @@ async function confirmRace(
   ].join("\n")
 
   let limit = typedLimit ?? Math.ceil(Math.max(USUAL_LIMIT.dollars, USUAL_LIMIT.requests * Math.max(...costs)))
-  for (let trouble = ""; ; ) {
+  for (let trouble = ""; ;) {
     const limited = Number.isFinite(limit) ? `each branch stops at ${formatMoney(limit)}` : "with no spending limit"
     const choices = [
       { value: "start", title: "Start", detail: limited },
@@ -156,10 +166,18 @@ async function start(app: App, source: Session, prompt: string, entrants: readon
   const branches: string[] = []
   const ready: { session: string; name: string; text: string }[] = []
   for (const [at, worktree] of prepared.entries()) {
-    const { model: { providerID, id }, hint } = entrants[at] as Entrant
+    const {
+      model: { providerID, id },
+      hint,
+    } = entrants[at] as Entrant
     const { name } = worktree
     try {
-      const session = await forkFor(app, source, { length, kind: "explicit", name, model: { providerID, id } }, worktree)
+      const session = await forkFor(
+        app,
+        source,
+        { length, kind: "explicit", name, model: { providerID, id } },
+        worktree,
+      )
       branches.push(session)
       await settleIn(app, source.id, session, worktree)
       if (setupFailed(worktree)) troubles.push(`${name} was not started, since its setup failed.`)

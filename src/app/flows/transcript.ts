@@ -1,15 +1,15 @@
 import {
   type Activity,
-  listSome,
-  type SessionInfo,
   callsOf,
   copyText,
   isReminder,
   type JournalLine,
+  listSome,
   type NoteEdit,
   ofKind,
   type Session,
   type SessionEdit,
+  type SessionInfo,
 } from "../../core/index.ts"
 import { type App, lineBase, loadSession } from "../app.ts"
 import { Cancelled, messageOf } from "../errors.ts"
@@ -93,14 +93,22 @@ export async function agreeToStop(app: App, action: string, sessions: readonly S
   const busy = sessions.filter((_, at) => isBusy[at])
   const names = busy.map(({ name }) => name)
   if (busy.length === 0 || !ui.mayStopReply) return names
-  if (!(await ui.confirm("Stop what is running?", `${action} stops the reply that is running in ${listSome(names, 5)}.`)))
+  if (
+    !(await ui.confirm("Stop what is running?", `${action} stops the reply that is running in ${listSome(names, 5)}.`))
+  )
     throw new Cancelled()
-  await stopAll(app, busy.map(({ id }) => id))
+  await stopAll(
+    app,
+    busy.map(({ id }) => id),
+  )
   app.onReplyStopped?.()
   return []
 }
 
-export async function activitiesOf(host: Host, sessions: readonly SessionInfo[]): Promise<ReadonlyMap<string, Activity>> {
+export async function activitiesOf(
+  host: Host,
+  sessions: readonly SessionInfo[],
+): Promise<ReadonlyMap<string, Activity>> {
   if (host.activities) return host.activities(sessions)
   const isBusy = await Promise.all(sessions.map(({ id }) => host.isBusy(id)))
   return new Map(sessions.filter((_, at) => isBusy[at]).map(({ id }) => [id, "running"]))

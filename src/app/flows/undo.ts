@@ -1,6 +1,3 @@
-import { offerReopening } from "../worktrees/opening.ts"
-import { offerRemoval } from "../worktrees/removal.ts"
-import { SwapOffer } from "./swap.ts"
 import {
   describeAction,
   type EditId,
@@ -24,8 +21,11 @@ import {
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
+import { offerReopening } from "../worktrees/opening.ts"
+import { offerRemoval } from "../worktrees/removal.ts"
 import { forkFrom, forkSize } from "./fork.ts"
 import { pin } from "./marks.ts"
+import { SwapOffer } from "./swap.ts"
 import { stopAll, syncTranscript } from "./transcript.ts"
 
 const FLAGS = { apply: { type: "boolean" } } as const
@@ -61,11 +61,17 @@ export async function redo(app: App, session: string, args: string): Promise<voi
   const { action } = next
   const what = describeAction(action, here.tree)
   const offer = await offerFiles(app, here, action, next.owner, true)
-  if (offer?.differs && !(await offer.confirm(`Redo ${what}?`, "", unaskedAbout(offer, `Redoing ${what}`, values.apply)))) return
+  if (
+    offer?.differs &&
+    !(await offer.confirm(`Redo ${what}?`, "", unaskedAbout(offer, `Redoing ${what}`, values.apply)))
+  )
+    return
   await reverse(app, here, next, action, true, offer)
-  const moves = action.type === "branch.opened" || isClosing(action) || (action.type === "files.swapped" && action.data.fromSessionID)
-  if (action.data.sessionID === next.owner && moves)
-    await app.ui.goTo(next.owner)
+  const moves =
+    action.type === "branch.opened" ||
+    isClosing(action) ||
+    (action.type === "files.swapped" && action.data.fromSessionID)
+  if (action.data.sessionID === next.owner && moves) await app.ui.goTo(next.owner)
   app.ui.say(`Redid ${what}. ${offer?.outcome ?? ""}`.trim(), "success", "↷")
 }
 
@@ -120,7 +126,10 @@ const tokensBack = async (app: App, before: Session): Promise<number> =>
 async function offerFiles(app: App, here: Session, action: JournalLine, owner: string, isRedo: boolean) {
   const swap = swapToReverse(here.tree, action, owner, isRedo)
   // The swap was made in its owner's folder, which is not the user's if they are in a worktree.
-  const offer = swap === undefined ? undefined : await SwapOffer.of(app, here, { kind: "undo", swap }, await loadSession(app, owner))
+  const offer =
+    swap === undefined
+      ? undefined
+      : await SwapOffer.of(app, here, { kind: "undo", swap }, await loadSession(app, owner))
   if (swap && !offer) app.ui.say("The files that this replaced are not at hand, so the disk stays as it is.", "warning")
   return offer?.offering({ bring: isRedo ? "bring them again" : "put them back", leave: "leave them as they are" })
 }
@@ -149,11 +158,17 @@ async function undoLine(app: App, here: Session, target: Reversible, apply?: boo
   const isMoot = !back && edits.length > 0 && !edits.some((applied) => here.windowIndex.reaches(applied))
   if (isMoot && here.window[0]?.kind === "compaction") return offerWayBack(app, here, edits, `Undid ${what}`)
   if (back?.session && back.session !== here.id && (await host.session(back.session))) {
-    await offerReopening(app, here.id, back.session).catch((error) => ui.say(error instanceof Refusal ? error.message : "Its worktree stays closed.", "warning"))
+    await offerReopening(app, here.id, back.session).catch((error) =>
+      ui.say(error instanceof Refusal ? error.message : "Its worktree stays closed.", "warning"),
+    )
     await ui.goTo(back.session)
   }
   const isCovered = totalFreed(edits.map(({ edit }) => edit)) > 0 && (await tokensBack(app, here)) <= 0
-  ui.say([`Undid ${what}.`, back?.outcome, offer?.outcome, isCovered && STILL_COVERED].filter(Boolean).join(" "), "success", "↶")
+  ui.say(
+    [`Undid ${what}.`, back?.outcome, offer?.outcome, isCovered && STILL_COVERED].filter(Boolean).join(" "),
+    "success",
+    "↶",
+  )
   await offerRemoval(app, owner, back && line.type === "branch.opened" ? [owner] : racers)
 }
 
@@ -165,7 +180,10 @@ function wayBack(line: JournalLine, tree: Tree): { session: string | undefined; 
   if (line.type === "files.swapped" && line.data.fromSessionID)
     return { session: line.data.fromSessionID, outcome: "You go back to where you were." }
   if (line.type === "race.started")
-    return { session: line.data.sessionID, outcome: "Its branches are stopped and count as abandoned. Their sessions stay." }
+    return {
+      session: line.data.sessionID,
+      outcome: "Its branches are stopped and count as abandoned. Their sessions stay.",
+    }
   if (line.type === "branch.closed") return { session: line.data.branchID, outcome: "The branch reopens." }
   if (line.type !== "decision.recorded") return undefined
   const { length } = line.data.losers

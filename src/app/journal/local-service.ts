@@ -1,5 +1,3 @@
-import { type Worktrees, worktreesThrough } from "../worktrees/port.ts"
-import type { Files } from "../files/port.ts"
 import QuickLRU from "quick-lru"
 import {
   type Action,
@@ -12,7 +10,9 @@ import {
   Tree,
 } from "../../core/index.ts"
 import { messageOf, quietly, Refusal } from "../errors.ts"
+import type { Files } from "../files/port.ts"
 import type { Host } from "../ports.ts"
+import { type Worktrees, worktreesThrough } from "../worktrees/port.ts"
 import { ForkDiscovery } from "./fork-discovery.ts"
 import { type Notice, Notices } from "./notices.ts"
 import type { About, Fault, JournalEvent, JournalService, JournalStore, NoticeReader } from "./service.ts"
@@ -182,7 +182,7 @@ export class LocalJournalService implements JournalService {
     this.tell(session, `${cost} (${cause}). Run /ctree doctor.`, cause)
   }
 
-  /** V1 records no fork's origin, so a session has to carry its stamp before anyone forks it. */
+  /** For a host that records no fork's origin. */
   async stamp(session: string): Promise<void> {
     await this.forks.mirror(await this.forks.treeOf(session), session)
   }

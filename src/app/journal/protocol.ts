@@ -1,9 +1,9 @@
-import { callWorktrees, WORKTREE_METHODS } from "../worktrees/port.ts"
-import { SHARED_METHODS } from "../files/port.ts"
-import { FILES_OFF } from "../files/wording.ts"
 import * as z from "zod/mini"
 import { ActionSchema, type Tree } from "../../core/index.ts"
 import { messageOf } from "../errors.ts"
+import { SHARED_METHODS } from "../files/port.ts"
+import { FILES_OFF } from "../files/wording.ts"
+import { callWorktrees, WORKTREE_METHODS } from "../worktrees/port.ts"
 import type { JournalService } from "./service.ts"
 
 const session = z.string()

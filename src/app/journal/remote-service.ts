@@ -1,11 +1,11 @@
-import { callWorktrees, worktreesThrough } from "../worktrees/port.ts"
-import { SHARED_METHODS, type SharedFiles } from "../files/port.ts"
 import QuickLRU from "quick-lru"
 import { type JournalLine, parseLine, Tree } from "../../core/index.ts"
 import { Refusal } from "../errors.ts"
+import { SHARED_METHODS, type SharedFiles } from "../files/port.ts"
 import { parseOptions } from "../options.ts"
 import { type Channel, type Host, NoServerHalf } from "../ports.ts"
 import { VERSION } from "../version.ts"
+import { callWorktrees, worktreesThrough } from "../worktrees/port.ts"
 import { LocalJournalService } from "./local-service.ts"
 import type { JournalReply, JournalRequest, JournalUpdate } from "./protocol.ts"
 import type { About, JournalEvent, JournalService, OpenStore } from "./service.ts"
@@ -69,10 +69,14 @@ function remoteService(channel: Channel): JournalService {
     prompt: (session) => call(session, { ask: "prompt", session }),
     saveExport: (session, path, text) => call(session, { ask: "saveExport", session, path, text }),
     async files(session) {
-      const forward = (method: keyof SharedFiles) => [method, (...args: unknown[]) => call(session, { ask: "files", session, method, args })]
+      const forward = (method: keyof SharedFiles) => [
+        method,
+        (...args: unknown[]) => call(session, { ask: "files", session, method, args }),
+      ]
       return Object.fromEntries(SHARED_METHODS.map(forward)) as SharedFiles
     },
-    worktrees: (session) => worktreesThrough((method, args) => call(session, { ask: "worktrees", session, method, args })),
+    worktrees: (session) =>
+      worktreesThrough((method, args) => call(session, { ask: "worktrees", session, method, args })),
     onEvent: (listener) => channel.onEvent((event) => listener(event as JournalEvent)),
   }
 }
@@ -156,7 +160,10 @@ export function tuiJournalService(
       const { journals, about } = await halfOf(session)
       return about.savesFiles ? journals.files(session) : undefined
     },
-    worktrees: (session) => worktreesThrough(async (method, args) => callWorktrees((await keeperOf(session)).worktrees(session), method, args)),
+    worktrees: (session) =>
+      worktreesThrough(async (method, args) =>
+        callWorktrees((await keeperOf(session)).worktrees(session), method, args),
+      ),
     onEvent(listener) {
       listeners.add(listener)
       return () => listeners.delete(listener)

@@ -1,7 +1,7 @@
-import type { Worktrees } from "../worktrees/port.ts"
-import type { SharedFiles } from "../files/port.ts"
 import type { Action, JournalLine, Options, PromptParts, Tree } from "../../core/index.ts"
 import type { ArchiveStore } from "../archive.ts"
+import type { SharedFiles } from "../files/port.ts"
+import type { Worktrees } from "../worktrees/port.ts"
 import type { NoticeStore } from "./notices.ts"
 
 /** Holds the journals and the options. Flows use it alike in the server half and, through the channel, in the TUI. */
@@ -76,8 +76,8 @@ export interface JournalStore {
   append(line: JournalLine, tree: string): void
   health(tree: string): JournalHealth
   remove(tree: string): void
-  /** The tree whose journal has a branch for this session. Reads every journal. */
-  findBranch(session: string): string | undefined
+  /** The tree whose journal has a branch for this session. Given when the session was `created`, a new one costs no search. */
+  findBranch(session: string, created?: number): string | undefined
   readonly notices: NoticeStore
   readonly archive: ArchiveStore
   log(record: object): void

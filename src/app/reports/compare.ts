@@ -48,7 +48,8 @@ async function read(app: App, session: string) {
   const { host, journals } = app
   const all = comparedBranches(await journals.wholeTree(session), session)
   const infos = (await Promise.all(all.map((branch) => host.session(branch.session)))).filter((info) => !!info)
-  if (infos.length < 2) throw new Refusal("There are no two branches to compare here. Start some with /race or /branch.")
+  if (infos.length < 2)
+    throw new Refusal("There are no two branches to compare here. Start some with /race or /branch.")
   const activities = await activitiesOf(host, infos)
   const branches = infos.map(async ({ id }) => {
     const here = await loadSession(app, id)

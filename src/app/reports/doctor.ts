@@ -1,10 +1,10 @@
-import { listWorktrees, worktreeRows } from "../worktrees/listing.ts"
-import { FILES_OFF, statusLines } from "../files/wording.ts"
 import { dotted, findModel, formatBytes, formatTokens, isStep, listSome, modelName, plural } from "../../core/index.ts"
 import type { App } from "../app.ts"
 import { messageOf } from "../errors.ts"
+import { FILES_OFF, statusLines } from "../files/wording.ts"
 import type { Host } from "../ports.ts"
 import { PACKAGE, VERSION } from "../version.ts"
+import { listWorktrees, worktreeRows } from "../worktrees/listing.ts"
 import { faultRows, type Report } from "./report.ts"
 
 /** A host does not say which hooks a plugin uses, so its name has to tell. */
@@ -20,7 +20,7 @@ async function read({ host, journals, ui }: App, id: string) {
   return {
     ...about,
     id,
-    host: { version, generation: host.generation, canHardCrop: host.setCleared !== undefined },
+    host: { version, ...host.traits, canHardCrop: host.setCleared !== undefined },
     tuiVersion: ui.actor === "tui" ? VERSION : about.tuiVersion,
     faults: await journals.faults(id),
     journal: await journals.health(id).catch(failure),
@@ -56,14 +56,28 @@ async function compactionOf(host: Host, id: string) {
 
 export const report: Report<Diagnosis> = {
   read,
-  toText({ id, host, hasServerHalf, version, tuiVersion, journal, files, worktrees, faults, compaction, problems, options, rivals }) {
+  toText({
+    id,
+    host,
+    hasServerHalf,
+    version,
+    tuiVersion,
+    journal,
+    files,
+    worktrees,
+    faults,
+    compaction,
+    problems,
+    options,
+    rivals,
+  }) {
     const limit = options.maxContextLimit
     const rows = [
-      `OpenCode ${host.version} (${host.generation.toUpperCase()})`,
+      `OpenCode ${host.version} (${host.name})`,
       hasServerHalf
         ? `Server half: ${version}`
         : `⚠ Server half: missing. Edits do not reach the model. List ${PACKAGE} in the server's opencode.json.`,
-      `TUI half: ${tuiVersion ?? `none has connected since the server started${host.generation === "v1" ? ". On V1 it needs its own line in tui.json" : ""}`}`,
+      `TUI half: ${tuiVersion ?? `none has connected since the server started${host.tuiConfig ? `. On ${host.name} it needs its own line in ${host.tuiConfig}` : ""}`}`,
       tuiVersion && tuiVersion !== version && "⚠ The halves differ. Install the same version for both.",
       ...journalRows(journal, faults.length > 0),
       ...statusLines(files),
@@ -71,7 +85,7 @@ export const report: Report<Diagnosis> = {
       ...faultRows(faults, id),
       compactionRow(compaction),
       ...problems.map((problem) => `⚠ ${problem}`),
-      options.hardCrop && !host.canHardCrop && "⚠ hardCrop does nothing here: OpenCode V2 has no such API.",
+      options.hardCrop && !host.canHardCrop && `⚠ hardCrop does nothing here: OpenCode ${host.name} has no such API.`,
       rivals.length > 0 &&
         `⚠ ${listSome(rivals, 5)} may also rewrite requests. Two such plugins undo each other's caching and ids; keep one.`,
       "Options in force:",

@@ -25,7 +25,12 @@ export async function mayRun({ ui }: App, worktrees: Worktrees, kind: CommandKin
 }
 
 /** Runs an approved command in several worktrees at once, and shows what it writes. Esc ends them all. */
-export function runIn({ ui }: App, worktrees: Worktrees, kind: CommandKind, ids: readonly string[]): Promise<Outcome[]> {
+export function runIn(
+  { ui }: App,
+  worktrees: Worktrees,
+  kind: CommandKind,
+  ids: readonly string[],
+): Promise<Outcome[]> {
   return ui.during(
     `running worktree.${kind}`,
     async ({ signal, detail }) => {
@@ -39,7 +44,12 @@ export function runIn({ ui }: App, worktrees: Worktrees, kind: CommandKind, ids:
       const timer = setInterval(() => look().catch(() => undefined), POLL_MS)
       const failed = (error: unknown): Outcome => ({ result: "failed", output: messageOf(error), ms: 0 })
       const outcomes = await Promise.all(
-        ids.map((id) => worktrees.run(id, kind).catch(failed).finally(() => unfinished.delete(id))),
+        ids.map((id) =>
+          worktrees
+            .run(id, kind)
+            .catch(failed)
+            .finally(() => unfinished.delete(id)),
+        ),
       )
       clearInterval(timer)
       if (signal.aborted) throw new Cancelled()

@@ -1,4 +1,4 @@
-import { type Branch, formatMoney, type Session, spendOf, callsOf } from "../../core/index.ts"
+import { type Branch, callsOf, formatMoney, type Session, spendOf } from "../../core/index.ts"
 import { lineBase, loadSession } from "../app.ts"
 import type { LocalJournalService } from "../journal/local-service.ts"
 import type { Host } from "../ports.ts"

@@ -68,7 +68,12 @@ const dropUnused = (worktrees: Worktrees, { id }: Worktree): Promise<void> =>
     .catch(() => undefined)
 
 /** Forks for a worktree that is waiting, if there is one, and leaves none behind if OpenCode refuses. */
-export async function forkFor(app: App, source: Session, plan: ForkPlan, worktree: Worktree | undefined): Promise<string> {
+export async function forkFor(
+  app: App,
+  source: Session,
+  plan: ForkPlan,
+  worktree: Worktree | undefined,
+): Promise<string> {
   return forkFrom(app, source, plan).catch(async (error) => {
     if (worktree) await dropUnused(app.journals.worktrees(source.id), worktree)
     throw error

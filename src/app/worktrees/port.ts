@@ -92,11 +92,29 @@ export interface Enclosure {
   rightPath(path: string): string | undefined
 }
 
-export const WORKTREE_METHODS = ["list","create","assign","reopen","isServed","inspect","patches","between","losses","remove","command","approve","run","progress","cancel"] as const satisfies readonly (keyof Worktrees)[]
+export const WORKTREE_METHODS = [
+  "list",
+  "create",
+  "assign",
+  "reopen",
+  "isServed",
+  "inspect",
+  "patches",
+  "between",
+  "losses",
+  "remove",
+  "command",
+  "approve",
+  "run",
+  "progress",
+  "cancel",
+] as const satisfies readonly (keyof Worktrees)[]
 
 /** The port over one function, for a store that is on another machine or not loaded yet. */
 export const worktreesThrough = (call: (method: keyof Worktrees, args: unknown[]) => Promise<unknown>): Worktrees =>
-  Object.fromEntries(WORKTREE_METHODS.map((method) => [method, (...args: unknown[]) => call(method, args)])) as unknown as Worktrees
+  Object.fromEntries(
+    WORKTREE_METHODS.map((method) => [method, (...args: unknown[]) => call(method, args)]),
+  ) as unknown as Worktrees
 
 export const callWorktrees = (worktrees: Worktrees, method: keyof Worktrees, args: unknown[]): Promise<unknown> =>
   Reflect.apply(worktrees[method], worktrees, args)

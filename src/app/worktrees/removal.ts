@@ -29,7 +29,8 @@ async function occupants({ host, journals }: App, via: string, worktree: Worktre
 function lossLines({ worktree, losses: { files, commits } }: Removal): string[] {
   return [
     `${worktree.name}: ${worktree.path}`,
-    files.length > 0 && `  ⚠ Deletes for good, being ignored or unsaved: ${listSome(files.map(shownPath), MOST_LISTED)}`,
+    files.length > 0 &&
+      `  ⚠ Deletes for good, being ignored or unsaved: ${listSome(files.map(shownPath), MOST_LISTED)}`,
     commits.length > 0 && `  ⚠ Leaves ${plural(commits.length, "commit")} on no branch, for git to collect:`,
     ...commits.slice(0, MOST_LISTED).map((commit) => `    ${commit}`),
   ].filter((line) => line !== false)
@@ -73,7 +74,9 @@ export async function askToRemove(app: App, via: string, all: readonly Worktree[
   const removed: string[] = []
   for (const removal of removals) {
     const { name } = removal.worktree
-    await ui.during(`removing the worktree of ${name}`, () => remove(app, via, removal)).then(() => removed.push(name), warn)
+    await ui
+      .during(`removing the worktree of ${name}`, () => remove(app, via, removal))
+      .then(() => removed.push(name), warn)
   }
   if (removed.length > 0) ui.say(`Removed the worktree of ${listSome(removed, 5)}.`, "success")
 }
@@ -84,7 +87,11 @@ export async function offerRemoval(app: App, via: string, sessions: readonly str
     const { branches } = await app.journals.tree(via)
     const ids = sessions.flatMap((session) => branches.get(session)?.worktree?.id ?? [])
     const all = ids.length > 0 ? await app.journals.worktrees(via).list() : []
-    await askToRemove(app, via, all.filter(({ id, state }) => ids.includes(id) && state !== "removed"))
+    await askToRemove(
+      app,
+      via,
+      all.filter(({ id, state }) => ids.includes(id) && state !== "removed"),
+    )
   } catch (error) {
     app.ui.say(`The worktrees stay (${messageOf(error)}). /ctree worktree lists them.`, "warning")
   }

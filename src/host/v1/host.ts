@@ -1,22 +1,26 @@
-import { activities, moveSession } from "./placement.ts"
 import type { Session, ToolPart } from "@opencode-ai/sdk/v2"
 import type { Host } from "../../app/ports.ts"
 import { modelName } from "../../core/model.ts"
+import { taskQueue } from "../../core/tasks.ts"
 import type { SessionInfo } from "../../core/transcript/session-info.ts"
+import { V1 } from "../shared/traits.ts"
 import { type Api, sessionUrl, unlessMissing } from "./api.ts"
 import type { Catalog } from "./catalog.ts"
 import { draft } from "./draft.ts"
 import { toEntries } from "./entries.ts"
 import { isTool } from "./message.ts"
+import { activities, moveSession } from "./placement.ts"
 import { answerPart, post, promptBody, selectionOf } from "./post.ts"
 
 /** The list stops at 100 sessions unless told otherwise, and has no cursor. */
 const ALL = 1_000_000
 const STOP_TIMEOUT_MS = 10_000
+const COPY_MAY_LAST_MS = 120_000
+const COPY_PAUSE_MS = 100
 
 /** V1 as either half sees it. */
 export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
-  const inTurn = queuePerKey()
+  const inTurn = taskQueue()
 
   async function callAt(session: string, messageID: string, place: number): Promise<ToolPart> {
     const part = (await api.message(session, messageID)).parts.filter(isTool)[place]
@@ -25,7 +29,7 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
   }
 
   return {
-    generation: "v1",
+    traits: V1,
     directory,
     version: async () => (await api.get<{ version: string }>("/global/health")).version,
     snapshotsOff: async () => (await catalog.config()).snapshot === false,
@@ -88,6 +92,16 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
       return toSessionInfo(fork)
     },
 
+    // The host copies messages one by one, with their old times, and sends no event at the end.
+    async forkCopied({ id, created }) {
+      for (let before: string | undefined; Date.now() - created < COPY_MAY_LAST_MS; await Bun.sleep(COPY_PAUSE_MS)) {
+        const [last] = await api.messages(id, 1)
+        const progress = `${last?.info.id} ${last?.parts.length}`
+        if (progress === before || (last && last.info.time.created > created)) return
+        before = progress
+      }
+    },
+
     async setCleared(id, messageID, place, cleared) {
       const { state, ...part } = await callAt(id, messageID, place)
       // The host has no such flag for an error.
@@ -120,19 +134,5 @@ export function toSessionInfo({ id, title, time, directory, parentID, model, rev
     model: model && { providerID: model.providerID, id: model.id },
     revertedFrom: revert?.messageID,
     stamp: metadata?.ctree,
-  }
-}
-
-/** Runs tasks with the same key one after another. */
-function queuePerKey(): (key: string, task: () => Promise<void>) => Promise<void> {
-  const newest = new Map<string, Promise<void>>()
-  return async (key, task) => {
-    const run = newest.get(key)?.then(task, task) ?? task()
-    newest.set(key, run)
-    try {
-      await run
-    } finally {
-      if (newest.get(key) === run) newest.delete(key)
-    }
   }
 }

@@ -1,9 +1,13 @@
 import { setTimeout } from "node:timers/promises"
 import type { Host } from "../../app/ports.ts"
+import { taskQueue } from "../../core/tasks.ts"
 import type { SessionInfo } from "../../core/transcript/session-info.ts"
 import type { Client, SessionApi, StoredSession } from "./types.ts"
 
-type SessionCalls = Pick<Host, "session" | "sessions" | "allSessions" | "stop" | "update" | "setModel" | "prompt" | "move">
+type SessionCalls = Pick<
+  Host,
+  "session" | "sessions" | "allSessions" | "stop" | "update" | "setModel" | "prompt" | "move"
+>
 type Metadata = NonNullable<Parameters<SessionApi["update"]>[0]["metadata"]>
 type PluginList = Awaited<ReturnType<Client["plugin"]["list"]>>
 
@@ -52,7 +56,7 @@ export const pluginNames = ({ data }: PluginList): string[] =>
 
 /** The part of a `Host` that is the same in both halves. */
 export function sessionCalls(api: SessionApi, project: (session?: string) => Promise<string>): SessionCalls {
-  const updates = new Map<string, Promise<void>>()
+  const inTurn = taskQueue()
 
   async function write(sessionID: string, { title, stamp, archived }: Parameters<Host["update"]>[1]) {
     // The host replaces metadata whole.
@@ -75,18 +79,12 @@ export function sessionCalls(api: SessionApi, project: (session?: string) => Pro
       await api.interrupt({ sessionID })
       await api.wait({ sessionID })
     },
-    update(id, change) {
-      const run = () => write(id, change)
-      const done = (updates.get(id) ?? Promise.resolve()).then(run, run).finally(() => {
-        if (updates.get(id) === done) updates.delete(id)
-      })
-      updates.set(id, done)
-      return done
-    },
+    update: (id, change) => inTurn(id, () => write(id, change)),
     async setModel(sessionID, { providerID, id }) {
       const { model } = await api.get({ sessionID })
       // Switching to the same model would drop its variant.
-      if (model?.providerID !== providerID || model.id !== id) await api.switchModel({ sessionID, model: { providerID, id } })
+      if (model?.providerID !== providerID || model.id !== id)
+        await api.switchModel({ sessionID, model: { providerID, id } })
     },
     async prompt(sessionID, text) {
       await api.prompt({ sessionID, text })

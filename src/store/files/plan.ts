@@ -1,9 +1,9 @@
-import { type WorktreeRecord, worktreeOfSession } from "../worktrees/registry.ts"
 import { createHash } from "node:crypto"
 import { Refusal } from "../../app/errors.ts"
 import type { Goal, Plan } from "../../app/files/port.ts"
 import { holdsAfterUndo, mergeTarget, placeTarget, step, type Target, worktreeTarget } from "../../app/files/recipe.ts"
 import { type Change, type State, sessionOf, Timeline, treeOf } from "../../app/files/timeline.ts"
+import { type WorktreeRecord, worktreeOfSession } from "../worktrees/registry.ts"
 import { safeWrites } from "./blockers.ts"
 import type { Captured } from "./capture.ts"
 import { changesBetween } from "./diff.ts"
@@ -89,7 +89,15 @@ export async function prepareSwap(project: Project, now: Captured, goal: Goal): 
     uncertain: [...(await pathsChanged(project, spans(target.uncertain))).union(new Set(wanted.mixed))],
     headMoved,
   }
-  return { id, plan, writes: { files, folders }, after: { ...now, tree: afterTree, modes }, holds: target.holds, tree, worktree }
+  return {
+    id,
+    plan,
+    writes: { files, folders },
+    after: { ...now, tree: afterTree, modes },
+    holds: target.holds,
+    tree,
+    worktree,
+  }
 }
 
 function swapHere(project: Project, id: string): SwapRecord | undefined {

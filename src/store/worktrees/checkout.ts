@@ -134,7 +134,17 @@ async function keep(source: Project, record: WorktreeRecord): Promise<void> {
   const paths = (await changesBetween(source, from.tree, to.tree)).map(({ path }) => path)
   const label = `removal of the worktree of ${name}`
   if (paths.length > 0)
-    saveSwap(source, { id: newID(), at: Date.now(), label, folder: home, head, before: last, after: base, paths, done: true })
+    saveSwap(source, {
+      id: newID(),
+      at: Date.now(),
+      label,
+      folder: home,
+      head,
+      before: last,
+      after: base,
+      paths,
+      done: true,
+    })
   updateWorktree(record, { phase: "removing" })
 }
 

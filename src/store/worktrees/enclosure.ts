@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs"
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path"
 import { homedir } from "node:os"
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path"
 import type { Enclosure } from "../../app/worktrees/port.ts"
 import { type WorktreeRecord, worktreeAt } from "./registry.ts"
 

@@ -7,7 +7,10 @@ import { ProjectSettings } from "./settings.ts"
 
 /** What a server half does about worktrees as it starts. The rest is loaded when it is first used. */
 export const worktreesIn =
-  (directory: string, { data = globalFolder(), patienceMs }: { data?: string; patienceMs?: number } = {}): OpenWorktrees =>
+  (
+    directory: string,
+    { data = globalFolder(), patienceMs }: { data?: string; patienceMs?: number } = {},
+  ): OpenWorktrees =>
   (options) => {
     const own = worktreeAt(directory)
     if (own) quietly(() => markServed(own))

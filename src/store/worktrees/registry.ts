@@ -53,8 +53,13 @@ export function worktreesOf({ data, store }: { data: string; store: string }): W
 }
 
 /** The newest, since a branch whose first move was cut short may have been given another. */
-export const worktreeOfSession = (project: { data: string; store: string }, session: string): WorktreeRecord | undefined =>
-  worktreesOf(project).filter((record) => record.session === session).sort((a, b) => b.made - a.made)[0]
+export const worktreeOfSession = (
+  project: { data: string; store: string },
+  session: string,
+): WorktreeRecord | undefined =>
+  worktreesOf(project)
+    .filter((record) => record.session === session)
+    .sort((a, b) => b.made - a.made)[0]
 
 export const saveWorktree = (record: WorktreeRecord): void => writeWhole(recordFile(record), JSON.stringify(record))
 

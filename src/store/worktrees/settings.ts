@@ -51,4 +51,3 @@ export class ProjectSettings {
     writeWhole(this.file(name), JSON.stringify(value))
   }
 }
-

@@ -11,24 +11,31 @@ import { fileChanges, filePatches } from "../files/diff.ts"
 import { locate, type Project } from "../files/project.ts"
 import { newID, readCaptures } from "../files/records.ts"
 import { readSnapshot } from "../files/snapshot.ts"
-import { checkOut, deleteFolder, isOnDisk, lossesOf, removeCheckout, saveWorktreeFiles, withCapture } from "./checkout.ts"
+import {
+  checkOut,
+  deleteFolder,
+  isOnDisk,
+  lossesOf,
+  removeCheckout,
+  saveWorktreeFiles,
+  withCapture,
+} from "./checkout.ts"
 import { type Running, startCommand } from "./commands.ts"
-import type { ProjectSettings } from "./settings.ts"
 import {
   forgetWorktree,
   homeOf,
   isServed,
-  worktreeOfSession,
   saveWorktree,
   updateWorktree,
   type WorktreeRecord,
   worktreeAt,
+  worktreeOfSession,
   worktreesFolder,
   worktreesOf,
 } from "./registry.ts"
+import type { ProjectSettings } from "./settings.ts"
 
 const START_PATIENCE_MS = 15_000
-
 
 function describe(record: WorktreeRecord): Worktree {
   const { id, name, path, session, phase, home, within } = record
@@ -65,7 +72,12 @@ export function createWorktreeStore(
     const { source, record } = await find(id)
     await saveWorktreeFiles(source, record)
     const { record: now } = await find(id)
-    return { source, record: now, base: await readSnapshot(source, now.base), last: await readSnapshot(source, now.last) }
+    return {
+      source,
+      record: now,
+      base: await readSnapshot(source, now.base),
+      last: await readSnapshot(source, now.last),
+    }
   }
 
   async function make(source: Project, now: Captured, record: WorktreeRecord, undo: () => void): Promise<Made> {
@@ -173,7 +185,13 @@ export function createWorktreeStore(
         updateWorktree(record, { check: { ...outcome, tree: treeOf(record.last), command: command.text } })
       return outcome
     },
-    progress: async (id) => running.get(id)?.output().trimEnd().split(/[\r\n]/).at(-1) ?? "",
+    progress: async (id) =>
+      running
+        .get(id)
+        ?.output()
+        .trimEnd()
+        .split(/[\r\n]/)
+        .at(-1) ?? "",
     cancel: async (id) => running.get(id)?.cancel(),
   }
 }

@@ -34,7 +34,11 @@ export async function showDiff(shell: Shell, title: string, patches: readonly Pa
     function lines() {
       const all = laid().lines
       const position = all.length > page() ? `${offset() + 1}–${offset() + page()} of ${all.length} · ` : ""
-      return [spread([bold(title)], [muted(`${position}esc`)], room().width), [], ...all.slice(offset(), offset() + page())]
+      return [
+        spread([bold(title)], [muted(`${position}esc`)], room().width),
+        [],
+        ...all.slice(offset(), offset() + page()),
+      ]
     }
     const onMouseScroll = (event: MouseEvent) => scrollTo(offset() + (event.scroll?.direction === "up" ? -3 : 3))
     return paint(shell, lines, { ...PADDED, onMouseScroll })

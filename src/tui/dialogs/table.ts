@@ -9,7 +9,10 @@ import { openDialog, PADDED } from "./frame.ts"
 const REFRESH_MS = 1000
 
 /** Columns to choose among, which are read again for as long as they say that they are changing. */
-export async function showTable<T>(shell: Shell, given: LiveTable<T>): Promise<{ value: T; column: number } | undefined> {
+export async function showTable<T>(
+  shell: Shell,
+  given: LiveTable<T>,
+): Promise<{ value: T; column: number } | undefined> {
   const [table, setTable] = createSignal(given.first)
   const [column, setColumn] = createSignal(given.column)
   const [note, setNote] = createSignal(given.note)
@@ -30,7 +33,11 @@ export async function showTable<T>(shell: Shell, given: LiveTable<T>): Promise<{
       ...given.keys.map(({ key, value }) => ({ key, run: () => answer({ value, column: column() }) })),
       { key: "q", run: () => answer(undefined) },
     ])
-    return paint(shell, () => layTable(table(), { column: column(), hints, note: note() }, room().width, room().rows), PADDED)
+    return paint(
+      shell,
+      () => layTable(table(), { column: column(), hints, note: note() }, room().width, room().rows),
+      PADDED,
+    )
   })
   isOpen = false
   return picked

@@ -25,7 +25,7 @@ export function isMarkable(session: Session, key: Key): boolean {
 }
 
 export const priceOfMarks = memoized((marks: ReadonlySet<Key>, session: Session) =>
-  priceOf(session.sent, cropEdits(session, session.croppable, [...marks]), session.model),
+  priceOf(session, cropEdits(session, session.croppable, [...marks])),
 )
 
 const NOT_LOADED: readonly Entry[] = []

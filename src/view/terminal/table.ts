@@ -39,7 +39,8 @@ export function layTable({ title, columns, rows }: Table, look: TableLook, width
   )
   const body = rows.flatMap(({ label }, row) => {
     const lines = Math.min(heights[row] ?? 1, tallest ?? 1)
-    const textAt = (cell: string[], at: number) => (cell[at] ?? "") + (at === lines - 1 && cell.length > lines ? "…" : "")
+    const textAt = (cell: string[], at: number) =>
+      (cell[at] ?? "") + (at === lines - 1 && cell.length > lines ? "…" : "")
     return Array.from({ length: lines }, (_, at) =>
       across(at === 0 ? label : "", wrapped[row]?.map((cell) => fit([span(textAt(cell, at))], each)) ?? []),
     )

@@ -6,7 +6,6 @@ import {
   formatTokens,
   hiddenIn,
   isPruning,
-  overheadOf,
   plural,
   type Session,
   type SessionInfo,
@@ -51,7 +50,7 @@ export function sidebarCard(session: Session, width: number, parent?: SessionInf
 export function pruneStatus(session: Session, width: number): Line[] {
   if (session.transcript.length === 0) return []
   const { tokens, window } = session.gauge
-  const saved = session.hidden - overheadOf(session.sent)
+  const saved = session.spared
   const [head, detail] =
     saved > 0
       ? [`prune −${Math.max(1, Math.round((saved / (tokens + saved)) * 100))}%`, `${formatTokens(saved)} saved`]
@@ -74,9 +73,7 @@ export function summaryCard(session: Session, width: number): Line[] {
   const title = made.type === "prune.applied" ? `Pruned: ${made.data.topic}` : "Trimmed old tool results"
   const { model, savings } = session
   const { net } = savings
-  const amount = model?.prices?.input
-    ? formatMoney((Math.abs(net) * model.prices.input) / 1e6)
-    : `${formatTokens(Math.abs(net))} tokens`
+  const amount = model?.prices?.input ? formatMoney(Math.abs(savings.dollars)) : `${formatTokens(Math.abs(net))} tokens`
   return [
     line(edge, bold(title)),
     line(

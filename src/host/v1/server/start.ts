@@ -1,10 +1,10 @@
-import { writtenPaths } from "../../shared/calls.ts"
 import { EventEmitter } from "node:events"
 import type { Hooks, PluginInput } from "@opencode-ai/plugin"
 import type { Part, UserMessage } from "@opencode-ai/sdk/v2"
 import type { ServerHalf } from "../../../app/ports.ts"
 import { createServerHalf } from "../../../halves.ts"
 import { asPrompt } from "../../shared/authors.ts"
+import { writtenPaths } from "../../shared/calls.ts"
 import { Api, type Transport } from "../api.ts"
 import { catalogOf } from "../catalog.ts"
 import { ABANDONED_MS, isHelper, sweepHelpers } from "../draft.ts"
@@ -54,7 +54,7 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
   // A notice that is lost here waits for the next look.
   const emit = (event: unknown) => void sendPacket(api, { type: "event", event }).catch(() => {})
   const half: ServerHalf = createServerHalf({ host, options, emit })
-  const requests = new Requests(api, catalog, half, host)
+  const requests = new Requests(api, catalog, half, transcripts)
   const commands = new Commands(api, catalog, half)
 
   serveChannel(api, (request) => half.answer(request))
@@ -72,10 +72,10 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
   return {
     tool: Object.fromEntries(half.tools.map((tool) => [tool.name, toolDefinition(tool, catalog)])),
     dispose: guarded(() => {
- clearTimeout(nextSweep)
- clearTimeout(recovery)
- return half.dispose()
-}),
+      clearTimeout(nextSweep)
+      clearTimeout(recovery)
+      return half.dispose()
+    }),
     // A throw here fails only the call, and the model reads why.
     async "tool.execute.before"({ tool, sessionID }, { args }) {
       const objection = await half.objection(sessionID, writtenPaths(tool, args))

@@ -84,7 +84,9 @@ export function connectV1(tui: Pick<TuiPluginApi, "client" | "event" | "state">)
         api.on("session.status", ({ properties: { sessionID, status } }) =>
           listener(sessionID, status.type === "idle" ? undefined : "running"),
         ),
-        ...ACTIVITIES.map(([type, activity]) => api.on(type, ({ properties }) => listener(properties.sessionID, activity))),
+        ...ACTIVITIES.map(([type, activity]) =>
+          api.on(type, ({ properties }) => listener(properties.sessionID, activity)),
+        ),
       ]
       return () => {
         for (const stop of stops) stop()

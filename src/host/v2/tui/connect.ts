@@ -1,12 +1,13 @@
-import { activities, activityIn } from "./activity.ts"
 import { type Channel, type LiveHost, NoServerHalf } from "../../../app/ports.ts"
 import { findModel } from "../../../core/model.ts"
+import { V2 } from "../../shared/traits.ts"
 import { isDraft, sweepDrafts } from "../draft-session.ts"
 import { toEntries } from "../entries.ts"
 import { ModelList } from "../models.ts"
 import type { Post } from "../rpc.ts"
 import { park, pluginNames, sessionCalls, toSessionInfo } from "../sessions.ts"
 import { type HostEvent, sessionOf, type TuiContext } from "../types.ts"
+import { activities, activityIn } from "./activity.ts"
 import { callServer, defaultDirectory, directoryOf, rpcChannel } from "./channel.ts"
 import { draft } from "./draft.ts"
 import { Follower } from "./follow.ts"
@@ -64,7 +65,7 @@ export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel }
   const rows = new RowReader(client)
 
   const host: LiveHost = {
-    generation: "v2",
+    traits: V2,
     get directory() {
       return defaultDirectory(ctx)
     },
