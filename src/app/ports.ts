@@ -1,6 +1,7 @@
 import type {
   Activity,
   Attachment,
+  Call,
   Entry,
   Model,
   ModelRef,
@@ -130,8 +131,8 @@ export interface ServerHalf {
   command(name: string, session: string, text: string): Promise<CommandResult>
   /** Await it before any tool runs, so that the turn's files are saved first. */
   beforeTool(): Promise<void>
-  /** Why a call that writes these files must not run, in words for the model. */
-  objection(session: string, paths: readonly string[]): Promise<string | undefined>
+  /** Why a call must not run, in words for the model. */
+  objection(session: string, call: PlannedCall): Promise<string | undefined>
   sessionIdle(session: string): Promise<void>
   /** Call it once the host answers calls. It takes back a swap of files that a crash cut short. */
   recover(): Promise<void>
@@ -256,6 +257,8 @@ export interface Ui {
   /** False where there is no screen, and the flow has to answer in text. */
   openScreen(session: string, pane: ScreenPane): boolean
 }
+
+export type PlannedCall = Pick<Call, "effect" | "paths">
 
 export interface TableKey<T> {
   readonly key: string

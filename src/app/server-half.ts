@@ -113,7 +113,7 @@ export function serverHalf(
           .catch((error) => journals.fault(request.session, error, "The spending limit could not be checked"))
       return prepareRequest(deps, request)
     },
-    objection: (session, paths) => fence.objection(session, paths),
+    objection: (session, call) => fence.objection(session, call),
     beforeTool: () => turns.beforeTool(),
     sessionIdle: (session) => turns.idle(session),
     recover: () => turns.tellNews(),

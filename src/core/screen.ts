@@ -31,8 +31,8 @@ export interface CommandInfo {
 export type Intent =
   /** To a message or result of a session or, without a key, to its tip. */
   | { readonly kind: "jump"; readonly session: string; readonly key?: Key }
-  /** The same points, for a new branch in a worktree of its own. */
-  | { readonly kind: "worktree"; readonly session: string; readonly key?: Key }
+  /** The same points, for a new branch in a worktree of its own, or for a race. */
+  | { readonly kind: "worktree" | "race"; readonly session: string; readonly key?: Key }
   /** In the current session: results by their keys, turns by their user message's. */
   | { readonly kind: "crop"; readonly marks: readonly Key[] }
   /** Takes edits of the current session back. A record's merge is undone whole. */

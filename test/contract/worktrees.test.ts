@@ -14,7 +14,10 @@ const text = (folder: string, path: string) =>
   existsSync(join(folder, path)) ? readFileSync(join(folder, path), "utf8") : null
 
 describe.each(HOSTS)("worktrees on %s", (kind) => {
-  const host = useHost(kind, { options: { storage: "local" }, config: kind === "v1" ? { snapshot: true } : {} })
+  const host = useHost(kind, {
+    options: { storage: "local", files: { enabled: true } },
+    config: kind === "v1" ? { snapshot: true } : {},
+  })
   const ui = new ScriptedUi([])
   let app: App
   beforeAll(async () => {
@@ -45,6 +48,22 @@ describe.each(HOSTS)("worktrees on %s", (kind) => {
     const id = await host.createSession()
     await host.turn(id, "begin")
     return id
+  }
+
+  /** A command that moves its own session must still reach no model. */
+  async function unasked(session: string, line: string): Promise<string> {
+    const { length } = host.provider.requests
+    const answer = await host.command(session, line)
+    expect(host.provider.requests).toHaveLength(length)
+    return answer
+  }
+
+  async function undoByHost(session: string, prompt: string) {
+    const messageID = (await host.messages(session)).find(({ text }) => text.includes(prompt))?.id ?? ""
+    // V2 fails, for want of the snapshot.
+    if (kind === "v1") await host.revert(session, messageID)
+    else
+      await host.server.http("POST", `/api/session/${session}/revert/stage`, { messageID, files: true }).catch(() => {})
   }
 
   async function inWorktree(trunk: string, name: string) {
@@ -81,15 +100,22 @@ describe.each(HOSTS)("worktrees on %s", (kind) => {
     const trunk = await begun()
     await host.turn(trunk, "make it", [{ calls: [host.tools.write("made.txt", "made")] }, "done"])
     const fork = await host.fork(trunk)
-    const requests = host.provider.requests.length
-    expect(await host.command(fork, "/ctree branch moved --worktree")).toContain("Worktree:")
-    expect([text(await folderOf(fork), "made.txt"), host.provider.requests.length]).toEqual(["made", requests])
+    expect(await unasked(fork, "/ctree branch moved --worktree")).toContain("Worktree:")
+    expect(text(await folderOf(fork), "made.txt")).toBe("made")
     expect(await folderOf(fork)).not.toBe(host.home.project)
-    const messageID = (await host.messages(fork)).find(({ text }) => text.includes("make it"))?.id ?? ""
-    // V2 fails, for want of the snapshot.
-    if (kind === "v1") await host.revert(fork, messageID)
-    else await host.server.http("POST", `/api/session/${fork}/revert/stage`, { messageID, files: true }).catch(() => {})
+    await undoByHost(fork, "make it")
     expect(main("made.txt")).toBe("made")
+    if (kind === "v1") await host.unrevert(fork)
+  })
+
+  test("nor does it once the branch is merged and its worktree is removed", async () => {
+    const { side } = await inWorktree(await begun(), "gone")
+    await host.turn(side, "change it", [{ calls: [write("merged.txt", "theirs")] }, "done"])
+    expect(await host.command(side, "/ctree merge --record Keep it. --files --apply")).toContain("Changed 1 file")
+    expect(await unasked(side, "/ctree worktree remove --apply")).toContain("Removed")
+    await undoByHost(side, "change it")
+    expect(main("merged.txt")).toBe("theirs")
+    if (kind === "v1") await host.unrevert(side)
   })
 
   test("a removal is refused while the session runs, lists what it cannot save, and can be taken back", async () => {
@@ -110,11 +136,12 @@ describe.each(HOSTS)("worktrees on %s", (kind) => {
       /unsaved: debug\.log\n.*1 commit.*\n.*Loose work/,
     )
     expect(existsSync(folder)).toBe(true)
-    expect(await host.command(side, "/ctree worktree remove --apply")).toContain("Removed")
+    expect(await unasked(side, "/ctree worktree remove --apply")).toContain("Removed")
     expect(existsSync(folder)).toBe(false)
-    const request = await host.turn(side, "write", [{ calls: [host.tools.write("homeless.txt", "x")] }, "ok"])
-    expect([request.results.at(-1)?.text, main("homeless.txt")]).toEqual([expect.stringContaining("closed"), null])
-    expect(await host.command(side, "/ctree worktree open")).toContain("in its worktree again")
+    const calls = [host.tools.write("homeless.txt", "x"), host.tools.shell("touch homeless.txt")]
+    const { results } = await host.turn(side, "write", [{ calls }, "ok"])
+    expect([results.filter(({ text }) => text.includes("is closed")).length, main("homeless.txt")]).toEqual([2, null])
+    expect(await unasked(side, "/ctree worktree open")).toContain("in its worktree again")
     expect([text(folder, "untracked.txt"), text(folder, "committed.txt")]).toEqual(["u", "c"])
 
     await host.turn(side, "more", [{ calls: [host.tools.shell("printf m > more.txt")] }, "ok"])

@@ -58,6 +58,12 @@ test("the totals that were written before a compaction still count after it", ()
   expect(savings.dollars).toBeWithin(1, 1.83)
 })
 
+test("a branch keeps its worktree and its race's limit", () => {
+  const { lines } = new JournalFile(join(import.meta.dir, "..", "fixtures", "journal-worktrees.jsonl")).read()
+  const branch = new Tree("ses_1", lines).branches.get("ses_2")
+  expect(branch).toMatchObject({ worktree: { id: "w1", path: "/data/w1/project" }, limit: 2, reachedLimit: true })
+})
+
 test("its edits get the parts of their text as fields", () => {
   const edits = lines.flatMap(({ data }) => data.edits).filter((edit) => edit.kind !== "pin")
   const of = (cause: string) => edits.filter((edit) => edit.cause === cause)

@@ -81,11 +81,11 @@ test("five presses during a slow fork make one branch, with progress shown", asy
   expect(world.ui.said[0]?.text).toContain("still running")
 })
 
-test("a streaming reply is stopped before the fork", async () => {
+test("a streaming reply carries on, and the branch starts before its unfinished step", async () => {
   const world = started()
   world.story.user("more").streaming("half a rep")
-  await world.branch("a")
-  expect(world.host.log).toEqual(["stop", "fork", "goTo"])
+  expect(await world.run("branch a")).toContain("carries on, and this branch starts before its unfinished step")
+  expect([world.host.log, world.story.entries.at(-1)]).toMatchObject([["fork", "goTo"], { text: "more" }])
 })
 
 test("the anchor is the tip at the fork, not when the dialog opened", async () => {

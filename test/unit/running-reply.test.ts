@@ -31,11 +31,11 @@ test.each([
   expect(asked[0]).toContain("carries on")
 })
 
-test("the question says that a fork stops the reply", async () => {
+test("so does a fork", async () => {
   const { world, side, asked } = await busyBranch()
   await world.act({ kind: "jump", session: side, key: world.story.key("second") }, "No summary")
-  expect(asked[0]).toContain("This stops the reply")
-  expect(await world.host.isBusy(side)).toBe(false)
+  expect(asked[0]).toContain("carries on")
+  expect([world.here === side, await world.host.isBusy(side)]).toEqual([false, true])
 })
 
 test("Esc during a summary owns up to the reply that it stopped", async () => {
@@ -49,5 +49,11 @@ test("Esc during a summary owns up to the reply that it stopped", async () => {
 
 test("so does a merge that is called off", async () => {
   const { world } = await busyBranch()
-  expect(await world.run("merge", ESC)).toContain("The running reply was stopped.")
+  expect(await world.run("merge", true, ESC)).toContain("The running reply was stopped.")
+})
+
+test.each(["merge", "merge --discard no"])("/%s says first that it stops the reply", async (line) => {
+  const { world, side, asked } = await busyBranch()
+  expect(await world.run(line, false)).toBe("Cancelled. Nothing was changed.")
+  expect([asked[0], await world.host.isBusy(side)]).toEqual([expect.stringContaining("stops the reply"), true])
 })

@@ -62,7 +62,6 @@ export const ACTION_COMMANDS: readonly Command[] = [
     title: "Race",
     help: "Send one prompt to two to four branches at once, each in a worktree.",
     section: "act",
-    keys: ["gshift+r"],
     slash: ["race"],
     ctree: "race",
     usage: "[--model name]… [--limit dollars] [--apply] [prompt] | --stop",

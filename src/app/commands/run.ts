@@ -33,6 +33,8 @@ export function runIntent(app: App, session: string, intent: Intent): Promise<vo
         return (await import("../flows/jump.ts")).jump(app, session, intent)
       case "worktree":
         return (await import("../flows/branch.ts")).branchAtRow(app, session, intent)
+      case "race":
+        return (await import("../flows/race.ts")).raceAtRow(app, session, intent)
       case "crop":
         return (await import("../flows/crop.ts")).cropMarks(app, session, intent.marks)
       case "restore":

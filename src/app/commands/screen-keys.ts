@@ -42,6 +42,7 @@ export const SCREEN_COMMANDS: readonly CommandInfo[] = [
   ...section("act", [
     ["go", "return", "Go here", "Switch to a tip, redo a turn or continue from a step. Applies marks."],
     ["worktree_here", "gw", "Worktree from here", "Branch from this row, in a worktree with that turn's files."],
+    ["race_here", "gshift+r", "Race from here", "Race from this row, with that turn's files."],
     ["mark", "space", "Mark", "Mark this result or turn for a crop."],
     ["mark_unit", "t", "Results or turns", "Choose whether a mark takes one result or its whole turn."],
     ["mark_auto", "a", "Mark by rule", "Mark every large, old, unprotected result."],

@@ -13,12 +13,12 @@ import {
 } from "../../core/index.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, parseFlags } from "../commands/arguments.ts"
-import { Refusal, withinLimit } from "../errors.ts"
+import { Cancelled, Refusal, withinLimit } from "../errors.ts"
 import { placeIn } from "../files/places.ts"
 import type { Place } from "../files/port.ts"
 import {
   forkFor,
-  leaveLostWorktrees,
+  offerReopening,
   type Prepared,
   prepareWorktrees,
   settleIn,
@@ -26,7 +26,7 @@ import {
   whereabouts,
 } from "../worktrees/opening.ts"
 import { shareFiles } from "./files.ts"
-import { FORK_IN_CLIENT, forkSize, setTitleAndModel, settledLength } from "./fork.ts"
+import { FORK_IN_CLIENT, forkFrom, forkSize, setTitleAndModel, settledLength } from "./fork.ts"
 import { placeOf, planMove } from "./jump.ts"
 
 export async function branch(app: App, session: string, args: string): Promise<void> {
@@ -66,12 +66,12 @@ export async function branch(app: App, session: string, args: string): Promise<v
   const source = await loadSession(app, session)
   const length = await settledLength(app, source)
   const plan = { length, kind: "explicit", from: session, name, model } as const
-  const fork = await forkFor(app, source, plan, worktree)
+  const fork = await (worktree ? forkFor(app, session, plan, worktree) : forkFrom(app, source, plan))
   const moved = worktree ? await moveIn(app, session, fork, worktree) : void (await shareFiles(app, source, fork))
   const remarks = [
     `Branched to ${name}${on}.`,
     !(await ui.goTo(fork)) && `Open the session "${branchTitle(name)}" (${fork}) to work in it.`,
-    length < source.transcript.length &&
+    (await host.isBusy(session)) &&
       `The reply in ${source.name} carries on, and this branch starts before its unfinished step.`,
     source.info?.revertedFrom &&
       "It leaves out the messages that OpenCode's undo hides; /redo in the parent brings them back there.",
@@ -80,18 +80,39 @@ export async function branch(app: App, session: string, args: string): Promise<v
   ui.say(remarks.filter(Boolean).join(" "), "success", "⎇")
 }
 
+/** Where a branch in a worktree starts. Without `place`, its files are those on disk. */
+export interface StartingPoint {
+  readonly source: Session
+  /** How many of the source's messages it copies. */
+  readonly length: number
+  readonly place?: Place
+  /** The prompt that it leaves out, if the row was one of the user's turns. */
+  readonly prefill?: string
+}
+
+export async function pointOfRow(
+  app: App,
+  session: string,
+  to: { session: string; key?: Key },
+): Promise<StartingPoint> {
+  if (!(await offerReopening(app, session, to.session))) throw new Cancelled()
+  const move = await planMove(app, await loadSession(app, session), to)
+  const { target: source, prefill } = move
+  const isOnDisk = move.kind === "switch" && (source.id === session || (await app.host.isBusy(source.id)))
+  const length = Math.min(move.length, await settledLength(app, source))
+  return { source, length, place: isOnDisk ? undefined : placeOf(move), prefill }
+}
+
 /** From a row of the screen, in a worktree that holds the files of that turn. */
 export async function branchAtRow(app: App, session: string, to: { session: string; key?: Key }): Promise<void> {
-  await leaveLostWorktrees(app, session)
-  const move = await planMove(app, await loadSession(app, session), to)
-  const { target, prefill } = move
+  const { source, length, place, prefill } = await pointOfRow(app, session, to)
   const name = await nameOf(app, undefined)
   if (name === undefined) return
-  const isAtHand = move.kind === "switch" && (target.id === session || (await app.host.isBusy(target.id)))
-  const [worktree] = await prepareWorktrees(app, target, [name], isAtHand ? undefined : placeOf(move))
-  const length = Math.min(move.length, await settledLength(app, target))
-  const fork = await forkFor(app, target, { length, kind: "explicit", from: session, name }, worktree)
-  const moved = worktree && (await moveIn(app, session, fork, worktree))
+  const [worktree] = await prepareWorktrees(app, source, [name], place)
+  if (!worktree) return
+  const plan = { length, kind: "explicit", from: session, name } as const
+  const fork = await forkFor(app, source.id, plan, worktree)
+  const moved = await moveIn(app, session, fork, worktree)
   await app.ui.goTo(fork, prefill)
   app.ui.say(`Branched to ${name}. ${moved}`, "success", "⎇")
 }

@@ -3,6 +3,7 @@ import {
   excerpt,
   formatMoney,
   formatTokens,
+  type Key,
   listSome,
   type Model,
   modelName,
@@ -21,7 +22,7 @@ import {
   showSetupFailure,
   worktreesFor,
 } from "../worktrees/opening.ts"
-import { resolveModel } from "./branch.ts"
+import { pointOfRow, resolveModel, type StartingPoint } from "./branch.ts"
 import { compare } from "./compare.ts"
 import { forkSize, settledLength } from "./fork.ts"
 import { stopAll } from "./transcript.ts"
@@ -43,6 +44,13 @@ interface Entrant {
   readonly hint: string
 }
 
+interface Terms {
+  readonly prompt: string
+  readonly entrants: readonly Entrant[]
+  /** Dollars for each branch, or infinity. */
+  readonly limit: number
+}
+
 export async function race(app: App, session: string, args: string): Promise<void> {
   const { host, ui } = app
   const { values, text } = flagsThenText(args, FLAGS)
@@ -57,15 +65,27 @@ export async function race(app: App, session: string, args: string): Promise<voi
   if (!text || !typed) ui.requireUser("Give the models and a prompt.")
   await worktreesFor(app, session)
 
-  const answer = text || (await ui.ask("The prompt for every branch"))
+  const from = { source: before, length: await settledLength(app, before) }
+  await runRace(app, from, { prompt: text, entrants: typed, limit: typedLimit, apply: values.apply })
+}
+
+/** From a row of the screen, with the files of that turn. On one of the user's turns, that prompt is raced anew. */
+export async function raceAtRow(app: App, session: string, to: { session: string; key?: Key }): Promise<void> {
+  await worktreesFor(app, session)
+  await runRace(app, await pointOfRow(app, session, to), {})
+}
+
+/** It asks for whatever was not typed. */
+async function runRace(app: App, from: StartingPoint, typed: Partial<Terms> & { apply?: boolean }): Promise<void> {
+  const { ui } = app
+  const answer = typed.prompt || (await ui.ask("The prompt for every branch", { value: from.prefill }))
   if (answer === undefined) return
   const prompt = withinLimit(answer, "arguments", "prompt").trim()
   if (prompt === "") throw new BadArguments("The prompt is blank.")
-  const entrants = typed ?? (await pickEntrants(app, before))
-  const limit = await confirmRace(app, before, prompt, entrants, typedLimit, values.apply)
+  const entrants = typed.entrants ?? (await pickEntrants(app, from.source))
+  const limit = await confirmRace(app, from, { ...typed, prompt, entrants })
   if (limit === undefined) return
-  if ((await start(app, await loadSession(app, session), prompt, entrants, limit)) && ui.table)
-    await compare(app, session, "")
+  if ((await start(app, from, { prompt, entrants, limit })) && ui.table) await compare(app, from.source.id, "")
 }
 
 export async function stopRace(app: App, session: string): Promise<void> {
@@ -107,14 +127,11 @@ async function pickEntrants({ ui }: App, here: Session): Promise<Entrant[]> {
 /** Gives the limit that the user has agreed to, or `undefined` if they have not. */
 async function confirmRace(
   { ui }: App,
-  here: Session,
-  prompt: string,
-  entrants: readonly Entrant[],
-  typedLimit: number | undefined,
-  apply = false,
+  { source, length }: StartingPoint,
+  { prompt, entrants, limit: typedLimit, apply }: Omit<Terms, "limit"> & { limit?: number; apply?: boolean },
 ): Promise<number | undefined> {
   const firsts = entrants.map(({ model, hint }) => {
-    const { tokens, warning } = forkSize(here, here.transcript.length, model)
+    const { tokens, warning } = forkSize(source, length, model)
     // A new folder changes the system prompt, so nothing is counted as cached.
     const price = Math.max(model.prices?.input ?? 0, model.prices?.cacheWrite ?? 0)
     const cost = ((tokens + textTokens(prompt + hint)) * price) / 1e6
@@ -155,29 +172,21 @@ async function confirmRace(
 }
 
 /** Nothing is sent until every branch is ready and the race is in the journal. Says whether any branch got the prompt. */
-async function start(app: App, source: Session, prompt: string, entrants: readonly Entrant[], limit: number) {
+async function start(app: App, { source, length, place }: StartingPoint, { prompt, entrants, limit }: Terms) {
   const { host, ui } = app
   const names = entrants.map(({ model }, at) =>
     entrants.filter((other) => other.model.id === model.id).length > 1 ? `${model.id}-${at + 1}` : model.id,
   )
-  const length = await settledLength(app, source)
-  const prepared = await prepareWorktrees(app, source, names)
+  const prepared = await prepareWorktrees(app, source, names, place)
   const troubles: string[] = []
   const branches: string[] = []
   const ready: { session: string; name: string; text: string }[] = []
   for (const [at, worktree] of prepared.entries()) {
-    const {
-      model: { providerID, id },
-      hint,
-    } = entrants[at] as Entrant
+    const { model, hint } = entrants[at] as Entrant
     const { name } = worktree
     try {
-      const session = await forkFor(
-        app,
-        source,
-        { length, kind: "explicit", name, model: { providerID, id } },
-        worktree,
-      )
+      const plan = { length, kind: "explicit", name, model: { providerID: model.providerID, id: model.id } } as const
+      const session = await forkFor(app, source.id, plan, worktree)
       branches.push(session)
       await settleIn(app, source.id, session, worktree)
       if (setupFailed(worktree)) troubles.push(`${name} was not started, since its setup failed.`)
@@ -200,6 +209,7 @@ async function start(app: App, source: Session, prompt: string, entrants: readon
   const failed = prepared.find(setupFailed)
   if (failed) await showSetupFailure(app, failed)
   if (started.length > 0) ui.say(`Racing ${listSome(started.sort(), MOST)}. /compare follows them.`, "success", "⎇")
+  if (await host.isBusy(source.id)) ui.say(`The reply in ${source.name} carries on, and is no part of the race.`)
   if (troubles.length > 0) ui.say(troubles.join(" "), "warning")
   return started.length > 0
 }

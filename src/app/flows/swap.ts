@@ -26,7 +26,10 @@ export class SwapOffer {
     public plan: Plan,
   ) {}
 
-  /** `undefined` where no files were saved for the goal. A fault of the store is told, and stops nothing else. The swap is made in the folder of `there`. */
+  /**
+   * `undefined` where no files were saved for the goal. A fault of the store is told, and stops nothing else.
+   * The swap is made in the folder of `there`.
+   */
   static async of(app: App, here: Session, goal: Goal, there = here): Promise<SwapOffer | undefined> {
     const files = await app.journals.files(there.id)
     if (!files) return undefined

@@ -23,9 +23,11 @@ export async function worktreeCommand(app: App, session: string, args: string): 
     return ui.show("Worktrees", worktreeRows(listed).join("\n") || "None. Make one with /branch NAME --worktree.")
   }
   if (verb !== "open" && verb !== "remove") throw new BadArguments(`Unexpected "${excerpt(typed, 40)}".`)
-  const own = listed.filter((worktree) => worktree.session === session)
+  const inherited = (await journals.tree(session)).worktreeOf(session)
+  const own = listed.filter((worktree) => (inherited ? worktree.id === inherited : worktree.session === session))
   const meant = names.length > 0 ? [...new Set(names.map((name) => named(listed, name)))] : own
-  if (meant.length === 0) throw new BadArguments("This session has no worktree, so name one.")
+  if (meant.length === 0)
+    throw new BadArguments("This session has no worktree. Name one, or make one with /branch NAME --worktree.")
   if (verb === "remove") {
     const there = meant.filter(({ state }) => state !== "removed")
     return there.length > 0 ? askToRemove(app, session, there, values.apply) : ui.say("That is already removed.")

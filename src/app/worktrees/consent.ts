@@ -4,7 +4,6 @@ import { Cancelled, messageOf, Refusal } from "../errors.ts"
 import type { CommandKind, Outcome, Worktrees } from "./port.ts"
 
 const WHEN = { setup: "in each new worktree", check: "in each branch's worktree, when you ask for a check" }
-const POLL_MS = 400
 
 /** Whether there is such a command and it may run. The user is shown a text that they have not approved yet. */
 export async function mayRun({ ui }: App, worktrees: Worktrees, kind: CommandKind): Promise<boolean> {
@@ -34,24 +33,29 @@ export function runIn(
   return ui.during(
     `running worktree.${kind}`,
     async ({ signal, detail }) => {
-      const unfinished = new Set(ids)
-      async function look() {
-        for (const id of signal.aborted ? unfinished : []) await worktrees.cancel(id)
-        const [first] = unfinished
-        const done = ids.length > 1 && `${ids.length - unfinished.size} of ${ids.length} done`
-        if (first) detail(dotted(done, excerpt(cleanLine(await worktrees.progress(first)), 60)))
+      let done = 0
+      async function run(id: string): Promise<Outcome> {
+        await worktrees.start(id, kind)
+        for (;;) {
+          if (signal.aborted) await worktrees.cancel(id)
+          const { output, outcome } = await worktrees.progress(id)
+          if (outcome) return outcome
+          const line =
+            output
+              .trimEnd()
+              .split(/[\r\n]/)
+              .at(-1) ?? ""
+          detail(dotted(ids.length > 1 && `${done} of ${ids.length} done`, excerpt(cleanLine(line), 60)))
+        }
       }
-      const timer = setInterval(() => look().catch(() => undefined), POLL_MS)
       const failed = (error: unknown): Outcome => ({ result: "failed", output: messageOf(error), ms: 0 })
       const outcomes = await Promise.all(
         ids.map((id) =>
-          worktrees
-            .run(id, kind)
+          run(id)
             .catch(failed)
-            .finally(() => unfinished.delete(id)),
+            .finally(() => done++),
         ),
       )
-      clearInterval(timer)
       if (signal.aborted) throw new Cancelled()
       return outcomes
     },

@@ -1,36 +1,40 @@
-import { type Branch, callsOf, formatMoney, type Session, spendOf } from "../../core/index.ts"
+import QuickLRU from "quick-lru"
+import { callsOf, formatMoney, type Session, spendOf, type Tree } from "../../core/index.ts"
 import { lineBase, loadSession } from "../app.ts"
 import type { LocalJournalService } from "../journal/local-service.ts"
-import type { Host } from "../ports.ts"
+import type { Host, PlannedCall } from "../ports.ts"
 import type { Enclosure } from "./port.ts"
 
 /** What keeps a branch within its worktree and its spending limit. It runs in the server, so it needs no TUI. */
 export class Fence {
+  private readonly parents = new QuickLRU<string, string | undefined>({ maxSize: 200 })
+
   constructor(
     private readonly host: Host,
     private readonly journals: LocalJournalService,
     private readonly enclosure: Enclosure | undefined,
   ) {}
 
-  /** What to tell the model in place of writing these files, if they may not be written. */
-  async objection(session: string, paths: readonly string[]): Promise<string | undefined> {
-    if (paths.length === 0) return undefined
+  /** What to tell the model in place of running a call, if it may not run. */
+  async objection(session: string, { effect, paths }: PlannedCall): Promise<string | undefined> {
+    if (effect !== "write" && effect !== "run") return undefined
     if (this.enclosure) {
-      const moved = paths.flatMap((path) => {
+      const moved = (effect === "write" ? paths : []).flatMap((path) => {
         const right = this.enclosure?.rightPath(path)
         return right ? `${path} is in another checkout of this project. Use ${right} instead.` : []
       })
       if (moved.length === 0) return undefined
       return `Nothing was written, because you are working in a worktree of your own. ${moved.join(" ")}`
     }
-    const branch = await this.branchOf(session).catch(() => undefined)
-    if (!branch?.worktree) return undefined
-    return "Nothing was written. This branch's worktree is closed, and the folder that you are in belongs to another branch. Change no files. Ask the user to run /ctree worktree open."
+    const owner = await this.ownerOf(session).catch(() => undefined)
+    if (!owner?.tree.worktreeOf(owner.id)) return undefined
+    return "Nothing was done. This branch's worktree is closed, and the folder that you are in belongs to another branch. Ask the user to run /ctree worktree open."
   }
 
   /** Call it before each request of a turn. It stops a racing branch that has spent its limit, once. */
   async holdToLimit(session: string): Promise<void> {
-    const branch = this.enclosure && (await this.branchOf(session))
+    const owner = this.enclosure && (await this.ownerOf(session))
+    const branch = owner?.tree.branches.get(owner.id)
     if (branch?.limit === undefined || branch.reachedLimit) return
     const here = await loadSession({ host: this.host, journals: this.journals }, branch.session)
     const spent = await wholeSpend(this.host, here)
@@ -42,9 +46,10 @@ export class Fence {
   }
 
   /** A subagent goes by the branch that started it. */
-  private async branchOf(session: string): Promise<Branch | undefined> {
-    const parent = (await this.host.session(session))?.parentID
-    return parent ? this.branchOf(parent) : (await this.journals.treeOrLastKnown(session)).branches.get(session)
+  private async ownerOf(id: string): Promise<{ id: string; tree: Tree }> {
+    if (!this.parents.has(id)) this.parents.set(id, (await this.host.session(id))?.parentID)
+    const parent = this.parents.get(id)
+    return parent ? this.ownerOf(parent) : { id, tree: await this.journals.treeOrLastKnown(id) }
   }
 }
 

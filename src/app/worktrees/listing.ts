@@ -1,36 +1,51 @@
+import type { SessionInfo } from "../../core/index.ts"
 import type { App } from "../app.ts"
 import type { Worktree } from "./port.ts"
-
-export interface Listed extends Worktree {
-  /** `orphaned` has no session. A `displaced` one has a session that is somewhere else. */
-  readonly trouble?: "missing" | "broken" | "orphaned" | "displaced"
-}
-
-/** The project's worktrees, without those that are gone together with their session. */
-export async function listWorktrees({ host, journals }: App, via: string): Promise<Listed[]> {
-  const listed: Listed[] = []
-  for (const worktree of await journals.worktrees(via).list()) {
-    const { state, session, directory } = worktree
-    const info = session ? await host.session(session) : undefined
-    const misplaced = info ? (info.directory === directory ? undefined : "displaced") : "orphaned"
-    const trouble = state === "ready" ? misplaced : state === "removed" ? undefined : state
-    if (info || state !== "removed") listed.push({ ...worktree, session: info?.id, trouble })
-  }
-  return listed
-}
 
 const TROUBLES = {
   missing: "was deleted by hand",
   broken: "was left half made or half removed",
   orphaned: "has no session",
-  displaced: "is whole, but its session is not in it",
+  displaced: "is whole, but its session has not finished moving there",
+  unrecorded: "had its files merged, but no record landed",
+}
+
+export interface Listed extends Worktree {
+  readonly trouble?: keyof typeof TROUBLES
+}
+
+/** The project's worktrees, without those that are gone together with their session. */
+export async function listWorktrees(app: App, via: string): Promise<Listed[]> {
+  const listed: Listed[] = []
+  for (const worktree of await app.journals.worktrees(via).list()) {
+    const info = worktree.session ? await app.host.session(worktree.session) : undefined
+    if (info || worktree.state !== "removed")
+      listed.push({ ...worktree, session: info?.id, trouble: await troubleOf(app, worktree, info) })
+  }
+  return listed
+}
+
+async function troubleOf({ journals }: App, worktree: Worktree, info?: SessionInfo): Promise<Listed["trouble"]> {
+  const { id, state, directory, lastMerge } = worktree
+  if (state !== "ready") return state === "removed" ? undefined : state
+  if (!info) return "orphaned"
+  if (info.directory !== directory) return "displaced"
+  const tree = await journals.tree(info.id)
+  if (tree.worktreeOf(info.id) !== id) return "displaced"
+  const isJournaled = tree.lines.some(({ type, data }) => type === "files.swapped" && data.swap === lastMerge)
+  return lastMerge && !isJournaled && tree.branches.get(info.id)?.status === "open" ? "unrecorded" : undefined
+}
+
+function cureFor({ id, session, trouble, lastMerge }: Listed): string {
+  if (trouble === "unrecorded")
+    return `Merge that branch again, or take its files out with /ctree files restore ${lastMerge}`
+  return `Run ${session ? `/ctree worktree open ${id} or ` : ""}/ctree worktree remove ${id}`
 }
 
 /** A row for each, which names what is wrong and its cure. */
 export const worktreeRows = (listed: readonly Listed[]): string[] =>
-  listed.map(({ id, name, path, state, session, trouble }) => {
-    const open = `/ctree worktree open ${id}`
-    if (!trouble) return `Worktree ${id} of ${name}: ${state === "ready" ? path : `removed. ${open} brings it back.`}`
-    const cure = `${session ? `${open} or ` : ""}/ctree worktree remove ${id}`
-    return `⚠ Worktree ${id} of ${name} ${TROUBLES[trouble]}: ${path}. Run ${cure}.`
+  listed.map((worktree) => {
+    const { id, name, path, state, trouble } = worktree
+    if (trouble) return `⚠ Worktree ${id} of ${name} ${TROUBLES[trouble]}: ${path}. ${cureFor(worktree)}.`
+    return `Worktree ${id} of ${name}: ${state === "ready" ? path : `removed. /ctree worktree open ${id} brings it back.`}`
   })

@@ -1,5 +1,14 @@
 // Giving a branch a worktree. The order is such that a kill at any point leaves at most a worktree with nobody in it.
-import { dotted, listSome, noteEdit, plural, type Session, shownPath } from "../../core/index.ts"
+import {
+  dotted,
+  listSome,
+  noteEdit,
+  plural,
+  type Session,
+  type SessionInfo,
+  shownPath,
+  type Tree,
+} from "../../core/index.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { Cancelled, messageOf, Refusal } from "../errors.ts"
 import type { Place } from "../files/port.ts"
@@ -67,17 +76,15 @@ const dropUnused = (worktrees: Worktrees, { id }: Worktree): Promise<void> =>
     .then((losses) => worktrees.remove(id, losses))
     .catch(() => undefined)
 
-/** Forks for a worktree that is waiting, if there is one, and leaves none behind if OpenCode refuses. */
-export async function forkFor(
-  app: App,
-  source: Session,
-  plan: ForkPlan,
-  worktree: Worktree | undefined,
-): Promise<string> {
-  return forkFrom(app, source, plan).catch(async (error) => {
-    if (worktree) await dropUnused(app.journals.worktrees(source.id), worktree)
+/** Forks for a worktree that is waiting, and leaves none behind if OpenCode refuses. */
+export async function forkFor(app: App, source: string, plan: ForkPlan, worktree: Worktree): Promise<string> {
+  try {
+    // It is read again, since a running session has gone on while the worktree was made.
+    return await forkFrom(app, await loadSession(app, source), plan)
+  } catch (error) {
+    await dropUnused(app.journals.worktrees(source), worktree)
     throw error
-  })
+  }
 }
 
 /** Moves an idle session into a worktree, or refuses and leaves it where it was. `via` is a session that stays put. */
@@ -131,14 +138,23 @@ export async function reopen(app: App, via: string, worktree: Worktree & { sessi
   const made = await ui.during(`opening the worktree of ${name}`, () => worktrees.reopen(id))
   const [setup] = runsSetup ? await runIn(app, worktrees, "setup", [id]) : []
   await moveInto(app, via, session, made)
-  if (!(await journals.tree(session)).branches.get(session)?.worktree) await announce(app, session, made, made.home)
+  const tree = await journals.tree(session)
+  if (tree.worktreeOf(session) !== id) await announce(app, session, made, made.home)
+  for (const other of await residentsOf(app, tree, id))
+    if (other.directory === made.home && !(await host.isBusy(other.id))) await host.move(other.id, made.directory)
   await showSetupFailure(app, { ...made, setup })
   return `${name} is in its worktree again, with its files. ${whereabouts(made)}`
 }
 
+/** The branch that a worktree was made for, and its forks. */
+async function residentsOf({ host }: App, tree: Tree, worktree: string): Promise<SessionInfo[]> {
+  const ids = [...tree.branches.keys()].filter((id) => tree.worktreeOf(id) === worktree)
+  return (await Promise.all(ids.map((id) => host.session(id)))).filter((info) => info !== undefined)
+}
+
 /** The branch's worktree, if it has one and is not in it. */
 async function closedWorktree({ host, journals }: App, via: string, session: string) {
-  const id = (await journals.tree(via)).branches.get(session)?.worktree?.id
+  const id = (await journals.tree(via)).worktreeOf(session)
   const worktree = id && (await journals.worktrees(via).list()).find((worktree) => worktree.id === id)
   const info = worktree && (await host.session(session))
   if (!worktree || !info) return undefined
@@ -151,7 +167,7 @@ export async function offerReopening(app: App, via: string, session: string): Pr
   const worktree = await closedWorktree(app, via, session)
   if (!worktree) return true
   const { name } = worktree
-  const say = `The worktree of ${name} is closed. /ctree worktree open ${name} brings it back with its files.`
+  const say = `The worktree of ${name} is closed. /ctree worktree open ${worktree.id} brings it back with its files.`
   const text = "It comes back with the files that it last had. Without it you can read the branch, but not work in it."
   const agrees = await app.ui.confirm(`Open the worktree of ${name} again?`, text, { say })
   if (agrees) app.ui.say(await reopen(app, via, worktree), "success")
@@ -176,10 +192,10 @@ export async function showSetupFailure({ ui }: App, worktree: Prepared): Promise
 }
 
 /** Takes the tree's sessions out of worktrees that were deleted by hand, since a host cannot answer for them there. */
-export async function leaveLostWorktrees({ host, journals }: App, via: string): Promise<void> {
-  const { branches } = await journals.tree(via)
-  if (![...branches.values()].some(({ worktree }) => worktree)) return
-  for (const { session, state, home } of await journals.worktrees(via).list())
-    if (session && state === "missing" && branches.has(session) && (await host.session(session)))
-      await host.move(session, home)
+export async function leaveLostWorktrees(app: App, via: string): Promise<void> {
+  const tree = await app.journals.tree(via)
+  if (![...tree.branches.values()].some(({ worktree }) => worktree)) return
+  for (const { id, state, home } of await app.journals.worktrees(via).list())
+    for (const resident of state === "missing" ? await residentsOf(app, tree, id) : [])
+      await app.host.move(resident.id, home)
 }

@@ -31,9 +31,9 @@ export interface Worktrees {
   /** Gives the text of the command that has this code. */
   approve(code: string): Promise<string>
   /** Refuses a command that is not approved. */
-  run(id: string, kind: CommandKind): Promise<Outcome>
-  /** The last line that the running command has written. */
-  progress(id: string): Promise<string>
+  start(id: string, kind: CommandKind): Promise<void>
+  /** Answers when the command ends or after a moment, since no channel holds a call open for as long as one may run. */
+  progress(id: string): Promise<{ readonly output: string; readonly outcome?: Outcome }>
   cancel(id: string): Promise<void>
 }
 
@@ -47,8 +47,10 @@ export interface Worktree {
   /** The same folder in the main checkout. */
   readonly home: string
   readonly session?: string
-  /** `missing` is a removal by someone else. `broken` is a creation or a removal that was cut short. */
+  /** `missing` is a removal by someone else. `broken` is a folder that is not whole, as after a kill. */
   readonly state: "ready" | "removed" | "missing" | "broken"
+  /** The swap that last merged its files into another checkout. */
+  readonly lastMerge?: string
 }
 
 export interface Made extends Worktree {
@@ -105,7 +107,7 @@ export const WORKTREE_METHODS = [
   "remove",
   "command",
   "approve",
-  "run",
+  "start",
   "progress",
   "cancel",
 ] as const satisfies readonly (keyof Worktrees)[]

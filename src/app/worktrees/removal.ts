@@ -81,7 +81,10 @@ export async function askToRemove(app: App, via: string, all: readonly Worktree[
   if (removed.length > 0) ui.say(`Removed the worktree of ${listSome(removed, 5)}.`, "success")
 }
 
-/** After these branches have closed. What closed them stands whatever happens here. */
+/**
+ * Offers to remove the worktrees of sessions that were closed or deleted. `via` is a session of the tree that still
+ * exists. It never rejects, since what closed them stands whatever happens here.
+ */
 export async function offerRemoval(app: App, via: string, sessions: readonly string[]): Promise<void> {
   try {
     const { branches } = await app.journals.tree(via)

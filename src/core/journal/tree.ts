@@ -82,6 +82,11 @@ export class Tree {
     return this.journalOf(line.data.sessionID).isActive(line.id)
   }
 
+  /** The id of the worktree that a session's model was told to work in: its own, or that of the branch that it forked from. */
+  worktreeOf(session: string): string | undefined {
+    return this.journalOf(session).lines.findLast((line) => line.type === "worktree.added")?.data.worktree
+  }
+
   childrenOf(session: string): Branch[] {
     return [...this.branches.values()].filter((branch) => branch.parent === session)
   }

@@ -89,9 +89,11 @@ export function instructionsIn(output: string, effect: CallEffect): string | und
   return start < 0 ? undefined : output.slice(start).trim()
 }
 
-/** The files that a call to one of the host's file tools is about to write. */
-export const writtenPaths = (tool: string, input: unknown): string[] =>
-  EFFECT_OF.get(tool) === "write" ? pathsIn(input, 2) : []
+/** What a call that has not run yet is about to do. */
+export const plannedCall = (tool: string, input: unknown): Pick<Call, "effect" | "paths"> => ({
+  effect: EFFECT_OF.get(tool) ?? "other",
+  paths: pathsIn(input, 2),
+})
 
 function pathsIn(value: unknown, depth: number, found: string[] = []): string[] {
   if (typeof value !== "object" || value === null) return found

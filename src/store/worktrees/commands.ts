@@ -3,41 +3,53 @@ import { quietly } from "../../app/errors.ts"
 import type { Outcome } from "../../app/worktrees/port.ts"
 
 const KEPT_OUTPUT = 8000
+/** How long output is awaited after the shell has ended. A server that it leaves running holds its pipes open. */
+const DRAIN_MS = 200
 
 export interface Running {
-  readonly outcome: Promise<Outcome>
-  output(): string
+  /** The end of what it has written so far. */
+  output: string
+  outcome?: Outcome
+  readonly ended: Promise<void>
   cancel(): void
 }
 
 /** Runs `text` in a process group of its own, so that the time limit also ends what it has started. */
-export function startCommand(text: string, cwd: string, seconds: number): Running {
+export function startCommand(text: string, cwd: string, seconds: number, onEnd: (outcome: Outcome) => void): Running {
   const started = performance.now()
   const detached = process.platform !== "win32"
   const child = spawn(text, { cwd, shell: true, detached, stdio: ["ignore", "pipe", "pipe"], windowsHide: true })
-  let output = ""
-  let ended: Outcome["result"] | undefined
-  const take = (chunk: unknown) => {
-    output = (output + chunk).slice(-KEPT_OUTPUT)
+  const { promise: ended, resolve } = Promise.withResolvers<void>()
+  const running: Running = { output: "", ended, cancel: () => kill("cancelled") }
+  const limit = setTimeout(kill, seconds * 1000, "timed out")
+  let killedFor: Outcome["result"] | undefined
+
+  function take(chunk: string): void {
+    running.output = (running.output + chunk).slice(-KEPT_OUTPUT)
   }
-  for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", take)
-  function end(why: Outcome["result"]): void {
-    ended ??= why
+
+  function kill(why: Outcome["result"]): void {
+    if (running.outcome) return
+    killedFor ??= why
     quietly(() => (detached && child.pid ? process.kill(-child.pid, "SIGKILL") : child.kill("SIGKILL")))
   }
-  const limit = setTimeout(end, seconds * 1000, "timed out")
-  const outcome = new Promise<Outcome>((resolve) => {
-    const finish = (code: number | null) => {
-      clearTimeout(limit)
-      resolve({ result: ended ?? (code === 0 ? "passed" : "failed"), output, ms: performance.now() - started })
-    }
-    child.on("error", (error) => {
-      take(error.message)
-      finish(null)
-    })
-    child.on("close", finish)
-    // A server that the command leaves running holds its output open.
-    child.on("exit", (code) => setTimeout(finish, 200, code))
+
+  function finish(code: number | null): void {
+    if (running.outcome) return
+    clearTimeout(limit)
+    const result = killedFor ?? (code === 0 ? "passed" : "failed")
+    const outcome = { result, output: running.output, ms: performance.now() - started }
+    running.outcome = outcome
+    quietly(() => onEnd(outcome))
+    resolve()
+  }
+
+  for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", take)
+  child.on("error", (error) => {
+    take(error.message)
+    finish(null)
   })
-  return { outcome, output: () => output, cancel: () => end("cancelled") }
+  child.on("close", finish)
+  child.on("exit", (code) => setTimeout(finish, DRAIN_MS, code))
+  return running
 }

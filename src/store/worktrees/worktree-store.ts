@@ -5,21 +5,13 @@ import { messageOf, Refusal } from "../../app/errors.ts"
 import { FILE_LIMITS, type Place } from "../../app/files/port.ts"
 import { sessionOf, Timeline, treeOf } from "../../app/files/timeline.ts"
 import type { Made, Worktree, Worktrees } from "../../app/worktrees/port.ts"
-import { excerpt } from "../../core/index.ts"
+import { excerpt, listSome, shownPath } from "../../core/index.ts"
 import type { Captured } from "../files/capture.ts"
 import { fileChanges, filePatches } from "../files/diff.ts"
 import { locate, type Project } from "../files/project.ts"
 import { newID, readCaptures } from "../files/records.ts"
 import { readSnapshot } from "../files/snapshot.ts"
-import {
-  checkOut,
-  deleteFolder,
-  isOnDisk,
-  lossesOf,
-  removeCheckout,
-  saveWorktreeFiles,
-  withCapture,
-} from "./checkout.ts"
+import { checkOut, isOnDisk, saveWorktreeFiles, withCapture } from "./checkout.ts"
 import { type Running, startCommand } from "./commands.ts"
 import {
   forgetWorktree,
@@ -33,15 +25,26 @@ import {
   worktreesFolder,
   worktreesOf,
 } from "./registry.ts"
+import { deleteFolder, lastHead, leftovers, lossesOf, removeCheckout } from "./removal.ts"
 import type { ProjectSettings } from "./settings.ts"
 
 const START_PATIENCE_MS = 15_000
+const PROGRESS_MS = 400
+
+/** The newest command of each worktree. The server halves of all folders share it. */
+const commands = new Map<string, Running>()
+const isRunning = (id: string) => commands.has(id) && !commands.get(id)?.outcome
+
+function stateOf(record: WorktreeRecord): Worktree["state"] {
+  if (isOnDisk(record)) return "ready"
+  if (existsSync(record.path)) return "broken"
+  return ({ ready: "missing", removed: "removed", making: "broken", removing: "broken" } as const)[record.phase]
+}
 
 function describe(record: WorktreeRecord): Worktree {
-  const { id, name, path, session, phase, home, within } = record
-  const ready = isOnDisk(record) ? "ready" : "missing"
-  const state = phase === "ready" ? ready : phase === "removed" ? phase : "broken"
-  return { id, name, path, session, state, directory: join(path, within), home: join(home, within) }
+  const { id, name, path, session, home, within, merges } = record
+  const folders = { path, directory: join(path, within), home: join(home, within) }
+  return { id, name, session, state: stateOf(record), lastMerge: merges.at(-1)?.swap, ...folders }
 }
 
 export function createWorktreeStore(
@@ -51,7 +54,6 @@ export function createWorktreeStore(
 ): Worktrees {
   const own = worktreeAt(directory)
   const folder = worktreesFolder(data)
-  const running = new Map<string, Running>()
   let located: Project | undefined
 
   /** A server half outlives its worktree, and then works from the main checkout. */
@@ -117,12 +119,16 @@ export function createWorktreeStore(
     async reopen(id) {
       const { record } = await find(id)
       if (isOnDisk(record)) return { ...describe(record), copied: [], leftOut: [] }
-      if (record.phase === "ready" && existsSync(record.path))
-        throw new Refusal(`${record.path} is no longer a git worktree. Take from it what you need, then delete it.`)
       const source = await locate(record.home, data, FILE_LIMITS)
-      await deleteFolder(source, record)
+      const unsaved = await leftovers(source, record)
+      if (unsaved.length > 0)
+        throw new Refusal(
+          `${record.path} holds what was never saved: ${listSome(unsaved.map(shownPath), 8)}. Take what you need, run /ctree worktree remove ${id}, and open it then.`,
+        )
+      const making = updateWorktree(record, { phase: "making", head: await lastHead(source, record) })
+      await deleteFolder(source, making)
       const now = await withCapture(source, async (now) => now)
-      return make(source, now, record, () => updateWorktree(record, { phase: "removed" }))
+      return make(source, now, making, () => updateWorktree(making, { phase: "removed" }))
     },
     async isServed(id) {
       const { record } = await find(id)
@@ -158,7 +164,7 @@ export function createWorktreeStore(
     losses: (id) => find(id).then(({ source, record }) => lossesOf(source, record)),
     async remove(id, seen) {
       const { source, record } = await find(id)
-      if (running.has(id)) throw new Refusal(`A command is running in the worktree of ${record.name}. Wait for it.`)
+      if (isRunning(id)) throw new Refusal(`A command is running in the worktree of ${record.name}. Wait for it.`)
       await removeCheckout(source, record, seen)
     },
 
@@ -172,26 +178,24 @@ export function createWorktreeStore(
       }
       throw new Refusal(`No command has the code "${excerpt(code, 20)}". Its text may have changed: ask for it again.`)
     },
-    async run(id, kind) {
+    async start(id, kind) {
       const command = settings.command(kind)
       if (!command?.approved) throw new Refusal(`The text of worktree.${kind} is not approved. Try again to see it.`)
       const { record } = await (kind === "check" ? saved(id) : find(id))
       if (!isOnDisk(record)) throw new Refusal(`The worktree of ${record.name} is gone. Open the branch first.`)
-      if (running.has(id)) throw new Refusal(`A command is already running in the worktree of ${record.name}.`)
-      const run = startCommand(command.text, join(record.path, record.within), settings.options.timeout)
-      running.set(id, run)
-      const outcome = await run.outcome.finally(() => running.delete(id))
-      if (kind === "check" && outcome.result !== "cancelled")
-        updateWorktree(record, { check: { ...outcome, tree: treeOf(record.last), command: command.text } })
-      return outcome
+      if (isRunning(id)) throw new Refusal(`A command is already running in the worktree of ${record.name}.`)
+      const run = startCommand(command.text, join(record.path, record.within), settings.options.timeout, (outcome) => {
+        if (kind === "check" && outcome.result !== "cancelled")
+          updateWorktree(record, { check: { ...outcome, tree: treeOf(record.last), command: command.text } })
+      })
+      commands.set(id, run)
     },
-    progress: async (id) =>
-      running
-        .get(id)
-        ?.output()
-        .trimEnd()
-        .split(/[\r\n]/)
-        .at(-1) ?? "",
-    cancel: async (id) => running.get(id)?.cancel(),
+    async progress(id) {
+      const run = commands.get(id)
+      if (!run) throw new Refusal("The server was restarted while the command ran. Run it again.")
+      await Promise.race([run.ended, setTimeout(PROGRESS_MS)])
+      return { output: run.output, outcome: run.outcome }
+    },
+    cancel: async (id) => commands.get(id)?.cancel(),
   }
 }

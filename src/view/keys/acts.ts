@@ -10,7 +10,7 @@ const onRow = (act: (view: View, item: Item) => View | Outcome | undefined) => (
   return item && act(view, item)
 }
 
-function go(view: View, { row, scope }: Item, kind: "jump" | "worktree" = "jump"): View | Outcome {
+function go(view: View, { row, scope }: Item, kind: "jump" | "worktree" | "race" = "jump"): View | Outcome {
   const jump = (session: string, key?: Key) => intending(view, { kind, session, key })
   if (scope.side === "subagent")
     return refusing(view, "A subagent's steps are not a branch. Go from the call that ran it.")
@@ -49,6 +49,7 @@ function summarize(view: View, start: Item, end: Item): View | Outcome {
 export const ACTS: Handlers = {
   go: onRow((view, item) => (view.mode.kind === "range" ? summarize(view, view.mode.start, item) : go(view, item))),
   worktree_here: onRow((view, item) => go(view, item, "worktree")),
+  race_here: onRow((view, item) => go(view, item, "race")),
   range: onRow((view, start) => {
     if (view.mode.kind === "range") return { ...view, mode: { kind: "browse" } }
     if (cropModeOf(view)?.marks.size) return refusing(view, "Apply or cancel the marks first.")

@@ -28,6 +28,8 @@ export class Commands {
   /** Sessions whose running turn is only an answer. */
   private readonly answering = new Set<string>()
   private readonly gate = new AnswerGate()
+  /** Sessions whose turn we have told the host to abort. */
+  private readonly aborted = new Set<string>()
   private readonly untidy = new Set<string>()
   /** Sessions that hold nothing but answers, and have no title yet. */
   private readonly untitled = new Set<string>()
@@ -76,6 +78,7 @@ export class Commands {
     } else if (parts.some((part) => part.type !== "text" || !part.ignored)) {
       await this.gate.pass(session)
       this.answering.delete(session)
+      this.aborted.delete(session)
       if (this.untitled.delete(session)) await this.hideAnswers(session)
     }
   }
@@ -98,7 +101,16 @@ export class Commands {
     if (this.answering.has(session)) await this.abort(session)
   }
 
+  /**
+   * Call it as a request is about to leave. If the command moved its session, the abort went to the new folder's
+   * instance while the turn runs on in this one. The host takes this error for an abort.
+   */
+  throwIfAborted(session: string): void {
+    if (this.aborted.has(session)) throw new DOMException("Aborted", "AbortError")
+  }
+
   async onIdle(session: string): Promise<void> {
+    this.aborted.delete(session)
     this.gate.turnEnded(session)
     if (this.untidy.delete(session)) await this.tidy(session).finally(() => this.gate.release(session))
     const answers = this.late.get(session)
@@ -109,6 +121,7 @@ export class Commands {
 
   private async abort(session: string): Promise<void> {
     this.answering.delete(session)
+    this.aborted.add(session)
     this.untidy.add(session)
     await this.api.abort(session)
   }

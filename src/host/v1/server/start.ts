@@ -4,7 +4,7 @@ import type { Part, UserMessage } from "@opencode-ai/sdk/v2"
 import type { ServerHalf } from "../../../app/ports.ts"
 import { createServerHalf } from "../../../halves.ts"
 import { asPrompt } from "../../shared/authors.ts"
-import { writtenPaths } from "../../shared/calls.ts"
+import { plannedCall } from "../../shared/calls.ts"
 import { Api, type Transport } from "../api.ts"
 import { catalogOf } from "../catalog.ts"
 import { ABANDONED_MS, isHelper, sweepHelpers } from "../draft.ts"
@@ -69,6 +69,8 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
   })
   let nextSweep = setTimeout(sweep, FIRST_SWEEP_MS).unref()
 
+  const shapeTools = guarded((message: UserMessage) => requests.shapeTools(message))
+
   return {
     tool: Object.fromEntries(half.tools.map((tool) => [tool.name, toolDefinition(tool, catalog)])),
     dispose: guarded(() => {
@@ -78,7 +80,7 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
     }),
     // A throw here fails only the call, and the model reads why.
     async "tool.execute.before"({ tool, sessionID }, { args }) {
-      const objection = await half.objection(sessionID, writtenPaths(tool, args))
+      const objection = await half.objection(sessionID, plannedCall(tool, args))
       if (objection) throw new Error(objection)
       await half.beforeTool()
     },
@@ -113,6 +115,9 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
     "experimental.chat.system.transform": guarded(
       ({ sessionID }, { system }) => sessionID && requests.shapeSystem(sessionID, system),
     ),
-    "chat.params": guarded(({ message }) => requests.shapeTools(message as UserMessage)),
+    async "chat.params"({ sessionID, message }) {
+      commands.throwIfAborted(sessionID)
+      await shapeTools(message as UserMessage)
+    },
   }
 }

@@ -3,7 +3,7 @@ import { taskQueue } from "../../../core/tasks.ts"
 import { createServerHalf } from "../../../halves.ts"
 import { asPrompt } from "../../shared/authors.ts"
 import { cached } from "../../shared/cached.ts"
-import { writtenPaths } from "../../shared/calls.ts"
+import { plannedCall } from "../../shared/calls.ts"
 import { DRAFT_GRACE_MS, isDraft, sweepDrafts } from "../draft-session.ts"
 import { type Post, pack, packOutcome, RPC, unpack } from "../rpc.ts"
 import { findSession, listSessions } from "../sessions.ts"
@@ -80,7 +80,7 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
   })
   await ctx.tool.hook("execute.before", async ({ tool, sessionID, input }) => {
     // A throw here fails only the call, and the model reads why.
-    const objection = await half.objection(sessionID, writtenPaths(tool, input))
+    const objection = await half.objection(sessionID, plannedCall(tool, input))
     if (objection) throw new Error(objection)
     await half.beforeTool()
   })
