@@ -33,6 +33,8 @@ export function format(amount) {
 `
 
 const STATEMENT = `import { readFileSync } from "node:fs"
+import { parseCsv } from "./csv.js"
+import { format, parseAmount, sum } from "./money.js"
 
 /** Loads a statement. Rows without a readable amount are the bank's notices, and are skipped. */
 export function loadStatement(path) {
@@ -98,6 +100,7 @@ const { csv, netCents } = march()
 
 const TEST = `import assert from "node:assert/strict"
 import { test } from "node:test"
+import { loadStatement, netChange } from "../src/statement.js"
 
 const march = loadStatement("fixtures/march.csv")
 
