@@ -1,5 +1,6 @@
 import type { Host } from "../harness/host/host.ts"
 import type { ModelName } from "../harness/provider/models.ts"
+import { RACE_PROMPT } from "./race.ts"
 
 const CROP = "/ctree crop --top --apply"
 
@@ -22,4 +23,17 @@ export async function printTour(host: Host, session: string, model: ModelName): 
   await run(CROP)
   const after = await measure()
   console.log(`\nRequest before the crop: ${before}\nRequest after the crop:  ${after}`)
+}
+
+/** What `/race` does in the TUI, with the commands that every client has. */
+export async function printRace(host: Host, session: string): Promise<void> {
+  console.log(`\nThree forks, each after /ctree branch NAME --worktree, now get "${RACE_PROMPT}" at once.`)
+  const forks = new Map<string, ModelName>()
+  for (const model of ["mock/big", "mock/huge", "mock-anthropic/claude-sonnet-4-5"] as const) {
+    const fork = await host.fork(session)
+    await host.command(fork, `/ctree branch ${model.split("/")[1]} --worktree`)
+    forks.set(fork, model)
+  }
+  await Promise.all([...forks].map(([fork, model]) => host.prompt(fork, RACE_PROMPT, { model })))
+  console.log(`\n> /ctree compare\n${await host.command(session, "/ctree compare")}`)
 }

@@ -5,10 +5,10 @@ import { type Host, startHost } from "../harness/host/host.ts"
 import { DEFAULT_MODEL } from "../harness/provider/models.ts"
 import { tuiCommand } from "../harness/terminal/tui.ts"
 import { type Demo, readArguments, USAGE } from "./arguments.ts"
-import { printTour } from "./headless.ts"
+import { printRace, printTour } from "./headless.ts"
 import { modelFor, openFile } from "./open-file.ts"
 import { demoResponder } from "./replies.ts"
-import { buildSample } from "./sample.ts"
+import { buildSample, DEMO_OPTIONS } from "./sample.ts"
 
 /** What the TUI needs of the user's environment to draw, edit and copy. Keys and tokens stay out. */
 const TERMINAL_VARIABLES = [
@@ -20,16 +20,17 @@ async function runDemo({ kind, file }: Demo): Promise<number> {
   const interactive = Boolean(process.stdin.isTTY && process.stdout.isTTY)
   const model = file ? modelFor(file) : DEFAULT_MODEL
   console.log(`Starting OpenCode ${kind.toUpperCase()} with a scripted model, in a throw-away home.`)
-  await using host = await startHost(kind, { config: { model }, options: { files: { enabled: true } } })
+  await using host = await startHost(kind, { config: { model }, options: DEMO_OPTIONS })
   if (!(await host.commands()).includes("ctree"))
     throw new Error(`The plugin did not load. The end of OpenCode's log:\n${host.server.log().slice(-3000)}`)
 
   console.log(file ? "Importing the session." : "Playing the sample session.")
-  if (interactive) console.log("When OpenCode opens, type /tree or press ctrl+q. Leave with /exit.")
+  if (interactive) console.log("When OpenCode opens, type /tree or press ctrl+q, and try /race. Leave with /exit.")
   const session = file ? await openFile(host, file) : (await buildSample(host, { paced: interactive })).trunk
   host.provider.respond(demoResponder(host, !file))
   if (interactive) return await showTui(host, session)
   await printTour(host, session, model)
+  if (!file) await printRace(host, session)
   return 0
 }
 

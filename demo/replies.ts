@@ -3,6 +3,7 @@ import { messageText } from "../harness/provider/prompt.ts"
 import type { Message, ProviderRequest, Reply, Responder } from "../harness/provider/types.ts"
 import { EPITAPH_TASK } from "../src/app/flows/prompts.ts"
 import { PROJECT_FILES, RUN_TESTS } from "./project.ts"
+import { racers } from "./race.ts"
 
 /** What a draft says about one line of work. */
 interface Findings {
@@ -14,6 +15,20 @@ interface Findings {
 
 /** The first whose `cue` is in the conversation is used, so later branches come first. */
 const FINDINGS: (Findings & { cue: RegExp })[] = [
+  {
+    cue: /The last separator/,
+    goal: "Read European amounts too.",
+    outcome: "`parseAmount` takes the last separator for the decimal mark.",
+    why: "It reads both styles with no setting, and every test passes.",
+    open: "`1,250` with no cents is taken for a whole number.",
+  },
+  {
+    cue: /I swapped the two|a locale for each/,
+    goal: "Read European amounts too.",
+    outcome: "Not taken.",
+    why: "It reads only one style at a time.",
+    open: "None.",
+  },
   {
     cue: /Review the diff as if/,
     goal: "Review the two fixes to the importer.",
@@ -56,10 +71,15 @@ const UNKNOWN_WORK: Findings = {
  * sample project's files and runs its tests.
  */
 export function demoResponder(host: Host, inSample: boolean): Responder {
+  const race = racers(host)
   return (request) => {
     if (request.kind === "title") return "A session in the demo"
     const reply =
-      draft(request) ?? prune(request) ?? afterTool(request) ?? (inSample ? useTool(host, request) : undefined)
+      draft(request) ??
+      prune(request) ??
+      (inSample ? race(request) : undefined) ??
+      afterTool(request) ??
+      (inSample ? useTool(host, request) : undefined)
     return { delayMs: 250, wordDelayMs: 15, ...(reply ?? describeRequest(request)) }
   }
 }

@@ -1,6 +1,8 @@
 import type { Host } from "../harness/host/host.ts"
-import { PROJECT_FILES } from "./project.ts"
+import { PROJECT_FILES, RUN_TESTS } from "./project.ts"
 import { type Branch, story, TITLE, type Turn } from "./story.ts"
+
+export const DEMO_OPTIONS = { files: { enabled: true }, worktree: { check: RUN_TESTS } }
 
 export interface Sample {
   /** The trunk's session id. */

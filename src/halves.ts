@@ -11,10 +11,7 @@ export const createServerHalf = (setup: ServerSetup): ServerHalf =>
   serverHalf(
     setup,
     createDiskStore,
-    async () => {
-      const { createFileStore } = await import("./store/files/file-store.ts")
-      return createFileStore(setup.host.directory, { isBusy: (session) => setup.host.isBusy(session) })
-    },
+    async (directory) => (await import("./store/files/open.ts")).filesOf(setup.host, directory),
     worktreesIn(setup.host.directory),
   )
 

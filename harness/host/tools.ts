@@ -1,4 +1,4 @@
-import { join } from "node:path"
+import { resolve } from "node:path"
 import type { ToolCall } from "../provider/types.ts"
 import type { HostKind } from "./binary.ts"
 import type { Home } from "./home.ts"
@@ -63,7 +63,7 @@ export class Tools {
   }
 
   private file(path: string) {
-    return this.kind === "v1" ? { filePath: join(this.home.project, path) } : { path }
+    return this.kind === "v1" ? { filePath: resolve(this.home.project, path) } : { path }
   }
 }
 

@@ -45,7 +45,7 @@ export interface ServerSetup {
 export function serverHalf(
   setup: ServerSetup,
   openStore: OpenStore,
-  openFiles?: () => Promise<Files>,
+  openFiles?: (directory: string) => Promise<Files>,
   openWorktrees?: OpenWorktrees,
 ): ServerHalf {
   const { host } = setup
@@ -53,9 +53,12 @@ export function serverHalf(
   problems.push(...keybindProblems(options.keybinds))
   const store = openStore(options.storage, host.directory)
   let opened: Promise<Files> | undefined
-  async function files(): Promise<Files | undefined> {
+  async function files(session?: string): Promise<Files | undefined> {
     if (!(options.files.enabled ?? !(await host.snapshotsOff?.()))) return undefined
-    opened ??= openFiles?.()
+    // A command in a worktree merges into its parent's folder.
+    const { directory = host.directory } = (session && (await host.session(session))) || {}
+    if (directory !== host.directory) return openFiles?.(directory)
+    opened ??= openFiles?.(directory)
     return opened
   }
   const about = { options, problems, hasServerHalf: true, version: VERSION }

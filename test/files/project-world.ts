@@ -6,7 +6,7 @@ import { tuiJournalService } from "../../src/app/journal/remote-service.ts"
 import { serverHalf } from "../../src/app/server-half.ts"
 import { windowOf } from "../../src/core/transcript/entry.ts"
 import { createDiskStore } from "../../src/store/disk-store.ts"
-import { createFileStore } from "../../src/store/files/file-store.ts"
+import { filesOf } from "../../src/store/files/open.ts"
 import { worktreesIn } from "../../src/store/worktrees/open.ts"
 import { session } from "../story.ts"
 import { MemoryHost } from "../unit/world/memory-host.ts"
@@ -55,7 +55,7 @@ export class ProjectWorld {
     const host = Object.assign(Object.create(this.host), { directory, fork: this.host.fork.bind(this.host) })
     const own = directory === this.c.root ? this.options : (this.optionsElsewhere ?? this.options)
     const setup = { host, options: { ...own, files: { enabled: true } }, emit() {} }
-    const files = async () => createFileStore(directory, { isBusy: (id) => host.isBusy(id) })
+    const files = async (folder) => filesOf(host, folder)
     if (!this.halves.has(directory))
       this.halves.set(directory, serverHalf(setup, createDiskStore, files, worktreesIn(directory, { patienceMs: 50 })))
     return this.halves.get(directory)
@@ -75,15 +75,18 @@ export class ProjectWorld {
     }
   }
 
+  async start(id, text) {
+    const { entries, model } = this.story(id).user(text)
+    await this.halfOf(id).prepare({ session: id, purpose: "turn", entries: windowOf(entries), model, offered: {} })
+    await this.halfOf(id).beforeTool()
+  }
+
   /** A turn in which the model writes these files. */
   async turn(id, text, files = {}) {
-    const [story, half] = [this.story(id), this.halfOf(id)]
-    const { entries, model } = story.user(text)
-    await half.prepare({ session: id, purpose: "turn", entries: windowOf(entries), model, offered: {} })
-    await half.beforeTool()
+    await this.start(id, text)
     this.write(id, files)
-    story.reply(`done: ${text}`)
-    await half.sessionIdle(id)
+    this.story(id).reply(`done: ${text}`)
+    await this.halfOf(id).sessionIdle(id)
   }
 
   /** A command in the TUI. Gives all that the user was told. */

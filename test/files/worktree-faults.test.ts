@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test"
 import { join } from "node:path"
 import * as fc from "fast-check"
-import { kill } from "../../harness/cleanup.ts"
+import { kill, own } from "../../harness/cleanup.ts"
 import { filesBelow, useCheckouts } from "./checkout.ts"
 import { ProjectWorld, textOf } from "./project-world.ts"
 
@@ -46,7 +46,7 @@ test("a kill at any step of starting a race leaves only what the doctor cures", 
   const troubles = new Set()
   const w = await begun()
   const disk = w.c.disk()
-  const race = () => w.run(w.trunk, "race --model big --model small go", "Start")
+  const race = () => w.run(w.trunk, "race --model opus --model mini go", "Start")
   for (let step = 1; await killedAt(w, step, race); step++) {
     for (const trouble of await cure(w)) troubles.add(trouble)
     const tree = await w.app.journals.wholeTree(w.trunk)
@@ -76,7 +76,11 @@ test("a kill at any step of a merge and its removal loses nothing", async () => 
     }
     await cure(w)
     await w.ctree(w.trunk, "worktree open side")
-    expect([w.c.read("a.txt"), w.c.read("mine.txt"), textOf(folder, "a.txt")]).toEqual(["theirs", "uncommitted", "theirs"])
+    expect([w.c.read("a.txt"), w.c.read("mine.txt"), textOf(folder, "a.txt")]).toEqual([
+      "theirs",
+      "uncommitted",
+      "theirs",
+    ])
   }
   expect(unrecorded).toBe(1)
 })
@@ -94,7 +98,7 @@ test("kill -9 while a worktree is removed or made again loses none of its files"
     const files = filesBelow(path)
     const command = [process.execPath, join(import.meta.dir, "worktree-worker.ts"), w.c.root, id]
     const started = performance.now()
-    const child = Bun.spawn(command, { env: process.env, detached: true })
+    const child = own(Bun.spawn(command, { env: process.env, detached: true }))
     await child.stdout.getReader().read()
     await Bun.sleep(((performance.now() - started) * share) / 100)
     await kill(child)

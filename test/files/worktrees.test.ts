@@ -27,7 +27,8 @@ describe("a new worktree", () => {
     expect([c.git("-C", w.folderOf(side), "status", "--short"), c.git("for-each-ref")]).toEqual([status, refs])
 
     await w.turn(side, "expose it", { ".gitignore": "" })
-    expect(await w.ctree(side, "merge --record Done. --files")).not.toContain(".env")
+    const preview = await w.ctree(side, "merge --record Done. --files")
+    expect([preview.includes(".gitignore +0 −3"), preview.includes(".env")]).toEqual([true, false])
     const { store } = await (await w.app.journals.files(trunk)).status()
     expect(c.git("--git-dir", join(store, "git"), "cat-file", "--batch-all-objects", "--batch")).not.toContain("SECRET")
   })
@@ -44,13 +45,14 @@ describe("a new worktree", () => {
 
     await w.ctree(trunk, "files clear --all --apply")
     await w.act(trunk, { kind: "worktree", session: trunk, key: w.story(trunk).key("second") }, "late", false)
-    expect([w.ui.questions.at(-1).text, await w.worktrees()]).toMatchObject([/No files were saved/, { length: 1 }])
+    expect(w.ui.questions.at(-1).text).toContain("No files were saved")
+    expect(await w.worktrees()).toHaveLength(1)
   })
 
   test("is taken back, with no prompt sent, if the plugin does not start there", async () => {
     const { c, w, trunk } = await begun()
     w.startsElsewhere = false
-    expect(await w.run(trunk, "race --model big --model small go", "Start")).toContain("did not start there")
+    expect(await w.run(trunk, "race --model opus --model mini go", "Start")).toContain("did not start there")
     expect(new Set((await w.host.sessions()).map(({ directory }) => directory))).toEqual(new Set([c.root]))
     expect([w.host.log.includes("prompt"), c.git("worktree", "list").trim().split("\n").length]).toEqual([false, 1])
   })
@@ -70,7 +72,12 @@ describe("a new worktree", () => {
     const folder = w.folderOf(side)
     symlinkSync(c.root, join(folder, "link"))
     const objection = (path) => w.halfOf(side).objection(side, { effect: "write", paths: [path] })
-    const outside = [c.at("new/b"), "link/new/b", `${folder}/../../../../../project/new/b`, `${w.folderOf(rival)}/new/b`]
+    const outside = [
+      c.at("new/b"),
+      "link/new/b",
+      `${folder}/../../../../../project/new/b`,
+      `${w.folderOf(rival)}/new/b`,
+    ]
     for (const path of outside) expect(await objection(path)).toContain(`Use ${join(folder, "new/b")} instead`)
     for (const path of ["b", join(folder, "b"), `${c.root}-notes/b`]) expect(await objection(path)).toBeUndefined()
   })
@@ -127,22 +134,44 @@ describe("a merge with the user's own record", () => {
     await w.turn(side, "more", { "c.txt": "c" })
     await merge("--files --apply")
     expect([textOf(c.root, "b.txt"), textOf(c.root, "c.txt")]).toEqual([null, "c"])
+    await w.ctree(side, "undo --apply")
+    expect(textOf(c.root, "c.txt")).toBe(null)
+  })
+
+  test("is refused while a session works in the parent's folder", async () => {
+    const { c, w, trunk } = await begun()
+    const side = await w.inWorktree("side")
+    await w.turn(side, "work", { "b.txt": "b" })
+    await w.start(trunk, "meanwhile")
+    w.story(trunk).streaming("half")
+    expect(await w.ctree(side, "merge --record Done. --files --apply")).toContain("still working")
+    expect([textOf(c.root, "b.txt"), await w.status(side)]).toEqual([null, "open"])
   })
 })
 
 describe("a race", () => {
   test("starts nothing until it is confirmed, and gives each branch its hint", async () => {
     const { w, trunk } = await begun()
-    await w.run(trunk, "race", "fix it", "mock/big", "be brief", "mock/small", "", "No more", "Cancel")
-    expect(w.ui.questions.at(-1).text).toMatch(/goes to: mock\.\nThe first requests cost ~/)
+    await w.run(
+      trunk,
+      "race",
+      "fix it",
+      "openai/gpt-mini",
+      "be brief",
+      "anthropic/claude-opus",
+      "",
+      "No more",
+      "Cancel",
+    )
+    expect(w.ui.questions.at(-1).text).toMatch(/goes to: openai, anthropic\.\nThe first requests cost ~/)
     expect([w.host.log, await w.worktrees()]).toEqual([[], []])
 
     const limit = ["Change the limit", "lots", "Change the limit", " $1.50 ", "Start"]
-    await w.run(trunk, "race", "fix it", "mock/big", "be brief", "mock/big", "", "No more", ...limit)
+    await w.run(trunk, "race", "fix it", "openai/gpt-mini", "be brief", "openai/gpt-mini", "", "No more", ...limit)
     const branches = (await w.app.journals.tree(trunk)).childrenOf(trunk)
     expect(branches.map(({ name, limit, session }) => [name, limit, w.story(session).entries.at(-1).text])).toEqual([
-      ["big-1", 1.5, "fix it\n\nbe brief"],
-      ["big-2", 1.5, "fix it"],
+      ["gpt-mini-1", 1.5, "fix it\n\nbe brief"],
+      ["gpt-mini-2", 1.5, "fix it"],
     ])
   })
 
@@ -150,18 +179,18 @@ describe("a race", () => {
     const { w, trunk } = await begun()
     await w.turn(trunk, "second", { "a.txt": "second" })
     const row = { kind: "race", session: trunk, key: w.story(trunk).key("second") }
-    await w.act(trunk, row, ({ text }) => text, "mock/big", "", "mock/small", "", "No more", "Start")
+    await w.act(trunk, row, ({ text }) => text, "openai/gpt-mini", "", "anthropic/claude-opus", "", "No more", "Start")
     const seen = ({ session, path }) => [textOf(path, "a.txt"), w.story(session).entries.map(({ text }) => text)]
     const wanted = [lines(), ["first", "done: first", expect.stringContaining("You now work in"), "second"]]
     expect((await w.worktrees()).map(seen)).toEqual([wanted, wanted])
   })
 
   test.each([
-    ["--model big go", "2 to 4 times"],
-    ["--model big --model nothing go", "nothing"],
-    ["--model big --model small --limit=-1 go", "is not a limit"],
-    ["--model big --model small", "Give the models and a prompt"],
-    ["--model big --model small go", "Put --apply before the prompt"],
+    ["--model opus go", "2 to 4 times"],
+    ["--model opus --model nothing go", "nothing"],
+    ["--model opus --model mini --limit=-1 go", "is not a limit"],
+    ["--model opus --model mini", "Give the models and a prompt"],
+    ["--model opus --model mini go", "Put --apply before the prompt"],
   ])("/ctree race %s starts nothing", async (args, says) => {
     const { w, trunk } = await begun()
     expect([await w.ctree(trunk, `race ${args}`), w.host.log]).toEqual([expect.stringContaining(says), []])
@@ -213,6 +242,9 @@ describe("a removal", () => {
     expect(await w.ctree(trunk, "worktree open side")).toContain("never saved: a.txt")
     expect(await w.ctree(trunk, "worktree remove side --apply")).toContain("unsaved: a.txt")
     await w.ctree(trunk, "worktree open side")
-    expect([textOf(folder, "a.txt"), c.git("-C", folder, "log", "-1", "--format=%s")]).toEqual([lines(), "Loose work\n"])
+    expect([textOf(folder, "a.txt"), c.git("-C", folder, "log", "-1", "--format=%s")]).toEqual([
+      lines(),
+      "Loose work\n",
+    ])
   })
 })

@@ -41,7 +41,7 @@ export class LocalJournalService implements JournalService {
     private readonly host: Host,
     private readonly store: JournalStore,
     private facts: About,
-    readonly files: () => Promise<Files | undefined> = async () => undefined,
+    readonly files: (session?: string) => Promise<Files | undefined> = async () => undefined,
     readonly worktrees: () => Worktrees = () => NO_WORKTREES,
   ) {
     this.trees = new TreeCache(store)

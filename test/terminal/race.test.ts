@@ -1,0 +1,65 @@
+import { describe, expect, test } from "bun:test"
+import { readFileSync } from "node:fs"
+import { join } from "node:path"
+import { HOSTS, useHost } from "../../harness/index.ts"
+import { useDesk } from "./desk.ts"
+
+const look = (screen: string) => process.env.LOOK && console.log(screen)
+
+describe.each(HOSTS)("a race in the TUI of %s", (kind) => {
+  const host = useHost(kind, {
+    options: { files: { enabled: true }, worktree: { check: "grep redis cache.ts" } },
+    permissions: { [kind === "v1" ? "bash" : "shell"]: "ask" },
+  })
+  const desk = useDesk(host)
+  const onDisk = () => readFileSync(join(host.home.project, "cache.ts"), "utf8")
+
+  test("from the prompt to the winner and its undo, at 80 columns", async () => {
+    const { tui } = desk
+    host.home.writeFile("cache.ts", "none\n")
+    await desk.begin(["start here", "started"])
+    host.provider.respond(({ model, results, tools, text }) => {
+      if (tools.length === 0) return "## Outcome\nRedis wins."
+      if (results.length > 0) return `${model} has a cache`
+      const path = join(/You now work in (.+?), a git/.exec(text)?.[1] ?? "", "cache.ts")
+      return {
+        calls: [model === "mock/big" ? host.tools.write(path, "redis\n") : host.tools.shell("echo memory > cache.ts")],
+      }
+    })
+    await tui.resize(80, 30)
+    await tui.submit("/race --model mock/big --model mock/huge add a cache")
+    look(await desk.answer(/Race 2 branches[\s\S]*goes to: mock/))
+    look(await tui.waitFor(/Status +done +needs permission/, 60_000))
+    await tui.press("q")
+    await tui.waitForGone("Compare 2")
+    await desk.openTree()
+    look(await tui.waitFor(/big +✓ done +open · worktree[\s\S]*huge +\? needs permission/))
+
+    await tui.press("g", "c")
+    await tui.waitFor("Compare 2")
+    await tui.press("right", "enter")
+    look(await desk.answer("Allow once"))
+    await tui.waitFor("mock/huge has a cache")
+    await tui.submit("/compare")
+    await tui.waitFor(/Status +done +done/)
+    await tui.press("c")
+    look(await desk.answer("grep redis cache.ts", 1))
+    look(await tui.waitFor(/Check +passed.* failed/))
+    await tui.press("left", "v")
+    look(await tui.waitFor(/From big to huge[\s\S]*- redis[\s\S]*\+ memory/))
+    await tui.press("q")
+    await tui.waitFor("Compare 2")
+
+    await tui.press("w")
+    look(await desk.answer("Files: bring the changes of big"))
+    look(await desk.answer("Remove 2 worktrees?", 1))
+    look(await tui.waitFor("Removed the worktree"))
+    expect(onDisk()).toBe("redis\n")
+    await desk.openTree()
+    await tui.press("u")
+    look(await desk.answer("Undo the tournament"))
+    look(await desk.answer("Open the worktree of big again?"))
+    look(await tui.waitFor("⎇ big · ctx"))
+    expect(onDisk()).toBe("none\n")
+  }, 180_000)
+})
