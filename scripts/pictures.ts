@@ -5,8 +5,9 @@ import { join, resolve } from "node:path"
 import { parseArgs } from "node:util"
 import { parseArgsStringToArgv } from "string-argv"
 import { modelFor, openFile } from "../demo/open-file.ts"
+import { RACE_PROMPT } from "../demo/race.ts"
 import { demoResponder } from "../demo/replies.ts"
-import { buildSample } from "../demo/sample.ts"
+import { buildSample, DEMO_OPTIONS } from "../demo/sample.ts"
 import { CHECKOUT, readExport, startHost, type Terminal } from "../harness/index.ts"
 import { encodeKey } from "../harness/terminal/keys.ts"
 import { drawScreen } from "./pictures/draw.ts"
@@ -16,6 +17,7 @@ const USAGE = `Usage: npm run pictures [-- OPTIONS]
 With no --keys, takes the README's pictures. It needs a monospace font such as DejaVu Sans Mono.
 
   --keys KEYS    Presses these and takes a picture, as in "ctrl+q g g i" or "'/branch x' enter". Repeat it to go on.
+                 A word such as wait:done waits until the screen matches that pattern.
   --width N      Columns. Repeat it to take each picture at several widths. Default 132.
   --height N     Rows. Default 34.
   --theme NAME   dark or light. Repeat it for both. Default dark.
@@ -29,6 +31,10 @@ const README_PICTURES = {
   consumers: "i g s j l",
   crop: "q c a",
   help: "escape ?",
+  compare: [
+    `escape q '/race --model mock/big --model gpt-5.6 --model claude-opus-5-1 ${RACE_PROMPT}' enter wait:Start enter`,
+    "'wait:done +done +done' c wait:Allow down enter wait:passed",
+  ].join(" "),
 }
 
 const SETTLE_MS = 400
@@ -63,6 +69,10 @@ function cells(given: string): number {
 /** A word that names no key is typed as it is. */
 async function play(tui: Terminal, keys: string): Promise<void> {
   for (const word of parseArgsStringToArgv(keys)) {
+    if (word.startsWith("wait:")) {
+      await tui.waitFor(new RegExp(word.slice("wait:".length)), 120_000)
+      continue
+    }
     let bytes = word
     try {
       bytes = encodeKey(word)
@@ -83,7 +93,7 @@ async function takePictures(): Promise<void> {
   const file = values.file ? await readExport(fromUser(values.file)) : undefined
   mkdirSync(folder, { recursive: true })
 
-  await using host = await startHost(kind, { config: file && { model: modelFor(file) } })
+  await using host = await startHost(kind, { options: DEMO_OPTIONS, config: file && { model: modelFor(file) } })
   const session = file ? await openFile(host, file) : (await buildSample(host)).trunk
   host.provider.respond(demoResponder(host, !file))
 

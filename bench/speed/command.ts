@@ -5,6 +5,7 @@ import { memory, requestTimes, viewTimes } from "./in-process.ts"
 import { reopening } from "./reopening.ts"
 import { startUp } from "./start-up.ts"
 import { turnTimes } from "./turns.ts"
+import { raceTimes, worktreeTimes } from "./worktrees.ts"
 
 export const PARTS: Record<string, () => Promise<string>> = {
   request: requestTimes,
@@ -16,6 +17,8 @@ export const PARTS: Record<string, () => Promise<string>> = {
   "calls-v1": () => callTimes("v1"),
   "calls-v2": () => callTimes("v2"),
   reopen: reopening,
+  worktree: worktreeTimes,
+  race: raceTimes,
 }
 
 /** Load left over from other programs shows in every wall-clock figure, so it is part of the record. */
