@@ -57,6 +57,24 @@ describe("a new worktree", () => {
     expect([w.host.log.includes("prompt"), c.git("worktree", "list").trim().split("\n").length]).toEqual([false, 1])
   })
 
+  test("is given the config of the folders above its repository, which its removal leaves alone", async () => {
+    const c = checkout({
+      "team/opencode.json": "team",
+      "team/apps/.opencode/agent.md": "apps",
+      "team/apps/shop/a": "a",
+    })
+    c.root = c.at("team/apps/shop")
+    c.git("init", "-q")
+    c.commit()
+    const w = new ProjectWorld(c)
+    await w.turn(w.trunk, "first")
+    const folder = w.folderOf(await w.inWorktree("side"))
+    const config = (below) => [textOf(below, "../../opencode.json"), textOf(below, "../.opencode/agent.md")]
+    expect(config(folder)).toEqual(["team", "apps"])
+    await w.ctree(w.trunk, "worktree remove side --apply")
+    expect([config(c.root), existsSync(join(folder, "../../.."))]).toEqual([["team", "apps"], false])
+  })
+
   test("takes a name as text", async () => {
     const { c, w } = await begun({ worktree: { setup: "true" } })
     const name = "../$(touch made);`touch made` --force"

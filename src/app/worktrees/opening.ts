@@ -99,7 +99,7 @@ async function moveInto({ host, journals, ui }: App, via: string, session: strin
   } catch (error) {
     await host.move(session, before === worktree.directory ? worktree.home : before)
     throw new Refusal(
-      `The branch ${worktree.name} stays in the shared folder, and was sent nothing: ${messageOf(error)}. List the plugin in the global config, or in a config file inside the repository.`,
+      `The branch ${worktree.name} stays in the shared folder, and was sent nothing: ${messageOf(error)}. List the plugin in the global config, or by a path that holds in any folder.`,
     )
   }
 }

@@ -1,5 +1,5 @@
 import { chmodSync, existsSync, mkdirSync, rmSync } from "node:fs"
-import { dirname, join } from "node:path"
+import { join } from "node:path"
 import { type Captured, capture, startMemo } from "../files/capture.ts"
 import { inSlices, statOf } from "../files/disk.ts"
 import { asFields, fieldsOf, lineOf } from "../files/git.ts"
@@ -7,6 +7,7 @@ import { locate, type Project, withCheckout } from "../files/project.ts"
 import { isUncovered, readSnapshot } from "../files/snapshot.ts"
 import { settle } from "../files/swap.ts"
 import { copyInto, ignoredToCopy } from "./copy.ts"
+import { makeFoldersAbove } from "./outer-config.ts"
 import { updateWorktree, type WorktreeRecord } from "./registry.ts"
 
 /** A hook is a command that nobody has approved. */
@@ -39,7 +40,7 @@ export async function saveWorktreeFiles(source: Project, record: WorktreeRecord)
 export async function checkOut(source: Project, now: Captured, record: WorktreeRecord, patterns: readonly string[]) {
   const { path } = record
   const isKnown = await source.user(["rev-parse", "--quiet", "--verify", `${record.head}^{commit}`], { accept: [1] })
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+  makeFoldersAbove(record)
   // Git still lists a worktree that was deleted by hand, hence the force.
   const add = ["worktree", "add", "--quiet", "--force", "--detach", "--no-checkout", "--", path]
   await source.user([...NO_HOOKS, ...add, lineOf(isKnown) || now.head])

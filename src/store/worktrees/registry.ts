@@ -1,4 +1,4 @@
-// Our worktrees are in one folder, each as `<id>/<project's name>`, with its record beside it as `<id>.json`.
+// Our worktrees are in one folder, each below `<id>/`, with its record beside that as `<id>.json`.
 import { rmSync } from "node:fs"
 import { dirname, join } from "node:path"
 import type { State } from "../../app/files/timeline.ts"
@@ -16,6 +16,8 @@ export interface WorktreeRecord {
   /** The top of the user's own checkout, and the server's folder within it. */
   readonly home: string
   readonly within: string
+  /** The folders above `home` whose config it is given. */
+  readonly above: readonly string[]
   /** Written before each step, so that a kill leaves a record of what was under way. */
   readonly phase: "making" | "ready" | "removing" | "removed"
   /** The files that it started with, and the commit. */
@@ -36,7 +38,8 @@ const INSIDE = new RegExp(`^(.*[\\\\/]${NAME})[\\\\/](\\w+)[\\\\/]`)
 /** Beside the data folder and not in it, so that whoever deletes that loses no checkout. */
 export const worktreesFolder = (data: string): string => join(dirname(data), NAME)
 
-const recordFile = ({ path }: Pick<WorktreeRecord, "path">) => `${dirname(path)}.json`
+const fileOf = ({ path, id }: WorktreeRecord, extension: string) =>
+  join(INSIDE.exec(path)?.[1] ?? "", `${id}.${extension}`)
 
 /** The worktree that a path is in. For any other path it does not touch the disk. */
 export function worktreeAt(path: string): WorktreeRecord | undefined {
@@ -61,7 +64,7 @@ export const worktreeOfSession = (
     .filter((record) => record.session === session)
     .sort((a, b) => b.made - a.made)[0]
 
-export const saveWorktree = (record: WorktreeRecord): void => writeWhole(recordFile(record), JSON.stringify(record))
+export const saveWorktree = (record: WorktreeRecord): void => writeWhole(fileOf(record, "json"), JSON.stringify(record))
 
 /** Changes the record as it is now, which may be newer than the one in hand. */
 export function updateWorktree(record: WorktreeRecord, change: Partial<WorktreeRecord>): WorktreeRecord {
@@ -71,17 +74,15 @@ export function updateWorktree(record: WorktreeRecord, change: Partial<WorktreeR
 }
 
 export function forgetWorktree(record: WorktreeRecord): void {
-  for (const file of [recordFile(record), servedFile(record)]) rmSync(file, { force: true })
+  for (const file of [fileOf(record, "json"), fileOf(record, "served")]) rmSync(file, { force: true })
 }
 
 /** The host runs the server halves of all folders in one process, which this names. */
 const PROCESS = `${process.pid} ${Math.round(performance.timeOrigin)}`
 
-const servedFile = ({ path }: WorktreeRecord) => `${dirname(path)}.served`
+export const markServed = (record: WorktreeRecord): void => writeWhole(fileOf(record, "served"), PROCESS)
 
-export const markServed = (record: WorktreeRecord): void => writeWhole(servedFile(record), PROCESS)
-
-export const isServed = (record: WorktreeRecord): boolean => readText(servedFile(record)) === PROCESS
+export const isServed = (record: WorktreeRecord): boolean => readText(fileOf(record, "served")) === PROCESS
 
 export const statesOfWorktree = ({ base, last, merges }: WorktreeRecord): State[] => [
   base,

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto"
 import { createReadStream, existsSync } from "node:fs"
-import { rm, rmdir } from "node:fs/promises"
-import { dirname, join } from "node:path"
+import { rm } from "node:fs/promises"
+import { join } from "node:path"
 import { Refusal } from "../../app/errors.ts"
 import { treeOf } from "../../app/files/timeline.ts"
 import type { Losses } from "../../app/worktrees/port.ts"
@@ -14,6 +14,7 @@ import { newID, saveSwap } from "../files/records.ts"
 import { differences } from "../files/snapshot.ts"
 import { runningFolder } from "../files/swap.ts"
 import { isOnDisk, projectOf, withCapture } from "./checkout.ts"
+import { removeFoldersAbove } from "./outer-config.ts"
 import { updateWorktree, type WorktreeRecord } from "./registry.ts"
 
 const DIFFERING = ["diff", "--no-ext-diff", "--no-renames", "--name-only", "-z", "--diff-filter=d"]
@@ -118,9 +119,10 @@ async function keep(source: Project, { name, home, head, base, last }: WorktreeR
 }
 
 /** Call it only for a worktree that is saved, or that nobody has worked in. */
-export async function deleteFolder(source: Project, { path, home }: WorktreeRecord): Promise<void> {
+export async function deleteFolder(source: Project, record: WorktreeRecord): Promise<void> {
+  const { path, home } = record
   await rm(path, { recursive: true, force: true })
   // For a folder that is gone this only takes it off git's list, where it may never have been. `prune` would take others'.
   await source.user(["worktree", "remove", "--force", "--force", "--", path], { cwd: home, accept: [128] })
-  await rmdir(dirname(path)).catch(() => undefined)
+  removeFoldersAbove(record)
 }

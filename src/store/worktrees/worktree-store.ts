@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs"
-import { basename, join } from "node:path"
+import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import { messageOf, Refusal } from "../../app/errors.ts"
 import { FILE_LIMITS, type Place } from "../../app/files/port.ts"
@@ -13,6 +13,7 @@ import { newID, readCaptures } from "../files/records.ts"
 import { readSnapshot } from "../files/snapshot.ts"
 import { checkOut, isOnDisk, saveWorktreeFiles, withCapture } from "./checkout.ts"
 import { type Running, startCommand } from "./commands.ts"
+import { configuredAbove, nestedPath } from "./outer-config.ts"
 import {
   forgetWorktree,
   homeOf,
@@ -105,11 +106,24 @@ export function createWorktreeStore(
       if (!start) return null
       mkdirSync(folder, { recursive: true, mode: 0o700 })
       const id = newID()
-      const top = own?.home ?? source.root
+      const home = own?.home ?? source.root
+      const above = configuredAbove(home, realpathSync(folder))
       const record: WorktreeRecord = {
-        ...{ id, name, made: Date.now(), store: source.store, home: top, within: source.directory, phase: "making" },
-        ...{ base: start.state, last: start.state, baseHead: start.head, head: start.head, merges: [], copied: [] },
-        path: join(realpathSync(folder), id, basename(top) || "project"),
+        id,
+        name,
+        made: Date.now(),
+        store: source.store,
+        path: join(realpathSync(folder), id, nestedPath(home, above)),
+        home,
+        within: source.directory,
+        above,
+        phase: "making",
+        base: start.state,
+        baseHead: start.head,
+        last: start.state,
+        head: start.head,
+        merges: [],
+        copied: [],
       }
       return make(source, now, record, () => forgetWorktree(record))
     },

@@ -1,0 +1,42 @@
+// V2 also reads the config of every folder above a repository. So that a branch runs under the same rules, its worktree
+// lies below one stand-in folder for each of those, which links to that config.
+import { existsSync, mkdirSync, rmdirSync, rmSync, symlinkSync } from "node:fs"
+import { basename, dirname, join, sep } from "node:path"
+import { quietly } from "../../app/errors.ts"
+import { statOf } from "../files/disk.ts"
+import type { WorktreeRecord } from "./registry.ts"
+
+const NAMES = ["opencode.json", "opencode.jsonc", ".opencode", "AGENTS.md"]
+
+/** The folders above `checkout` that hold config and are not above `worktrees` too. Outermost first. */
+export function configuredAbove(checkout: string, worktrees: string): string[] {
+  const parent = dirname(checkout)
+  if (parent === dirname(parent) || worktrees.startsWith(parent + sep)) return []
+  const outer = configuredAbove(parent, worktrees)
+  return NAMES.some((name) => existsSync(join(parent, name))) ? [...outer, parent] : outer
+}
+
+/** Where a worktree goes, within the folder that has its id. */
+export const nestedPath = (checkout: string, above: readonly string[]): string =>
+  join(...above.map((folder) => basename(folder)), basename(checkout) || "project")
+
+/** Innermost first. */
+const standIns = ({ path, above }: WorktreeRecord) =>
+  above.toReversed().map((real, depth) => ({ real, standIn: join(path, "../".repeat(depth + 1)) }))
+
+export function makeFoldersAbove(record: WorktreeRecord): void {
+  mkdirSync(dirname(record.path), { recursive: true, mode: 0o700 })
+  for (const { real, standIn } of standIns(record))
+    for (const name of NAMES)
+      if (existsSync(join(real, name)) && !statOf(join(standIn, name)))
+        symlinkSync(join(real, name), join(standIn, name))
+}
+
+/** Whatever else was put there stays. */
+export function removeFoldersAbove(record: WorktreeRecord): void {
+  for (const { standIn } of standIns(record)) {
+    for (const name of NAMES) if (statOf(join(standIn, name))?.isSymbolicLink()) rmSync(join(standIn, name))
+    quietly(() => rmdirSync(standIn))
+  }
+  quietly(() => rmdirSync(join(record.path, "../".repeat(record.above.length + 1))))
+}
