@@ -7,7 +7,7 @@ import { FILES, sourceFile } from "../files/project.ts"
 import { table, whole } from "../table.ts"
 import { median } from "./measure.ts"
 
-const ROUNDS = 5
+const ROUNDS = 3
 const RACERS = ["mock/big", "mock/huge", "mock-anthropic/big"]
 /** How long the model takes over each of a racing branch's two requests. */
 const MODEL_MS = 2000

@@ -96,8 +96,8 @@ export interface LiveHost extends Host {
   follow(id: string, listener: (entries: readonly Entry[]) => void, onError: (error: unknown) => void): () => void
   /** Reports the id of a session that was made, changed or deleted, or that finished a step. */
   onSessionChange(listener: (id: string) => void): () => void
-  /** Reports a session that starts, waits for the user, goes on or, with `undefined`, ends. */
-  onActivity?(listener: (id: string, activity: Activity | undefined) => void): () => void
+  /** Reports a session that starts, waits for the user, goes on or, with `undefined`, ends. A move may be a run too. */
+  onActivity?(listener: (id: string, activity: Activity | undefined, wasMove?: boolean) => void): () => void
 }
 
 /** Carries JSON from the TUI half to the server half and back. */

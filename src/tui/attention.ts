@@ -25,10 +25,10 @@ export function watchAttention(
     if (state === "failed") say(`⎇ ${name} has failed.`, "error")
   }
 
-  const stop = host.onActivity?.((id, activity) => {
+  const stop = host.onActivity?.((id, activity, wasMove) => {
     if (activity === "running") return void busy.add(id)
     const shown = onShow()
-    const isNews = activity !== undefined || busy.delete(id)
+    const isNews = activity !== undefined || (busy.delete(id) && !wasMove)
     if (isNews && shown !== undefined && shown !== id) tell(id, activity, shown).catch(() => undefined)
   })
   return () => stop?.()

@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from "bun:test"
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
+import { checkoutPlugin } from "../../harness/host/binary.ts"
 import { HOSTS, until, useHost } from "../../harness/index.ts"
 import type { App } from "../../src/app/app.ts"
 import { runCommand, runIntent } from "../../src/app/commands/run.ts"
@@ -192,7 +193,7 @@ describe.each(HOSTS)("worktrees on %s", (kind) => {
     await run(trunk, "undo", "", "Yes", true)
     expect(main("race.txt")).toBe(LINES.replace("seven", "mine"))
     expect(text(await folderOf(winner), "race.txt")).toBe(LINES.replace("one", "mock/small"))
-  }, 60_000)
+  })
 
   test("a branch stops at its limit, waiting ones say so, and undo stops the race", async () => {
     const trunk = await begun()
@@ -210,5 +211,43 @@ describe.each(HOSTS)("worktrees on %s", (kind) => {
     await run(trunk, "undo", "", true, "Keep")
     expect(await states()).toBe("stopped,stopped")
     expect(await host.command(trunk, "/ctree compare")).toContain("abandoned · at its limit")
-  }, 60_000)
+  })
+
+  test("a race that a kill cut short keeps its work, and its winner can still be merged", async () => {
+    const trunk = await begun()
+    let waiting = 0
+    host.provider.respond(({ model, results }) => {
+      if (results.length === 0) return { calls: [write("killed.txt", model)] }
+      return ++waiting <= 2 ? { text: "nearly", hang: true } : "done"
+    })
+    await run(trunk, "race", "--model mock/big --model mock/huge go", "Start")
+    await until(() => waiting === 2)
+    const winner = (await report.read(app, trunk)).branches[1]?.session ?? ""
+    await host.restart()
+    await host.idle(winner)
+    expect(await host.command(trunk, "/ctree doctor")).not.toContain("⚠ Worktree")
+    expect(await host.command(winner, "/ctree merge --record Huge wins. --tournament --files --apply")).toContain(
+      "Merged",
+    )
+    expect(main("killed.txt")).toBe("mock/huge")
+  })
+})
+
+describe.each(HOSTS)("a project on %s whose config git ignores", (kind) => {
+  const host = useHost(kind, { plugin: false })
+  const options = { files: { enabled: true } }
+
+  test("has the plugin in its worktrees too", async () => {
+    const spec = checkoutPlugin(kind)
+    const config = kind === "v1" ? { plugin: [[spec, options]] } : { plugins: [{ package: spec, options }] }
+    host.home.writeFile(".git/info/exclude", "opencode.json\n")
+    host.home.writeFile("opencode.json", JSON.stringify(config))
+    await host.restart()
+    const trunk = await host.createSession()
+    await host.turn(trunk, "begin")
+    const fork = await host.fork(trunk)
+    expect(await host.command(fork, "/ctree branch side --worktree")).toContain("copied 1 ignored item: opencode.json")
+    const calls = [host.tools.write(join(host.home.project, "stray.txt"), "x")]
+    expect((await host.turn(fork, "write", [{ calls }, "ok"])).results[0]?.text).toContain("another checkout")
+  })
 })

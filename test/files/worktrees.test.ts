@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test"
 import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
+import { offerRemoval } from "../../src/app/worktrees/removal.ts"
 import { filesBelow, lines, useCheckouts } from "./checkout.ts"
 import { ProjectWorld, textOf } from "./project-world.ts"
 
@@ -227,6 +228,25 @@ describe("a removal", () => {
     expect(await w.run(side, "merge --discard no", late)).toContain("has changed since you saw the list")
     expect(w.ui.questions.at(-1).text).toContain("a.txt as staged")
     expect([textOf(folder, "late.log"), w.folderOf(side)]).toEqual(["late", folder])
+  })
+
+  test("waits for a pending undo of OpenCode's, whose redo would write in the main checkout", async () => {
+    const { c, w, trunk } = await begun()
+    const side = await w.inWorktree("side")
+    w.host.change(side, { revertedFrom: "message" })
+    expect(await w.ctree(trunk, "worktree remove side --apply")).toContain("undo is pending")
+    expect(w.folderOf(side)).not.toBe(c.root)
+    expect(await w.ctree(trunk, "tree")).toContain(`worktree ${w.folderOf(side)}`)
+  })
+
+  test("can be offered for a session that was deleted", async () => {
+    const { w, trunk } = await begun()
+    const side = await w.inWorktree("side")
+    const { info } = w.host.get(side)
+    w.host.stored.delete(side)
+    await w.halfOf(trunk).sessionDeleted(info)
+    await w.scripted(["Remove"], () => offerRemoval(w.app, trunk, [side]))
+    expect(existsSync(info.directory)).toBe(false)
   })
 
   test("keeps the files for a restore with no session, and reopens for a branch's forks too", async () => {

@@ -21,6 +21,7 @@ import {
   offerReopening,
   type Prepared,
   prepareWorktrees,
+  refuseIfUndoPending,
   settleIn,
   showSetupFailure,
   whereabouts,
@@ -53,6 +54,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
   if (warning && !(await ui.confirm(`Branch${on} anyway?`, caution, { answer: true, say: caution }))) return
 
   if (ui.actor === "cli" && awaitsName(here, host.fork !== undefined)) {
+    if (values.worktree) refuseIfUndoPending(here.info)
     if (values.worktree && (await host.isBusy(session)))
       throw new Refusal("A session cannot move while it is working. Wait for the reply, or stop it.")
     const [worktree] = values.worktree ? await prepareWorktrees(app, here, [name], await placeOfFork(app, here)) : []

@@ -34,7 +34,7 @@ export interface SessionNode {
   readonly isDeleted: boolean
   readonly cost?: number
   /** Absent for the root. */
-  readonly branch?: Pick<Branch, "anchor" | "status" | "model" | "note">
+  readonly branch?: Pick<Branch, "anchor" | "status" | "model" | "note" | "worktree">
   /** How many turns come before those that are listed. */
   readonly earlierTurns: number
   readonly rows: readonly Row[]
@@ -84,7 +84,13 @@ function nodeOf(session: Session, infos: ReadonlyMap<string, SessionInfo>, id: s
     isCurrent: id === session.id,
     isDeleted: !info,
     cost: info?.cost,
-    branch: branch && { anchor: branch.anchor, status: branch.status, model: branch.model, note: branch.note },
+    branch: branch && {
+      anchor: branch.anchor,
+      status: branch.status,
+      model: branch.model,
+      note: branch.note,
+      worktree: branch.worktree,
+    },
     earlierTurns: Math.max(0, turns.length - MOST_TURNS),
     rows: placed.sort(([a], [b]) => orderOf(a) - orderOf(b)).map(([, row]) => row),
   }
@@ -111,6 +117,7 @@ const heading = ({ id, name, isCurrent, isDeleted, cost, branch }: SessionNode):
     branch?.model?.id,
     branch?.note && `"${excerpt(branch.note, 60)}"`,
     cost ? formatMoney(cost) : "",
+    branch?.worktree && `worktree ${branch.worktree.path}`,
     branch && id,
   ) + (isCurrent ? "  ← here" : "")
 

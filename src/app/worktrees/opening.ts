@@ -87,6 +87,14 @@ export async function forkFor(app: App, source: string, plan: ForkPlan, worktree
   }
 }
 
+/** OpenCode's redo would put the files that it took from one folder into the other. */
+export function refuseIfUndoPending(info: SessionInfo | undefined): void {
+  if (info?.revertedFrom)
+    throw new Refusal(
+      `"${info.title}" cannot change folders while OpenCode's own undo is pending. Run /redo or send a message there first.`,
+    )
+}
+
 /** Moves an idle session into a worktree, or refuses and leaves it where it was. `via` is a session that stays put. */
 async function moveInto({ host, journals, ui }: App, via: string, session: string, worktree: Worktree): Promise<void> {
   const before = (await host.session(session))?.directory ?? worktree.home
@@ -130,6 +138,7 @@ async function announce(app: App, session: string, { id, directory }: Worktree, 
 export async function reopen(app: App, via: string, worktree: Worktree & { session: string }): Promise<string> {
   const { host, journals, ui } = app
   const { id, session, name } = worktree
+  refuseIfUndoPending(await host.session(session))
   // A host cannot answer for a session whose folder is gone.
   if (worktree.state !== "ready") await host.move(session, worktree.home)
   else if (await host.isBusy(session)) throw new Refusal(`${name} is still working. Wait for it, or stop it.`)
@@ -141,7 +150,8 @@ export async function reopen(app: App, via: string, worktree: Worktree & { sessi
   const tree = await journals.tree(session)
   if (tree.worktreeOf(session) !== id) await announce(app, session, made, made.home)
   for (const other of await residentsOf(app, tree, id))
-    if (other.directory === made.home && !(await host.isBusy(other.id))) await host.move(other.id, made.directory)
+    if (other.directory === made.home && !other.revertedFrom && !(await host.isBusy(other.id)))
+      await host.move(other.id, made.directory)
   await showSetupFailure(app, { ...made, setup })
   return `${name} is in its worktree again, with its files. ${whereabouts(made)}`
 }

@@ -1,6 +1,7 @@
 import { listSome, plural, type SessionInfo, shownPath } from "../../core/index.ts"
 import type { App } from "../app.ts"
 import { messageOf, Refusal } from "../errors.ts"
+import { refuseIfUndoPending } from "./opening.ts"
 import type { Losses, Worktree } from "./port.ts"
 
 interface Removal {
@@ -18,7 +19,9 @@ async function occupants({ host, journals }: App, via: string, worktree: Worktre
   const sessions = (await host.sessions(via)).filter((info) => isIn(worktree, info))
   const { branches } = await journals.tree(via)
   const stays = `The worktree of ${worktree.name} stays`
-  for (const { id, title } of worktree.state === "ready" ? sessions : []) {
+  for (const info of worktree.state === "ready" ? sessions : []) {
+    const { id, title } = info
+    refuseIfUndoPending(info)
     if (await host.isBusy(id)) throw new Refusal(`${stays}, since "${title}" is still working in it. Stop it first.`)
     if (id !== worktree.session && branches.get(id)?.status === "open")
       throw new Refusal(`${stays}, since the open branch "${title}" works in it. Merge or discard that first.`)

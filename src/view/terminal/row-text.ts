@@ -163,11 +163,11 @@ export function branchText({ row: { node } }: Item<BranchRow>, { snapshot }: Loo
   const state = runState(branch?.status === "open" ? sessionIn(snapshot, session).own : [], activity)
   // Every branch that has had a turn is done, which is news only of one that worked in the background.
   const shownState = state === "done" && !branch?.worktree ? undefined : state
+  const [turns, spent] = [size && plural(size.turns, "turn"), spend > 0 && formatMoney(spend)]
   const facts = dotted(
     deleted ? "deleted" : (branch?.status ?? "trunk"),
-    branch?.worktree && "worktree",
-    size && plural(size.turns, "turn"),
-    spend > 0 && formatMoney(spend),
+    // A narrow row is cut at its end, and what a branch spends in the background matters more than its turns.
+    ...(branch?.worktree ? ["worktree", spent, turns] : [turns, spent]),
     branch?.model?.id,
     branch?.note && `"${excerpt(branch.note, 160)}"`,
   )

@@ -1,3 +1,4 @@
+import type { LiveHost } from "../../../app/ports.ts"
 import type { Activity } from "../../../core/activity.ts"
 import type { SessionInfo } from "../../../core/transcript/session-info.ts"
 import { findSession } from "../sessions.ts"
@@ -26,10 +27,17 @@ const ACTIVITIES: Partial<Record<HostEvent["type"], Activity>> = {
   "form.replied": "running",
 }
 
-/** What an event says that a session is doing now, if it says. */
-export function activityIn(event: HostEvent): { session: string; activity: Activity | undefined } | undefined {
-  const activity = ACTIVITIES[event.type]
-  if (!activity && !endsRun(event)) return undefined
-  const session = event.type === "form.created" ? event.data.form.sessionID : sessionOf(event)
-  return session === undefined ? undefined : { session, activity }
+type Listener = Parameters<NonNullable<LiveHost["onActivity"]>>[0]
+
+/** Tells `listener` what events say that sessions are doing. */
+export function activityEvents(listener: Listener): (event: HostEvent) => void {
+  const moved = new Set<string>()
+  return (event) => {
+    const session = event.type === "form.created" ? event.data.form.sessionID : sessionOf(event)
+    if (session === undefined) return
+    if (event.type === "session.moved") moved.add(session)
+    if (event.type === "session.step.started") moved.delete(session)
+    if (endsRun(event)) listener(session, undefined, moved.delete(session))
+    else if (ACTIVITIES[event.type]) listener(session, ACTIVITIES[event.type])
+  }
 }

@@ -7,7 +7,7 @@ import { ModelList } from "../models.ts"
 import type { Post } from "../rpc.ts"
 import { park, pluginNames, sessionCalls, toSessionInfo } from "../sessions.ts"
 import { type HostEvent, sessionOf, type TuiContext } from "../types.ts"
-import { activities, activityIn } from "./activity.ts"
+import { activities, activityEvents } from "./activity.ts"
 import { callServer, defaultDirectory, directoryOf, rpcChannel } from "./channel.ts"
 import { draft } from "./draft.ts"
 import { Follower } from "./follow.ts"
@@ -77,11 +77,10 @@ export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel }
     recent: async (id) => toEntries(await newestRows(client, id, RECENT_ROWS)),
     isBusy,
     activities: (sessions) => activities(client, sessions),
-    onActivity: (listener) =>
-      data.listen(({ details }) => {
-        const change = activityIn(details)
-        if (change && !isDraft(change.session)) listener(change.session, change.activity)
-      }),
+    onActivity(listener) {
+      const hear = activityEvents((id, ...change) => isDraft(id) || listener(id, ...change))
+      return data.listen(({ details }) => hear(details))
+    },
 
     async post(session, text) {
       try {
