@@ -29,7 +29,7 @@ export async function printTour(host: Host, session: string, model: ModelName): 
 export async function printRace(host: Host, session: string): Promise<void> {
   console.log(`\nThree forks, each after /ctree branch NAME --worktree, now get "${RACE_PROMPT}" at once.`)
   const forks = new Map<string, ModelName>()
-  for (const model of ["mock/big", "mock/huge", "mock-anthropic/claude-sonnet-4-5"] as const) {
+  for (const model of ["mock/big", "mock/huge", "mock-openai/gpt-5.6"] as const) {
     const fork = await host.fork(session)
     await host.command(fork, `/ctree branch ${model.split("/")[1]} --worktree`)
     forks.set(fork, model)

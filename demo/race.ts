@@ -32,17 +32,28 @@ const ATTEMPTS = [
   },
 ]
 
+function patchFor({ parsing, test }: (typeof ATTEMPTS)[number], moneyPath: string, testPath: string): string {
+  const line = (argument: string) => `  return Number.parseFloat(${argument})`
+  const added = test ? [`*** Add File: ${testPath}`, test.trimEnd().replace(/^/gm, "+")] : []
+  const changed = [`*** Update File: ${moneyPath}`, "@@", `-${line(PARSING)}`, `+${line(parsing)}`]
+  return ["*** Begin Patch", ...changed, ...added, "*** End Patch"].join("\n")
+}
+
 /** Plays the turn of a branch in a worktree that is asked about European amounts. Each branch tries another way. */
 export function racers({ tools }: Host): (request: ProviderRequest) => Reply | undefined {
   const scripts = new Map<string, Reply[]>()
-  return ({ text, lastUserText }) => {
+  return ({ text, lastUserText, tools: offered }) => {
     const folder = [...text.matchAll(/You now work in (.+?), a git worktree/g)].at(-1)?.[1]
     const attempt = ATTEMPTS[scripts.size % ATTEMPTS.length]
     if (folder && attempt && !scripts.has(folder) && /europ/i.test(lastUserText)) {
-      const edit = tools.edit(join(folder, "src/money.js"), PARSING, attempt.parsing)
-      const test = attempt.test ? [tools.write(join(folder, "test/money.test.js"), attempt.test)] : []
+      const [money, test] = [join(folder, "src/money.js"), join(folder, "test/money.test.js")]
+      // Hosts give GPT models a patch tool in place of the other two.
+      const patcher = offered.find(({ name }) => name.endsWith("patch"))
+      const calls = patcher
+        ? [{ name: patcher.name, input: { patchText: patchFor(attempt, money, test) } }]
+        : [tools.edit(money, PARSING, attempt.parsing), ...(attempt.test ? [tools.write(test, attempt.test)] : [])]
       scripts.set(folder, [
-        { calls: [edit, ...test], delayMs: 1500 + 700 * (scripts.size % ATTEMPTS.length) },
+        { calls, delayMs: 1500 + 700 * (scripts.size % ATTEMPTS.length) },
         { calls: [tools.shell(RUN_TESTS)], delayMs: 800 },
         { text: attempt.answer, delayMs: 600 },
       ])

@@ -32,7 +32,7 @@ const README_PICTURES = {
   crop: "q c a",
   help: "escape ?",
   compare: [
-    `escape q '/race --model mock/big --model gpt-5.6 --model claude-opus-5-1 ${RACE_PROMPT}' enter wait:Start enter`,
+    `escape q '/race --model mock/big --model mock/huge --model mock/reasoner ${RACE_PROMPT}' enter wait:Start enter`,
     "'wait:done +done +done' c wait:Allow down enter wait:passed",
   ].join(" "),
 }

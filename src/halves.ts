@@ -11,7 +11,7 @@ export const createServerHalf = (setup: ServerSetup): ServerHalf =>
   serverHalf(
     setup,
     createDiskStore,
-    async (directory) => (await import("./store/files/open.ts")).filesOf(setup.host, directory),
+    async (directory) => (await import("./store/files/open.ts")).filesOf(setup, directory),
     worktreesIn(setup.host.directory),
   )
 

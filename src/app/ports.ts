@@ -41,7 +41,7 @@ export interface Host {
   activities?(sessions: readonly SessionInfo[]): Promise<ReadonlyMap<string, Activity>>
   /** Starts a turn with the session's own agent, model and variant, and does not wait for it. */
   prompt(id: string, text: string): Promise<void>
-  /** Makes an idle session work in another checkout of its project. No file is touched, then or by OpenCode's undo. */
+  /** Makes an idle session work in another checkout of its project. No file is touched, and none in the one it left by a later undo. */
   move(id: string, directory: string): Promise<void>
   /** Stops a running reply, and resolves when the session is idle. */
   stop(id: string): Promise<void>
@@ -72,6 +72,8 @@ export interface HostTraits {
   readonly tuiConfig?: string
   /** Whether `SessionInfo.forkOf` is set. If not, a session has to carry its stamp before anyone forks it. */
   readonly recordsForks: boolean
+  /** Its own undo writes the files of a turn in whatever checkout the session has since been moved to. */
+  readonly undoCrossesMoves?: boolean
 }
 
 export interface DraftRequest {

@@ -39,6 +39,8 @@ export interface ServerSetup {
   /** As the user wrote them. */
   readonly options: unknown
   /** Sends an event to every TUI half. */
+  /** `host.directory` has a half of its own, and this one only stands in for it. */
+  readonly isStandIn?: boolean
   emit(event: unknown): void
 }
 

@@ -249,5 +249,11 @@ describe.each(HOSTS)("a project on %s whose config git ignores", (kind) => {
     expect(await host.command(fork, "/ctree branch side --worktree")).toContain("copied 1 ignored item: opencode.json")
     const calls = [host.tools.write(join(host.home.project, "stray.txt"), "x")]
     expect((await host.turn(fork, "write", [{ calls }, "ok"])).results[0]?.text).toContain("another checkout")
+
+    const stray = async () => (await host.turn(fork, "write", [{ calls }, "ok"])).results.at(-1)?.text
+    expect(await host.command(trunk, "/ctree worktree remove side --apply")).toContain("Removed")
+    expect(await stray()).toContain("is closed")
+    expect(await host.command(fork, "/ctree worktree open")).toContain("in its worktree again")
+    expect(await stray()).toContain("another checkout")
   })
 })

@@ -55,7 +55,7 @@ export class ProjectWorld {
     const host = Object.assign(Object.create(this.host), { directory, fork: this.host.fork.bind(this.host) })
     const own = directory === this.c.root ? this.options : (this.optionsElsewhere ?? this.options)
     const setup = { host, options: { ...own, files: { enabled: true } }, emit() {} }
-    const files = async (folder) => filesOf(host, folder)
+    const files = async (folder) => filesOf(setup, folder)
     if (!this.halves.has(directory))
       this.halves.set(directory, serverHalf(setup, createDiskStore, files, worktreesIn(directory, { patienceMs: 50 })))
     return this.halves.get(directory)

@@ -95,9 +95,19 @@ export function refuseIfUndoPending(info: SessionInfo | undefined): void {
     )
 }
 
-/** Moves an idle session into a worktree, or refuses and leaves it where it was. `via` is a session that stays put. */
-async function moveInto({ host, journals, ui }: App, via: string, session: string, worktree: Worktree): Promise<void> {
-  const before = (await host.session(session))?.directory ?? worktree.home
+/** Takes a session out of a worktree that is gone or about to go, since a host cannot answer for it there. */
+export async function moveOut({ host, journals }: App, via: string, session: string, { id, home }: Worktree) {
+  await host.move(session, host.traits.undoCrossesMoves ? await journals.worktrees(via).closedFolder(id) : home)
+}
+
+/** Moves an idle session into a worktree, or refuses and has `back` move it out. `via` is a session that stays put. */
+async function moveInto(
+  { host, journals, ui }: App,
+  via: string,
+  session: string,
+  worktree: Worktree,
+  back: () => Promise<void>,
+): Promise<void> {
   try {
     await ui.during("moving the session", async () => {
       await host.move(session, worktree.directory)
@@ -105,7 +115,7 @@ async function moveInto({ host, journals, ui }: App, via: string, session: strin
         throw new Error("this plugin did not start there, so nothing would guard your checkout")
     })
   } catch (error) {
-    await host.move(session, before === worktree.directory ? worktree.home : before)
+    await back()
     throw new Refusal(
       `The branch ${worktree.name} stays in the shared folder, and was sent nothing: ${messageOf(error)}. List the plugin in the global config, or by a path that holds in any folder.`,
     )
@@ -117,7 +127,7 @@ export async function settleIn(app: App, via: string, session: string, worktree:
   const worktrees = app.journals.worktrees(via)
   const from = (await app.host.session(session))?.directory ?? worktree.home
   await worktrees.assign(worktree.id, session)
-  await moveInto(app, via, session, worktree).catch(async (error) => {
+  await moveInto(app, via, session, worktree, () => app.host.move(session, from)).catch(async (error) => {
     await worktrees.assign(worktree.id, null)
     await dropUnused(worktrees, worktree)
     throw error
@@ -139,14 +149,13 @@ export async function reopen(app: App, via: string, worktree: Worktree & { sessi
   const { host, journals, ui } = app
   const { id, session, name } = worktree
   refuseIfUndoPending(await host.session(session))
-  // A host cannot answer for a session whose folder is gone.
-  if (worktree.state !== "ready") await host.move(session, worktree.home)
+  if (worktree.state !== "ready") await moveOut(app, via, session, worktree)
   else if (await host.isBusy(session)) throw new Refusal(`${name} is still working. Wait for it, or stop it.`)
   const worktrees = await worktreesFor(app, via)
   const runsSetup = worktree.state !== "ready" && (await mayRun(app, worktrees, "setup"))
   const made = await ui.during(`opening the worktree of ${name}`, () => worktrees.reopen(id))
   const [setup] = runsSetup ? await runIn(app, worktrees, "setup", [id]) : []
-  await moveInto(app, via, session, made)
+  await moveInto(app, via, session, made, () => moveOut(app, via, session, made))
   const tree = await journals.tree(session)
   if (tree.worktreeOf(session) !== id) await announce(app, session, made, made.home)
   for (const other of await residentsOf(app, tree, id))
@@ -201,11 +210,11 @@ export async function showSetupFailure({ ui }: App, worktree: Prepared): Promise
     await ui.show(`worktree.setup ${setup.result} for ${name}`, `${lastLines(setup, 30)}\n\nMend it in ${directory}.`)
 }
 
-/** Takes the tree's sessions out of worktrees that were deleted by hand, since a host cannot answer for them there. */
+/** Takes the tree's sessions out of worktrees that were deleted by hand. */
 export async function leaveLostWorktrees(app: App, via: string): Promise<void> {
   const tree = await app.journals.tree(via)
   if (![...tree.branches.values()].some(({ worktree }) => worktree)) return
-  for (const { id, state, home } of await app.journals.worktrees(via).list())
-    for (const resident of state === "missing" ? await residentsOf(app, tree, id) : [])
-      await app.host.move(resident.id, home)
+  for (const worktree of await app.journals.worktrees(via).list())
+    for (const { id } of worktree.state === "missing" ? await residentsOf(app, tree, worktree.id) : [])
+      await moveOut(app, via, id, worktree)
 }

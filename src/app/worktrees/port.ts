@@ -12,6 +12,8 @@ export interface Worktrees {
   assign(id: string, session: string | null): Promise<void>
   /** Makes a worktree that is gone again, at the same path and with the files that it last had. */
   reopen(id: string): Promise<Made>
+  /** Makes the folder in which its sessions wait while it is gone, on a host that needs one. */
+  closedFolder(id: string): Promise<string>
   /** Waits for our server half to start in the worktree. False if it does not. */
   isServed(id: string): Promise<boolean>
 
@@ -99,6 +101,7 @@ export const WORKTREE_METHODS = [
   "create",
   "assign",
   "reopen",
+  "closedFolder",
   "isServed",
   "inspect",
   "patches",

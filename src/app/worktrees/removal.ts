@@ -1,7 +1,7 @@
 import { listSome, plural, type SessionInfo, shownPath } from "../../core/index.ts"
 import type { App } from "../app.ts"
 import { messageOf, Refusal } from "../errors.ts"
-import { refuseIfUndoPending } from "./opening.ts"
+import { moveOut, refuseIfUndoPending } from "./opening.ts"
 import type { Losses, Worktree } from "./port.ts"
 
 interface Removal {
@@ -42,8 +42,7 @@ function lossLines({ worktree, losses: { files, commits } }: Removal): string[] 
 async function remove(app: App, via: string, { worktree, losses }: Removal): Promise<void> {
   const { host, journals } = app
   const sessions = await occupants(app, via, worktree)
-  // They leave first, since a host cannot answer for a session whose folder is gone.
-  for (const { id } of sessions) await host.move(id, worktree.home)
+  for (const { id } of sessions) await moveOut(app, via, id, worktree)
   try {
     await journals.worktrees(via).remove(worktree.id, losses)
   } catch (error) {

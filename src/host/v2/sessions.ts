@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises"
 import type { Host } from "../../app/ports.ts"
+import { standsFor } from "../../app/worktrees/closed-folder.ts"
 import { taskQueue } from "../../core/tasks.ts"
 import type { SessionInfo } from "../../core/transcript/session-info.ts"
 import type { Client, SessionApi, StoredSession } from "./types.ts"
@@ -20,7 +21,7 @@ export function toSessionInfo(session: StoredSession): SessionInfo {
     id,
     title,
     created: time.created,
-    directory: location.directory,
+    directory: standsFor(location.directory),
     parentID,
     forkOf: fork?.sessionID,
     model: model && { providerID: model.providerID, id: model.id },

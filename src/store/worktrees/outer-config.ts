@@ -3,7 +3,8 @@
 import { existsSync, mkdirSync, rmdirSync, rmSync, symlinkSync } from "node:fs"
 import { basename, dirname, join, sep } from "node:path"
 import { quietly } from "../../app/errors.ts"
-import { statOf } from "../files/disk.ts"
+import { CLOSED_FOLDER } from "../../app/worktrees/closed-folder.ts"
+import { foldersAbove, statOf, writeWhole } from "../files/disk.ts"
 import type { WorktreeRecord } from "./registry.ts"
 
 const NAMES = ["opencode.json", "opencode.jsonc", ".opencode", "AGENTS.md"]
@@ -26,10 +27,24 @@ const standIns = ({ path, above }: WorktreeRecord) =>
 
 export function makeFoldersAbove(record: WorktreeRecord): void {
   mkdirSync(dirname(record.path), { recursive: true, mode: 0o700 })
-  for (const { real, standIn } of standIns(record))
-    for (const name of NAMES)
-      if (existsSync(join(real, name)) && !statOf(join(standIn, name)))
-        symlinkSync(join(real, name), join(standIn, name))
+  for (const { real, standIn } of standIns(record)) linkConfig(real, standIn)
+}
+
+function linkConfig(real: string, standIn: string): void {
+  for (const name of NAMES)
+    if (existsSync(join(real, name)) && !statOf(join(standIn, name))) symlinkSync(join(real, name), join(standIn, name))
+}
+
+/** Gives the folder itself where `.git` is a file, as in a submodule, since the project's config holds nowhere else. */
+export function makeClosedFolder({ home, within }: WorktreeRecord): string {
+  if (!statOf(join(home, ".git"))?.isDirectory()) return join(home, within)
+  const top = join(home, CLOSED_FOLDER)
+  mkdirSync(join(top, within), { recursive: true })
+  // Of all the project's config files, those in `.opencode` count most.
+  mkdirSync(join(top, ".opencode"), { recursive: true })
+  writeWhole(join(top, ".opencode/opencode.json"), JSON.stringify({ snapshots: false }))
+  for (const folder of foldersAbove(`${within}/`)) linkConfig(join(home, folder), join(top, folder))
+  return join(top, within)
 }
 
 /** Whatever else was put there stays. */

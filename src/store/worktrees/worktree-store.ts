@@ -13,7 +13,7 @@ import { newID, readCaptures } from "../files/records.ts"
 import { readSnapshot } from "../files/snapshot.ts"
 import { checkOut, isOnDisk, saveWorktreeFiles, withCapture } from "./checkout.ts"
 import { type Running, startCommand } from "./commands.ts"
-import { configuredAbove, nestedPath } from "./outer-config.ts"
+import { configuredAbove, makeClosedFolder, nestedPath } from "./outer-config.ts"
 import {
   forgetWorktree,
   homeOf,
@@ -144,6 +144,7 @@ export function createWorktreeStore(
       const now = await withCapture(source, async (now) => now)
       return make(source, now, making, () => updateWorktree(making, { phase: "removed" }))
     },
+    closedFolder: async (id) => makeClosedFolder((await find(id)).record),
     async isServed(id) {
       const { record } = await find(id)
       for (let waited = 0; !isServed(record); waited += 25) {

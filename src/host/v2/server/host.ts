@@ -1,3 +1,4 @@
+import { standsFor } from "../../../app/worktrees/closed-folder.ts"
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Host } from "../../../app/ports.ts"
 import { findModel } from "../../../core/model.ts"
@@ -39,7 +40,8 @@ export function serverHost(
   barrier: EventBarrier,
 ): { host: Host; notice(event: HostEvent): void } {
   const api = ctx.session
-  const { directory, project } = ctx.location
+  const { project } = ctx.location
+  const directory = standsFor(ctx.location.directory)
   const models = new ModelList(
     () => ctx.model.list(),
     async () => ctx.model.default(),

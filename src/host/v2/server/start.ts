@@ -43,7 +43,8 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
   const report = (error: unknown) => half.fault(undefined, error)
   // A notice that is lost here waits for the next look.
   const emit = (event: unknown) => void rpc.events.emit("event", pack(event)).catch(() => {})
-  const half: ServerHalf = createServerHalf({ host, options: ctx.options, emit })
+  const isStandIn = host.directory !== ctx.location.directory
+  const half: ServerHalf = createServerHalf({ host, options: ctx.options, isStandIn, emit })
   const hasNeighbours = cached(async () => (await host.plugins()).length > 1)
   const path: RequestPath = {
     api,
