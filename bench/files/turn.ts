@@ -1,5 +1,3 @@
-// Times a turn in a real OpenCode on 20,000 files, with and without `files.enabled`, in alternation.
-// Run it with `node scripts/bun.mjs bench/files/turn.ts`.
 import { HOSTS, type Host, startHost } from "../../harness/index.ts"
 import { table, whole } from "../table.ts"
 import { FILES, sourceFile } from "./project.ts"
@@ -18,21 +16,24 @@ async function timedTurn(host: Host, session: string, round: number): Promise<nu
   return ms
 }
 
-const rows = [["Host", "Files saved", "First turn, ms", "Median of the rest, ms"]]
-for (const kind of HOSTS) {
-  await using hosts = new AsyncDisposableStack()
-  const runs = []
-  for (const enabled of [false, true]) {
-    const host = hosts.use(await startHost(kind, { options: { files: { enabled } }, config: { snapshot: false } }))
-    for (let number = 0; number < FILES; number++) host.home.writeFile(...sourceFile(number, 0))
-    host.home.git("add", "--all")
-    runs.push({ enabled, host, session: await host.createSession(), times: [] as number[] })
+/** Times a turn in a real OpenCode on 20,000 files, with and without `files.enabled`, in alternation. */
+export async function fileTurnTimes(): Promise<string> {
+  const rows = [["Host", "Files saved", "First turn, ms", "Median of the rest, ms"]]
+  for (const kind of HOSTS) {
+    await using hosts = new AsyncDisposableStack()
+    const runs = []
+    for (const enabled of [false, true]) {
+      const host = hosts.use(await startHost(kind, { options: { files: { enabled } }, config: { snapshot: false } }))
+      for (let number = 0; number < FILES; number++) host.home.writeFile(...sourceFile(number, 0))
+      host.home.git("add", "--all")
+      runs.push({ enabled, host, session: await host.createSession(), times: [] as number[] })
+    }
+    for (let round = 0; round <= ROUNDS; round++)
+      for (const { host, session, times } of runs) times.push(await timedTurn(host, session, round))
+    for (const { enabled, times } of runs) {
+      const [first = 0, ...rest] = times
+      rows.push([kind, enabled ? "yes" : "no", whole(first), whole(rest.sort((a, b) => a - b)[rest.length >> 1] ?? 0)])
+    }
   }
-  for (let round = 0; round <= ROUNDS; round++)
-    for (const { host, session, times } of runs) times.push(await timedTurn(host, session, round))
-  for (const { enabled, times } of runs) {
-    const [first = 0, ...rest] = times
-    rows.push([kind, enabled ? "yes" : "no", whole(first), whole(rest.sort((a, b) => a - b)[rest.length >> 1] ?? 0)])
-  }
+  return table(rows)
 }
-console.log(table(rows))

@@ -1,4 +1,6 @@
 import { availableParallelism, cpus, loadavg, totalmem, type } from "node:os"
+import { fileStoreTimes } from "../files/store.ts"
+import { fileTurnTimes } from "../files/turn.ts"
 import { callTimes } from "./calls.ts"
 import { featureTimes } from "./features.ts"
 import { memory, requestTimes, viewTimes } from "./in-process.ts"
@@ -16,6 +18,8 @@ export const PARTS: Record<string, () => Promise<string>> = {
   "calls-v1": () => callTimes("v1"),
   "calls-v2": () => callTimes("v2"),
   reopen: reopening,
+  files: fileStoreTimes,
+  "files-turn": fileTurnTimes,
 }
 
 /** Load left over from other programs shows in every wall-clock figure, so it is part of the record. */
