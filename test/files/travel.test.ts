@@ -213,7 +213,7 @@ test("a fork made during a turn does not cut the turn short", async () => {
 
 test("OpenCode's snapshots are used only as a difference, and only for what we would have saved", async () => {
   const c = checkout({ "a.txt": lines(), gone: "gone\n", untouched: "one\n" })
-  const snapshots = join(c.home, "snapshots")
+  const snapshots = join(c.home, "snapshot/project-id", new Bun.CryptoHasher("sha1").update(c.root).digest("hex"))
   c.git("init", "-q", "--bare", "--template=", snapshots)
   const snapshot = () =>
     ["add -A", "write-tree"].map((args) =>
@@ -224,7 +224,7 @@ test("OpenCode's snapshots are used only as a difference, and only for what we w
   c.write({ "a.txt": lines({ 2: "turn" }), gone: null, made: "made\n", ".env": null })
   const end = snapshot()
   c.write({ "a.txt": lines({ 2: "turn", 15: "later" }), untouched: "two\n", ".git/info/exclude": ".env\n" })
-  const goal = (from, to) => ({ kind: "host", tree: TREE, snapshots, steps: [{ from, to }] })
+  const goal = (from, to) => ({ kind: "host", tree: TREE, steps: [{ from, to }] })
 
   expect(await c.files.preview(goal(end, "1".repeat(40)))).toBeUndefined()
   const before = c.disk()

@@ -14,6 +14,7 @@ test("a plan names its files, and then all that needs care, even of files that a
     byHand: ["notes"],
     conflicts: [{ path: "c", kind: "modify/delete" }],
     uncertain: ["d"],
+    exposed: [".env"],
     skipped: [{ path: "dump.sql", why: "large" }],
     headMoved: true,
   }
@@ -24,6 +25,7 @@ test("a plan names its files, and then all that needs care, even of files that a
     "⚠ Replaces your own changes to notes. Undo brings them back.",
     "⚠ Conflict in c (modify/delete)",
     "⚠ May hold work of more than one branch: d.",
+    "⚠ Git will no longer ignore .env. Take care what you commit.",
     "Not touched: dump.sql (over 10 MiB).",
     "⚠ HEAD has moved since these files were saved. It stays where it is.",
   ])

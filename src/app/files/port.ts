@@ -12,7 +12,10 @@ export interface Files {
   turnEnded(session: string): Promise<void>
   /** Await it before a tool that may write. It gives a capture up to a second, but not a large project's first. */
   beforeWrite(): Promise<void>
-  /** What the disk holds now becomes the files of these sessions. It never rejects. */
+  /**
+   * What the disk holds now becomes the files of a session, or of a source and then its forks. If the disk holds another
+   * branch's work, the forks get the source's files instead. It never rejects.
+   */
   adopt(tree: string, sessions: readonly string[]): Promise<void>
   /**
    * News for the user, each given once: that files are copied and where, a fault, or that a swap was taken back after a
@@ -35,7 +38,7 @@ export interface Files {
   kept(): Promise<readonly Kept[]>
   /** Drops what swaps replaced or, with `everything`, every state. Without `apply` it only says what would go. */
   clear(options: { everything?: boolean; apply: boolean }): Promise<Cleared>
-  /** Takes a file or folder, named from the server's folder, out of every state, and never saves it again. */
+  /** Takes a file or folder, named from the server's folder or the top, out of every state, and never saves it again. */
   erase(path: string, options: { apply: boolean }): Promise<Erased>
   /** Drops the states of a tree whose last session is gone. */
   forget(tree: string): Promise<void>
@@ -90,8 +93,6 @@ export interface MergeGoal {
 export interface HostGoal {
   readonly kind: "host"
   readonly tree: string
-  /** The git folder in which OpenCode keeps this checkout's snapshots. */
-  readonly snapshots: string
   /** Pairs of snapshot ids, applied in order. To take a turn back, go from its end to its start. */
   readonly steps: readonly { readonly from: string; readonly to: string }[]
   /** Where to go first. Without it, the steps are merged onto the present. */
@@ -131,6 +132,8 @@ export interface Plan {
   readonly byHand: readonly string[]
   /** Files of the goal that will not be written. */
   readonly skipped: readonly Uncovered[]
+  /** Ignored files that the user's own git would offer to add afterwards, since a `.gitignore` changes. */
+  readonly exposed: readonly string[]
   readonly conflicts: readonly Conflict[]
   /** Files in which a merge cannot tell a rival's work from the rest. */
   readonly uncertain: readonly string[]

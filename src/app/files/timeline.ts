@@ -145,13 +145,34 @@ export class Timeline {
   }
 
   private add(capture: Capture): void {
-    const point = this.see(capture.kind === "swap" ? { ...capture, state: capture.before } : capture)
+    this.see(capture.kind === "swap" ? { ...capture, state: capture.before } : capture)
     const folder = this.folders.get(capture.folder) as Folder
     if (capture.kind === "swap") this.addSwap(folder, capture)
-    else if (capture.kind === "adopt") {
-      for (const session of capture.sessions) this.claims.push({ session, point })
-      folder.owner = capture.sessions.at(-1)
-    } else this.addEdge(folder, capture)
+    else if (capture.kind === "adopt") this.addClaims(folder, capture.sessions)
+    else this.addEdge(folder, capture)
+  }
+
+  /**
+   * OpenCode's own list of sessions changes no files, so the disk may hold another branch's work when a session is forked.
+   * The source then keeps its files, and the fork starts from those.
+   */
+  private addClaims(folder: Folder, sessions: readonly string[]): void {
+    const [source = "", ...forks] = sessions
+    const own = forks.length > 0 ? this.latestOf(source) : undefined
+    const work = ({ holds }: Point) => new Set(holds.filter(({ turns }) => turns.length > 0))
+    if (own && work(own).symmetricDifference(work(folder.point)).size > 0) {
+      for (const session of forks) this.claims.push({ session, point: own })
+      return
+    }
+    for (const session of sessions) this.claims.push({ session, point: folder.point })
+    folder.owner = sessions.at(-1)
+  }
+
+  /** What last became a session's files. Nothing while it is in a turn. */
+  private latestOf(session: string): Point | undefined {
+    const turn = this.turnsOf(session).at(-1)
+    const claim = this.claims.findLast((claim) => claim.session === session)?.point
+    return !turn || (turn.end && claim && claim.order > turn.end.order) ? claim : turn.end
   }
 
   private addEdge(folder: Folder, { kind, session, turn: key, raced }: Capture & { kind: "start" | "end" }): void {

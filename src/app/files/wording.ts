@@ -1,4 +1,14 @@
-import { fileLine, formatBytes, lineCounts, listSome, plural, shownPath } from "../../core/index.ts"
+import {
+  fileLine,
+  formatBytes,
+  type Key,
+  lineCounts,
+  listSome,
+  type NoteEdit,
+  noteEdit,
+  plural,
+  shownPath,
+} from "../../core/index.ts"
 import { FILE_LIMITS, type FilesStatus, type Plan, type Uncovered } from "./port.ts"
 
 const REASONS: Record<Uncovered["why"], string> = {
@@ -13,6 +23,7 @@ const REASONS: Record<Uncovered["why"], string> = {
 }
 
 const MOST_NAMED = 5
+const MOST_TOLD = 100
 
 const withReasons = (files: readonly Uncovered[]) =>
   listSome(
@@ -22,18 +33,30 @@ const withReasons = (files: readonly Uncovered[]) =>
 
 /** What a dialog or a command shows of a plan: up to `most` files, then all that the user should know first. */
 export function planLines(plan: Plan, most = 8): string[] {
-  const { files, byHand, conflicts, skipped, uncertain } = plan
+  const { files } = plan
+  const rest = `and ${files.length - most} more: ${plural(files.length, "file")} in all, ${lineCounts(files)}`
+  return [...files.slice(0, most).map(fileLine), ...(files.length > most ? [rest] : []), ...warningLines(plan, most)]
+}
+
+export function warningLines(plan: Plan, most = 8): string[] {
+  const { files, byHand, conflicts, skipped, exposed, uncertain } = plan
   const named = (paths: readonly string[]) => listSome(paths.map(shownPath), MOST_NAMED)
   return [
-    ...files.slice(0, most).map(fileLine),
-    files.length > most &&
-      `and ${files.length - most} more: ${plural(files.length, "file")} in all, ${lineCounts(files)}`,
     byHand.length > 0 && `⚠ Replaces your own changes to ${named(byHand)}. Undo brings them back.`,
-    ...conflicts.map(({ path, kind }) => `⚠ Conflict in ${shownPath(path)} (${kind})`),
+    ...conflicts.slice(0, most).map(({ path, kind }) => `⚠ Conflict in ${shownPath(path)} (${kind})`),
+    conflicts.length > most && `⚠ And in ${named(conflicts.slice(most).map(({ path }) => path))}.`,
     uncertain.length > 0 && `⚠ May hold work of more than one branch: ${named(uncertain)}.`,
+    exposed.length > 0 && `⚠ Git will no longer ignore ${named(exposed)}. Take care what you commit.`,
     skipped.length > 0 && `Not touched: ${withReasons(skipped)}.`,
     plan.headMoved && files.length > 0 && "⚠ HEAD has moved since these files were saved. It stays where it is.",
   ].filter((line) => line !== false)
+}
+
+/** For the model of a branch whose files the user did not bring. Nothing if the disk does not differ. */
+export function differenceNote(plan: Plan | undefined, after: Key | null): NoteEdit[] {
+  const paths = plan?.files.flatMap(({ from, path }) => (from ? [from, path] : path)).map(shownPath) ?? []
+  const text = `These files on disk are not as this branch of the conversation left them. Read them again before relying on them (paths are from the top of the repository): ${listSome(paths, MOST_TOLD)}`
+  return paths.length > 0 ? [noteEdit("files", after, text, "◇ ")] : []
 }
 
 export const FILES_OFF =

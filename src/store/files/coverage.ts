@@ -1,12 +1,12 @@
 import { mkdirSync, realpathSync, rmSync, type Stats, writeFileSync } from "node:fs"
 import { readFile } from "node:fs/promises"
-import { join } from "node:path"
+import { basename, dirname, join } from "node:path"
 import { Refusal } from "../../app/errors.ts"
 import type { Uncovered } from "../../app/files/port.ts"
 import { entryOver, foldersAbove, inSlices, parentOf, parseJson, readText, statOf } from "./disk.ts"
 import { asFields, fieldsOf } from "./git.ts"
 import { fromRoot, type Project } from "./project.ts"
-import { type Difference, LINK, readBlobs } from "./snapshot.ts"
+import { type Difference, LINK, readBlobs, type Snapshot } from "./snapshot.ts"
 
 /** Where a swap holds files for a moment. It is in the checkout because a rename cannot cross disks. */
 export const STAGING = ".context-tree-swap"
@@ -17,12 +17,14 @@ export const erasedFile = ({ store }: Project): string => join(store, "erased")
 
 /** What is never saved or written, whatever the repository says. */
 export function offLimits(project: Project): Reasons {
-  const ours = [STAGING, ".opencode/context-tree", fromRoot(project.root, realpathSync(project.data))]
+  const data = realpathSync(project.data)
+  // OpenCode keeps its database and its keys in the folder above ours.
+  const ours = [STAGING, ".opencode/context-tree", ...[data, dirname(data)].map((path) => fromRoot(project.root, path))]
   // The user may edit this file.
   const erased = readText(erasedFile(project))
     .split(/\r?\n/)
     .filter(Boolean)
-    .map((line) => String(parseJson(line) ?? line))
+    .map((line) => String(parseJson(line) ?? line).replace(/\/$/, ""))
   return new Map([
     ...ours.map((folder) => [`${folder}/`, "ours"] as const),
     ...erased.flatMap((path) => [path, `${path}/`]).map((path) => [path, "erased"] as const),
@@ -114,9 +116,20 @@ function crowdedFolders({ limits }: Project, tracked: readonly string[], untrack
   )
 }
 
-/** The files among these writes that the repository will ignore once they are all done. */
-export async function ignoredAfter(project: Project, writes: readonly Difference[]): Promise<string[]> {
-  const paths = writes.filter((write) => write.after).map((write) => write.path)
+/** What the repository ignores now, and will offer to add once these writes have changed its rules. */
+export async function exposedBy(project: Project, now: Snapshot, writes: readonly Difference[]): Promise<string[]> {
+  if (!writes.some(({ path }) => basename(path) === ".gitignore")) return []
+  const paths = [...now.uncovered].filter(([, why]) => why === "ignored").map(([path]) => path)
+  const [before, after] = [await ignoredAfter(project, [], paths), await ignoredAfter(project, writes, paths)]
+  return [...new Set(before).difference(new Set(after))]
+}
+
+/** Those of `paths` that the repository will ignore once these writes are all done. */
+export async function ignoredAfter(
+  project: Project,
+  writes: readonly Difference[],
+  paths = writes.filter((write) => write.after).map((write) => write.path),
+): Promise<string[]> {
   if (paths.length === 0) return []
   const rules = join(project.own, "rules")
   rmSync(rules, { recursive: true, force: true })

@@ -1,8 +1,10 @@
+import { createHash } from "node:crypto"
+import { dirname, join } from "node:path"
 import type { HostGoal } from "../../app/files/port.ts"
 import { placeTarget, step, type Target } from "../../app/files/recipe.ts"
 import type { Point, State, Timeline } from "../../app/files/timeline.ts"
 import { ignoredAfter, offLimits } from "./coverage.ts"
-import { entryOver } from "./disk.ts"
+import { entryOver, namesIn, statOf } from "./disk.ts"
 import { asLines, storeGit } from "./git.ts"
 import type { Project } from "./project.ts"
 import {
@@ -30,7 +32,9 @@ export async function hostTarget(
   const start = goal.via ? placeTarget(timeline, point, goal.via) : present
   if (!start || !goal.steps.flatMap(({ from, to }) => [from, to]).every((id) => /^[0-9a-f]{40}$/.test(id)))
     return undefined
-  const host = { ...project, git: storeGit(goal.snapshots) }
+  const snapshots = snapshotsOf(project)
+  if (!snapshots) return undefined
+  const host = { ...project, git: storeGit(snapshots) }
   let { recipe } = start
   for (const { from, to } of goal.steps) {
     const changes = await copyIn(project, host, now, from, to).catch(() => undefined)
@@ -43,6 +47,15 @@ export async function hostTarget(
     )
   }
   return { ...start, recipe }
+}
+
+/** OpenCode keeps a git folder for each checkout, under the id of its project. */
+function snapshotsOf({ data, root }: Project): string | undefined {
+  const all = join(dirname(data), "snapshot")
+  const checkout = createHash("sha1").update(root).digest("hex")
+  return namesIn(all)
+    .map((id) => join(all, id, checkout))
+    .find(statOf)
 }
 
 /** Copies both versions of each file that differs, unless we would not have saved it ourselves. */

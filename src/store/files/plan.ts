@@ -5,6 +5,7 @@ import { holdsAfterUndo, mergeTarget, placeTarget, step, type Target } from "../
 import { type Change, type State, Timeline, treeOf } from "../../app/files/timeline.ts"
 import { safeWrites } from "./blockers.ts"
 import type { Captured } from "./capture.ts"
+import { exposedBy } from "./coverage.ts"
 import { changesBetween } from "./diff.ts"
 import { foldersAbove } from "./disk.ts"
 import { hostTarget } from "./host-snapshots.ts"
@@ -73,6 +74,7 @@ export async function prepareSwap(project: Project, now: Captured, goal: Goal): 
     files: await changesBetween(project, now.tree, afterTree),
     byHand: writes.map(({ path }) => path).filter((path) => byHand.has(path)),
     skipped,
+    exposed: await exposedBy(project, now, writes),
     conflicts,
     uncertain: [...(await pathsChanged(project, spans(target.uncertain))).union(new Set(wanted.mixed))],
     headMoved,

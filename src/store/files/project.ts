@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto"
 import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs"
+import { homedir } from "node:os"
 import { basename, join, relative, resolve, sep } from "node:path"
 import { messageOf, Refusal } from "../../app/errors.ts"
 import type { Limits } from "../../app/files/port.ts"
@@ -54,6 +55,8 @@ const ATTRIBUTES =
 
 export const fromRoot = (root: string, path: string): string => relative(root, path).replaceAll(sep, "/")
 
+export const isInside = (root: string, path: string): boolean => `${path}${sep}`.startsWith(join(root, sep))
+
 const nameFor = (readable: string, path: string) =>
   `${basename(readable)
     .replace(/[^\w-]/g, "_")
@@ -81,6 +84,10 @@ export async function locate(directory: string, data: string, limits: Limits): P
     const isOutside = /not a git repository/.test(messageOf(error))
     throw off(isOutside ? `${directory} is not in a git repository. Run git init there.` : messageOf(error))
   })
+  // Such a repository tracks a few settings and ignores nothing, so keys and other programs' data would be swapped.
+  const home = process.env.HOME || homedir()
+  if (existsSync(home) && isInside(root, realpathSync(home)))
+    throw off(`the repository at ${root} holds your whole home folder. Run git init in the project's own folder.`)
   const within = fromRoot(root, realpathSync(directory))
   const user = userGit(root)
   if (within && (await user(["check-ignore", "--", `./${within}`], { accept: [1] })).length > 0)

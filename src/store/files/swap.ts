@@ -23,14 +23,17 @@ const intentFile = ({ own }: Pick<Project, "own">) => join(own, "intent.json")
 
 export const isUnsettled = (checkout: string): boolean => statOf(intentFile({ own: checkout })) !== undefined
 
-/** Each running turn is announced here, for the other servers on this checkout. */
+/** Each running turn is announced here, for the other servers on this checkout, and for this one's other subfolders. */
 export const runningFolder = ({ own }: Project): string => join(own, "running")
 
 /** Capture, plan, record the intent, write, verify, record the result. Call it under the checkout's lock. */
 export async function swapFiles(project: Project, goal: Goal, consent: Consent): Promise<Swap> {
   const folder = project.root
-  if (announced(runningFolder(project)).some((pid) => pid !== process.pid))
-    throw new Refusal("A session of another OpenCode server is working in this folder. Wait for it, or stop it.")
+  const [worker] = announced(runningFolder(project))
+  if (worker !== undefined) {
+    const whose = worker === process.pid ? "A session" : "A session of another OpenCode server"
+    throw new Refusal(`${whose} is working in ${folder}. Wait for it, or stop it.`)
+  }
   if (statOf(join(folder, STAGING)))
     throw new Refusal(`${join(folder, STAGING)} is in the way. Take from it what you need, then delete it.`)
   const now = await capture(project)

@@ -4,11 +4,12 @@ import { join, resolve } from "node:path"
 import { Refusal } from "../../app/errors.ts"
 import type { Cleared, Erased, Kept } from "../../app/files/port.ts"
 import { type State, treeOf } from "../../app/files/timeline.ts"
+import { shownPath } from "../../core/index.ts"
 import { capture } from "./capture.ts"
 import { erasedFile } from "./coverage.ts"
 import { inSlices, namesIn, readText, statOf, writeWhole } from "./disk.ts"
 import { asLines, fieldsOf, lineOf, storeGit } from "./git.ts"
-import { checkoutsOf, fromRoot, type Project } from "./project.ts"
+import { checkoutsOf, fromRoot, isInside, type Project } from "./project.ts"
 import { readCaptures, readSwaps, removeCaptures, removeSwap, replaceCaptures, saveSwap, treesOf } from "./records.ts"
 import { editTree } from "./snapshot.ts"
 import { isUnsettled } from "./swap.ts"
@@ -92,10 +93,21 @@ function dropIndexes(project: Project): void {
   for (const checkout of checkoutsOf(project)) rmSync(join(checkout, "index"), { force: true })
 }
 
+/** A path may be typed from the server's folder or, as the lists of files show it, from the top of the repository. */
 export async function erase(project: Project, typed: string, apply: boolean): Promise<Erased> {
-  const path = fromRoot(project.root, resolve(project.root, project.directory, typed))
-  if (!typed || !path || `${path}/`.startsWith("../"))
-    throw new Refusal(`Name a file or folder inside ${project.root}.`)
+  const meant = [project.directory, ""]
+    .map((folder) => resolve(project.root, folder, typed))
+    .filter((path) => typed && path !== project.root && isInside(project.root, path))
+    .map((path) => fromRoot(project.root, path))
+  if (meant.length === 0) throw new Refusal(`Name a file or folder inside ${project.root}.`)
+  for (const path of new Set(meant)) {
+    const found = await erasePath(project, path, false)
+    if (found.states > 0 || statOf(join(project.root, path))) return apply ? erasePath(project, path, true) : found
+  }
+  throw new Refusal(`${shownPath(typed)} is neither on disk nor in any saved state. Check its spelling.`)
+}
+
+async function erasePath(project: Project, path: string, apply: boolean): Promise<Erased> {
   const states = [...statesOf(project)]
   const paths = new Set<string>()
   const rewritten = new Map<string, string>()
@@ -116,10 +128,9 @@ export async function erase(project: Project, typed: string, apply: boolean): Pr
   }
   const erased = { paths: [...paths].sort(), states: states.filter((state) => rewritten.has(treeOf(state))).length }
   if (!apply) return erased
-  if (paths.size === 0 && !statOf(join(project.root, path)))
-    throw new Refusal(`${path} is neither on disk nor in any saved state. Check its spelling.`)
 
-  appendFileSync(erasedFile(project), `${JSON.stringify(path)}\n`, { mode: 0o600 })
+  // An editor may have left the last line without its line break.
+  appendFileSync(erasedFile(project), `\n${JSON.stringify(path)}\n`, { mode: 0o600 })
   const renamed = (state: State) => state.replace(/^\w+/, (tree) => rewritten.get(tree) ?? tree)
   for (const tree of treesOf(project)) {
     const captures = readCaptures(project, tree).map((capture) => ({

@@ -1,5 +1,6 @@
 import {
   chmodSync,
+  lchownSync,
   linkSync,
   mkdirSync,
   readFileSync,
@@ -7,14 +8,16 @@ import {
   renameSync,
   rmdirSync,
   rmSync,
+  type Stats,
   symlinkSync,
   unlinkSync,
   writeFileSync,
 } from "node:fs"
-import { join } from "node:path"
+import { join, posix } from "node:path"
+import { orElse } from "../folders.ts"
 import { holdsServer } from "./blockers.ts"
 import { STAGING } from "./coverage.ts"
-import { codeOf, foldersAbove, inSlices, namesIn, statOf } from "./disk.ts"
+import { codeOf, foldersAbove, inSlices, namesIn, parentOf, statOf } from "./disk.ts"
 import type { Project } from "./project.ts"
 import { blobID, type Difference, type Entry, LINK, readBlobs } from "./snapshot.ts"
 
@@ -35,6 +38,17 @@ function holds(path: string, entry: Entry | undefined): boolean {
   if (!entry || !stats) return false
   if (entry.mode === LINK) return stats.isSymbolicLink() && blobID(readlinkSync(path, "buffer")) === entry.id
   return stats.isFile() && blobID(readFileSync(path)) === entry.id
+}
+
+/**
+ * A file keeps the owner and group of the one that it replaces. Under root, as in a container on the user's folder, what
+ * is new goes to the checkout's owner.
+ */
+function keepOwner({ root }: Project, path: string, replaced?: Stats): void {
+  const isRoot = process.getuid?.() === 0
+  const model = replaced ?? (isRoot ? statOf(root) : undefined)
+  // Some disks have no owners, and only a group's members may give it a file.
+  if (model) orElse(() => lchownSync(path, isRoot ? model.uid : -1, model.gid), undefined)
 }
 
 /**
@@ -61,13 +75,14 @@ export async function writeFiles(project: Project, writes: Writes): Promise<void
       project,
       batch.map(({ after }) => after.id),
     )
-    for (const [place, { fresh, after, permissions }] of batch.entries()) {
+    for (const [place, { path, fresh, after, permissions }] of batch.entries()) {
       const bytes = contents[place] as Buffer
       if (after.mode === LINK) symlinkSync(bytes, fresh)
       else {
         writeFileSync(fresh, bytes, { mode: 0o600 })
         chmodSync(fresh, permissions)
       }
+      keepOwner(project, fresh, statOf(at(path)))
       if (!holds(fresh, after)) throw new Error("the store's copy of a file is damaged")
     }
   }
@@ -104,7 +119,8 @@ export function takeBack(project: Project, { files, folders }: Writes): string[]
   const copies = files.flatMap(({ path, before }, place) => {
     const old = staged(project, "old", place)
     if (!wasMoved(place) || putInPlace(project, old, path, modes) || holds(old, before)) return []
-    const copy = `${path.replaceAll("/", "_")}.saved-${Date.now()}`
+    // Beside the file it is as private as it was, and a short name fits however long that file's is.
+    const copy = posix.join(isReachable(project, path) ? parentOf(path) : "", `saved-${Date.now()}-${place}`)
     renameSync(old, at(copy))
     return [copy]
   })
@@ -130,6 +146,7 @@ function putInPlace(project: Project, source: string, path: string, modes: Reado
     const mode = (modes.get(folder) ?? 0) | 0o700
     mkdirSync(join(project.root, folder), { mode })
     chmodSync(join(project.root, folder), mode)
+    keepOwner(project, join(project.root, folder))
   }
   if (statOf(target) && !removeIfEmpty(target, true)) return false
   try {
