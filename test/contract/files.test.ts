@@ -71,6 +71,18 @@ describe.each(HOSTS)("files on %s", (kind) => {
     for (const { session } of [late, early]) expect((await host.turn(session, "again")).text).not.toContain(NOTE)
   })
 
+  test("a move through OpenCode's own list is noted too, and does not change whose files are whose", async () => {
+    host.home.writeFile("list.txt", "trunk")
+    const trunk = await begun()
+    const first = await user.branch(trunk, "first")
+    expect((await shell(first, "printf first > list.txt")).text).not.toContain(NOTE)
+    const second = await user.branch(trunk, "second")
+    expect((await host.turn(second, "look")).text).toMatch(new RegExp(`${NOTE}.*list.txt`))
+    const { said } = await user.run("merge", second, "--discard", "bring")
+    expect([said, ...disk("list.txt")]).toEqual([expect.stringContaining("Changed 1 file"), "trunk"])
+    expect((await host.turn(trunk, "go on")).text).not.toContain(NOTE)
+  })
+
   test("going back five turns gives that turn's bytes, and one undo brings back the rest", async () => {
     const id = await begun()
     await shell(id, "printf 'a\\r\\n' > five.txt")
@@ -107,7 +119,7 @@ describe.each(HOSTS)("files on %s", (kind) => {
     host.home.writeFile("cli.txt", "hand")
     expect(await host.command(id, "/ctree files")).toMatch(/Replaces your own changes to cli\.txt[\s\S]*--apply/)
     expect(disk("cli.txt")).toEqual(["hand"])
-    await host.command(id, "/ctree files --apply")
+    expect(await host.command(id, "/ctree files --apply")).toContain("Replaces your own changes to cli.txt")
     expect(disk("cli.txt")).toEqual(["turn"])
 
     const [, swap] = /^(\S+) · .*cli\.txt/m.exec(await host.command(id, "/ctree files kept")) ?? []
@@ -132,4 +144,23 @@ describe.each(HOSTS)("files on %s", (kind) => {
     await user.run("merge", side, "", "bring")
     expect(disk("both.txt")[0]).toMatch(/<<<<<<<.*\ntrunk\n[\s\S]*side\n>>>>>>>/)
   })
+
+  test("turns from before files were saved go back through OpenCode's snapshots, around a change by hand", async () => {
+    await host.restart({ options: { files: { enabled: false } } })
+    host.home.writeFile("early.txt", "none")
+    const id = await begun()
+    await shell(id, "printf early > early.txt")
+    host.home.writeFile("between.txt", "by hand")
+    await host.restart(WITH_FILES)
+    user = await tuiUser(host)
+    await shell(id, "printf late > late.txt")
+    const to = { session: id, key: await promptKey(id, "early.txt") }
+
+    const left = await user.jump(id, to)
+    expect((await host.turn(left.session, "again")).text).toMatch(new RegExp(`${NOTE}.*early.txt, late.txt`))
+    const { session } = await user.jump(id, to, "bring")
+    expect(disk("early.txt", "late.txt", "between.txt")).toEqual(["none", null, "by hand"])
+    await user.run("undo", session)
+    expect(disk("early.txt", "late.txt")).toEqual(["early", "late"])
+  }, 120_000)
 })

@@ -1,11 +1,12 @@
 import { setTimeout } from "node:timers/promises"
-import { listSome, noteEdit, shownPath, startsTurn, tipOf } from "../../core/index.ts"
+import QuickLRU from "quick-lru"
+import { startsTurn, tipOf } from "../../core/index.ts"
 import type { LocalJournalService } from "../journal/local-service.ts"
 import type { Host, ModelRequest } from "../ports.ts"
-import { awaitsFilesNote, goalAt } from "./places.ts"
+import { awaitsFilesNote, goalAt, lastTurnOf } from "./places.ts"
 import type { Files } from "./port.ts"
+import { differenceNote } from "./wording.ts"
 
-const MOST_TOLD = 100
 /** The longest that a prompt waits to learn whether the disk differs. After that, the next prompt asks again. */
 const NOTE_WAIT_MS = 3000
 
@@ -13,6 +14,8 @@ const NOTE_WAIT_MS = 3000
 export class TurnFiles {
   /** The prompt that each running session is answering. */
   private readonly running = new Map<string, string>()
+  /** By tree, the session that was last prompted. */
+  private readonly latest = new QuickLRU<string, string>({ maxSize: 1000 })
 
   constructor(
     private readonly host: Host,
@@ -30,8 +33,12 @@ export class TurnFiles {
       // A subagent's changes belong to the turn that started it.
       if ((await this.host.session(session))?.parentID) return
       const tree = await this.journals.treeOrLastKnown(session)
+      const isOwed = awaitsFilesNote(tree, session)
+      // OpenCode's own forks and list of sessions also lead from branch to branch, and bring no files.
+      const hasMoved = tree.branches.size > 0 && this.latest.get(tree.id) !== session
+      this.latest.set(tree.id, session)
       try {
-        if (awaitsFilesNote(tree, session)) await this.note(files, request, at)
+        if (isOwed || hasMoved) await this.note(files, request, at, isOwed)
       } finally {
         void files.turnStarted(tree.id, session, turn)
       }
@@ -68,14 +75,19 @@ export class TurnFiles {
     })
   }
 
-  private async note(files: Files, { session, entries }: ModelRequest, prompt: number): Promise<void> {
+  private async note(files: Files, { session, entries }: ModelRequest, prompt: number, isOwed: boolean): Promise<void> {
     const before = entries.slice(0, prompt)
-    const preview = files.preview(goalAt({ tree: await this.journals.tree(session), id: session }, before))
-    const plan = await Promise.race([preview, setTimeout(NOTE_WAIT_MS, "late" as const, { ref: false })])
+    const tree = await this.journals.tree(session)
+    async function compare() {
+      // Where nothing is saved yet, a preview would wait for the project's first capture.
+      const last = { lineage: tree.pathTo(session), turn: lastTurnOf(before) ?? "" }
+      const isSaved = isOwed || (await files.changes(tree.id, [last]))[0]
+      return isSaved ? files.preview(goalAt({ tree, id: session }, before)) : undefined
+    }
+    const plan = await Promise.race([compare(), setTimeout(NOTE_WAIT_MS, "late" as const, { ref: false })])
     if (plan === "late") return
-    const paths = plan?.files.flatMap(({ from, path }) => (from ? [from, path] : path)).map(shownPath) ?? []
-    const text = `These files on disk are not as this branch of the conversation left them. Read them again before relying on them: ${listSome(paths, MOST_TOLD)}`
-    const edits = paths.length > 0 ? [noteEdit("files", tipOf(before), text, "◇ ")] : []
+    const edits = differenceNote(plan, tipOf(before))
+    if (edits.length === 0 && !isOwed) return
     const data = { sessionID: session, tip: tipOf(entries), edits }
     await this.journals.commit({ type: "files.noted", data }, "server")
   }

@@ -87,18 +87,30 @@ async function livingAncestor(app: App, { tree, id }: Session): Promise<Session>
   )
 }
 
+/** One question, about the files where they differ and else for a note. Gives the note, or `undefined` for no. */
+async function askToDiscard({ ui }: App, name: string, typedNote: string, offer: SwapOffer | undefined) {
+  if (offer?.differs) {
+    const choices = [
+      { value: "discard", title: "Discard" },
+      ...(typedNote ? [] : [{ value: "note", title: "Discard with a note" }]),
+    ]
+    const answer = await offer.choose(`Discard ${name}?`, choices, "", { answer: "discard" })
+    if (answer !== "note") return answer && typedNote
+  }
+  return typedNote || ui.ask(`Discard ${name}? Add a note, or leave it blank`, {}, { answer: "" })
+}
+
 export async function discard(
   app: App,
   { here, name, trunk, files, isCut, data, children }: Closing,
   typedNote: string,
 ): Promise<void> {
   const { ui } = app
-  const note = typedNote || (await ui.ask(`Discard ${name}? Add a note, or leave it blank`, {}, { answer: "" }))
-  if (note === undefined) return
-  const closed = { ...data, note: cleanLine(withinLimit(note, "note")) }
   const offer = await SwapOffer.of(app, here, goalAt(trunk, trunk.transcript))
   offer?.offering({ leave: "leave them as they are", bring: `bring those of ${trunk.name}` })
-  if (offer?.differs && !(await offer.confirm(`Discard ${name}?`, "", { answer: true }))) return
+  const note = await askToDiscard(app, name, typedNote, offer)
+  if (note === undefined) return
+  const closed = { ...data, note: cleanLine(withinLimit(note, "note")) }
   const edits = await offerFilesNote(app, offer ? [] : files, trunk.tip)
   const where = edits.length > 0 ? await atTip(app, trunk.id, edits) : lineBase(trunk)
   async function close() {

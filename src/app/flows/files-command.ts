@@ -57,10 +57,11 @@ async function put({ app, here, agrees }: Call, goal: Goal, what: string): Promi
   if (!offer && goal.kind === "restore")
     throw new Refusal("Nothing is kept under that id. /ctree files kept lists them.")
   if (!offer) throw new Refusal("No files are saved for this session's last turn. They will be after its next one.")
-  if (!offer.differs) return app.ui.say(`The disk holds ${what}. ${offer.listing}`.trim())
+  const asFar = offer.plan.skipped.length > 0 ? ", as far as they can be written" : ""
+  if (!offer.differs) return app.ui.say(`The disk holds ${what}${asFar}. ${offer.listing}`.trim())
   if (!(await agrees(`Put ${what} on disk?`, offer.listing))) return
   await offer.offering({ bring: "bring them" }).carryOut(`bringing ${what}`)
-  app.ui.say(`${offer.outcome} Undo takes that back.`, "success")
+  app.ui.say(`${offer.outcome}\nUndo takes that back.`, "success")
 }
 
 function keptText(kept: readonly Kept[]): string {

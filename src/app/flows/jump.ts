@@ -14,6 +14,7 @@ import {
 } from "../../core/index.ts"
 import { type App, commit, loadSession } from "../app.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
+import { goalThroughHost } from "../files/earlier-turns.ts"
 import { goalAt } from "../files/places.ts"
 import { draft, editedAfter, sizeOf } from "./draft.ts"
 import { adoptFiles, fileList, filesLeft, offerFilesNote } from "./files.ts"
@@ -68,7 +69,7 @@ export async function jump(app: App, session: string, to: { session: string; key
     if (error instanceof Cancelled) throw error
     trouble = `${messageOf(error)} You were moved without a summary.`
   }
-  const edits = summary ? [summary] : await offerFilesNote(app, offer ? [] : files, tipOf(kept))
+  const edits = summary ? [summary] : (offer?.noteNow(tipOf(kept)) ?? (await offerFilesNote(app, files, tipOf(kept))))
 
   let destination = target.id
   async function go() {
@@ -93,8 +94,16 @@ async function offerFiles(app: App, here: Session, { kind, target, length }: Mov
   // A redo goes to the start of the turn whose prompt it leaves out.
   const entries = target.transcript.slice(0, kind === "redo" ? length + 1 : length)
   const at = ({ switch: "tip", redo: "start", jump: "end" } as const)[kind]
-  const offer = await SwapOffer.of(app, here, goalAt(target, entries, at))
+  const offer =
+    (await SwapOffer.of(app, here, goalAt(target, entries, at))) ??
+    (await offerEarlierFiles(app, here, target.transcript.slice(0, length)))
   return offer?.offering({ leave: "leave them as they are", bring: "bring them", only: "files only, and stay here" })
+}
+
+async function offerEarlierFiles(app: App, here: Session, kept: readonly Entry[]): Promise<SwapOffer | undefined> {
+  const files = await app.journals.files(here.id)
+  const goal = files && (await goalThroughHost(files, here, kept).catch(() => undefined))
+  return goal && SwapOffer.of(app, here, goal)
 }
 
 async function planMove(app: App, here: Session, to: { session: string; key?: Key }): Promise<Move> {

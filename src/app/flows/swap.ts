@@ -1,8 +1,8 @@
-import { type JournalLine, lineCounts, plural, type Session } from "../../core/index.ts"
+import { type JournalLine, type Key, lineCounts, type NoteEdit, plural, type Session } from "../../core/index.ts"
 import { type App, commit, lineBase } from "../app.ts"
 import { Refusal } from "../errors.ts"
 import type { Goal, Plan, SharedFiles, Swap } from "../files/port.ts"
-import { planLines } from "../files/wording.ts"
+import { differenceNote, planLines, warningLines } from "../files/wording.ts"
 import type { Choice, Unasked } from "../ports.ts"
 
 /** What the user wants done with the files. `only` brings them and leaves the user where they are. */
@@ -90,11 +90,11 @@ export class SwapOffer {
   async stillHolds(): Promise<boolean> {
     // Saving a record in the editor confirms the record, and no list of files.
     if (this.differs && !this.wasShown && !(await this.confirm("Go on, with these files?", ""))) return false
-    const plan = this.answer === "bring" || this.answer === "only" ? await this.files.preview(this.goal) : undefined
+    const plan = this.answer === "stop" ? undefined : await this.files.preview(this.goal)
     if (!plan || plan.id === this.plan.id) return true
     this.plan = plan
     const markers = plan.conflicts.length > 0 ? ", with conflict markers" : ""
-    return !this.differs || this.app.ui.confirm(`The files have changed since. Write these${markers}?`, this.listing)
+    return !this.writes || this.app.ui.confirm(`The files have changed since. Write these${markers}?`, this.listing)
   }
 
   /**
@@ -118,12 +118,19 @@ export class SwapOffer {
     }
   }
 
+  /** OpenCode's snapshots give no state to compare with at the next prompt, so there the model is told at once. */
+  noteNow(after: Key | null): NoteEdit[] {
+    return this.goal.kind === "host" && !this.writes ? differenceNote(this.plan, after) : []
+  }
+
   /** A sentence for after `carryOut`, or nothing. */
   get outcome(): string {
     const { files, conflicts } = this.plan
     if (!this.writes) return ""
+    // With --apply nobody has seen the list.
+    const unseen = this.app.ui.actor === "tui" && this.wasShown ? [] : warningLines(this.plan)
     const left = conflicts.length > 0 ? ` Resolve ${plural(conflicts.length, "conflict")} by hand.` : ""
-    return `Changed ${plural(files.length, "file")} on disk (${lineCounts(files)}).${left}`
+    return [`Changed ${plural(files.length, "file")} on disk (${lineCounts(files)}).${left}`, ...unseen].join("\n")
   }
 
   private async swap(label: string): Promise<Swap | undefined> {
@@ -131,7 +138,7 @@ export class SwapOffer {
     if (answer === "stop") throw new Refusal("Stopped at the conflicts. Nothing was changed.")
     const consent = { session: here.id, label, plan: plan.id, markers: true, filesOnly: answer === "only" }
     // With nothing to write, the store still has to learn whose files the disk now holds.
-    if (!this.differs) return goal.kind === "place" ? undefined : files.apply(goal, consent).catch(() => undefined)
+    if (!this.differs) return isMove(goal) ? undefined : files.apply(goal, consent).catch(() => undefined)
     if (!this.writes) return undefined
     await refuseIfReverted(app, here)
     return app.ui.during("writing the files", () => files.apply(goal, consent))
@@ -146,12 +153,18 @@ export interface Acted {
   readonly reversed?: boolean
 }
 
+const isMove = ({ kind }: Goal) => kind === "place" || kind === "host"
+
 const markLeft = (app: App, here: Session) => commit(app, { type: "files.left", data: lineBase(here) })
 
 /** OpenCode's own redo would write over what a swap put there, and keep no copy. */
-async function refuseIfReverted({ host }: App, here: Session): Promise<void> {
-  const sessions = await host.sessions(here.id)
-  const pending = sessions.find(({ revertedFrom, directory }) => revertedFrom && directory === here.info?.directory)
+async function refuseIfReverted({ host, journals }: App, here: Session): Promise<void> {
+  const reverted = (await host.sessions(here.id)).filter(({ revertedFrom }) => revertedFrom)
+  // A swap writes in the whole repository, whichever of its folders a session runs in.
+  const status = reverted.length > 0 ? await (await journals.files(here.id))?.status() : undefined
+  const isReached = (directory?: string) =>
+    directory === here.info?.directory || (status?.available && `${directory}/`.startsWith(`${status.root}/`))
+  const pending = reverted.find(({ directory }) => isReached(directory))
   if (pending)
     throw new Refusal(
       `No files were written, since "${pending.title}" has a pending OpenCode undo. Run /redo or send a message there first.`,

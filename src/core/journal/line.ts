@@ -123,7 +123,7 @@ export const ActionSchema = z.discriminatedUnion("type", [
   }),
   /** The user came to the session without its files. */
   action("files.left", {}),
-  /** The next prompt after that, with a note if the disk still differed. */
+  /** The next prompt after that, or after another branch's, with a note if the disk differed. */
   action("files.noted", {}),
   /** What 0.1.0 wrote before a compaction. */
   action("ids.counted", { next: z.number() }),

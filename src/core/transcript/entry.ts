@@ -59,6 +59,8 @@ export interface StepEntry extends EntryBase {
   readonly reasoningTime?: { readonly start: number; readonly end: number }
   /** Files that the host saw change during this step, whatever changed them. */
   readonly files?: readonly string[]
+  /** With `files`: the ids of the host's own snapshots from before and after the step. An aborted one may have no end. */
+  readonly snapshots?: { readonly start?: string; readonly end?: string }
   /** Set by the projection: send this step without its reasoning. */
   readonly reasoningDropped?: boolean
 }

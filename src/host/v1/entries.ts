@@ -138,6 +138,10 @@ function toStep(info: AssistantMessage, parts: readonly Part[], key: Key, create
     completed: info.time?.completed,
     reasoningTime,
     files,
+    snapshots: files && {
+      start: parts.find((part) => part.type === "step-start")?.snapshot,
+      end: parts.findLast((part) => part.type === "step-finish")?.snapshot,
+    },
   }
 }
 

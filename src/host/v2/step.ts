@@ -38,6 +38,7 @@ export function toStep(row: StepRow, key: Key): StepEntry {
     completed: row.time.completed,
     reasoningTime,
     files: row.snapshot?.files?.length ? row.snapshot.files : undefined,
+    snapshots: row.snapshot?.files?.length ? { start: row.snapshot.start, end: row.snapshot.end } : undefined,
   }
 }
 
