@@ -104,6 +104,7 @@ test(
         }
         for (const path of before.barred) onceBarred.add(path)
         if (back) {
+          for (const path of look(c).barred) onceBarred.add(path)
           const undo = await c.undo(swap)
           expect({ skipped: undo.plan.skipped, disk: c.disk() }).toEqual({ skipped: [], disk: before.disk })
         }
