@@ -130,6 +130,14 @@ describe.each(HOSTS)("files on %s", (kind) => {
     expect(await host.command(id, "/ctree doctor")).toMatch(/Saved files take .* 0 swaps kept/)
   })
 
+  test("a compaction does not change which files are the session's", async () => {
+    const id = await begun()
+    await shell(id, "printf kept > compacted.txt")
+    await host.compact(id)
+    expect(await host.command(id, "/ctree files --apply")).toContain("The disk holds")
+    expect(disk("compacted.txt")).toEqual(["kept"])
+  })
+
   test("a merge with a conflict writes markers only when the user asks for them", async () => {
     host.home.writeFile("both.txt", "base\n")
     const trunk = await begun()

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test"
 import { appendFileSync, chownSync, lstatSync } from "node:fs"
 import { join } from "node:path"
+import { goalAt } from "../../src/app/files/places.ts"
 import { TREE, useCheckouts } from "./checkout.ts"
 
 const checkout = useCheckouts()
@@ -79,4 +80,32 @@ test("a branch made while the disk holds a sibling's work leaves its parent's fi
   await c.turn("b", { g: "b\n" })
   await c.apply(c.merge("b"))
   expect(c.texts()).toEqual({ f: "base\n", g: "b\n", notes: "mine\n" })
+})
+
+test("a tournament leaves what another tree wrote while a rival ran", async () => {
+  const c = checkout({ f: "base\n" })
+  await c.turn(TREE)
+  c.fork(TREE, "a", "b")
+  await c.turn("a", { a: "a\n" })
+  await c.start("b")
+  c.write({ b: "b\n" })
+  await c.files.turnStarted("other", "other", "turn")
+  c.write({ during: "other\n" })
+  await c.files.turnEnded("b")
+  c.write({ after: "other\n" })
+  await c.files.turnEnded("other")
+
+  const { plan } = await c.apply(c.merge("a", "b"))
+  expect([Object.keys(c.texts()).sort(), plan.uncertain]).toEqual([["a", "after", "during", "f"], ["during"]])
+  expect((await c.files.preview(c.tip("a"))).byHand).toEqual(["after"])
+})
+
+test("where a compaction hides a session's prompts, its files are still those of its last turn", async () => {
+  const c = checkout({ f: "base\n" })
+  await c.files.turnStarted(TREE, TREE, "100u0")
+  c.write({ f: "turn\n" })
+  await c.files.turnEnded(TREE)
+  const session = { id: TREE, tree: { id: TREE, pathTo: () => [TREE] } }
+  const compaction = { kind: "compaction", key: "200c0", created: 200, done: true }
+  expect((await c.files.preview(goalAt(session, [compaction]))).files).toEqual([])
 })

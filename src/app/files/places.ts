@@ -1,4 +1,12 @@
-import { type Entry, type JournalLine, type Key, type Session, startsTurn, type Tree } from "../../core/index.ts"
+import {
+  compactionOf,
+  type Entry,
+  type JournalLine,
+  type Key,
+  type Session,
+  startsTurn,
+  type Tree,
+} from "../../core/index.ts"
 import type { Goal, Place, Subject } from "./port.ts"
 
 export const lastTurnOf = (entries: readonly Entry[]): Key | null => entries.findLast(startsTurn)?.key ?? null
@@ -8,7 +16,12 @@ export const placeIn = (
   { tree, id }: Pick<Session, "tree" | "id">,
   entries: readonly Entry[],
   at: Place["at"] = "tip",
-): Place => ({ lineage: tree.pathTo(id), turn: lastTurnOf(entries), at })
+): Place => ({
+  lineage: tree.pathTo(id),
+  turn: lastTurnOf(entries),
+  compactedAt: entries.some(startsTurn) ? undefined : compactionOf(entries)?.created,
+  at,
+})
 
 export const goalAt = (...[session, ...rest]: Parameters<typeof placeIn>): Goal => ({
   kind: "place",

@@ -65,6 +65,8 @@ export interface Place {
   readonly lineage: readonly string[]
   /** The key of a turn's prompt. For a tip, that of the session's last turn, or `null` if it has none. */
   readonly turn: string | null
+  /** Where a compaction hides that turn: the compaction's time. */
+  readonly compactedAt?: number
   /** A tip is the end of the turn, or what became the session's files after it, as by a merge. */
   readonly at: "start" | "end" | "tip"
 }

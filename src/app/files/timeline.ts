@@ -1,3 +1,4 @@
+import { orderOf } from "../../core/index.ts"
 import type { Place, Subject } from "./port.ts"
 
 /** Names what a folder held: the id of a git tree, a dash, and the id of the notes on what git does not record. */
@@ -12,7 +13,14 @@ export type Capture = {
   readonly state: State
   readonly head: string
 } & (
-  | { readonly kind: "start" | "end"; readonly session: string; readonly turn: string; readonly raced?: boolean }
+  | {
+      readonly kind: "start" | "end"
+      readonly session: string
+      readonly turn: string
+      readonly raced?: boolean
+      /** The turn is another tree's, and ran beside one of ours. */
+      readonly foreign?: boolean
+    }
   | { readonly kind: "adopt"; readonly sessions: readonly string[] }
   | {
       readonly kind: "swap"
@@ -52,6 +60,7 @@ export interface Turn {
   /** The edges that may hold writes from their other side. */
   readonly doubtful: Set<"start" | "end">
   overlapped: boolean
+  readonly foreign?: boolean
 }
 
 interface Folder {
@@ -93,7 +102,8 @@ export class Timeline {
     const holds = [...(folder?.point.holds ?? [])]
     const point = { order: this.order++, state, head, holds }
     if (folder && treeOf(folder.point.state) !== treeOf(state)) {
-      const change = { id, from: folder.point, to: point, turns: folder.running }
+      const turns = folder.running.every((turn) => turn.foreign) ? [] : folder.running
+      const change = { id, from: folder.point, to: point, turns }
       holds.push(change)
       this.changes.push(change)
       if (folder.running.length > 1) for (const turn of folder.running) turn.overlapped = true
@@ -126,10 +136,13 @@ export class Timeline {
 
   /** The files of a place. A capture that may have raced with writes is not offered. */
   pointAt(place: Place): Point | undefined {
-    const turn = this.turn(place.lineage, place.turn)
-    if (place.at !== "tip") return edgeOf(turn, place.at)
     const session = sessionOf(place)
     const own = this.turnsOf(session)
+    const { compactedAt } = place
+    const turn = compactedAt
+      ? own.findLast(({ key }) => orderOf(key) <= compactedAt)
+      : this.turn(place.lineage, place.turn)
+    if (place.at !== "tip") return edgeOf(turn, place.at)
     // A last turn that was not captured is taken to be later than all that were.
     const last = turn ?? (place.turn === null ? undefined : own.at(-1))
     const since = (last?.session === session ? (last.end ?? last.start) : last?.start)?.order ?? -1
@@ -139,7 +152,7 @@ export class Timeline {
       (claim) => claim.session === session && claim.point.order >= since && claim.point.order < until,
     )
     if (claim) return claim.point
-    if (place.turn !== null) return edgeOf(turn, "end")
+    if (place.turn !== null || compactedAt) return edgeOf(turn, "end")
     const first = this.turns.find((turn) => place.lineage.includes(turn.session))
     return edgeOf(first, "start")
   }
@@ -175,22 +188,24 @@ export class Timeline {
     return !turn || (turn.end && claim && claim.order > turn.end.order) ? claim : turn.end
   }
 
-  private addEdge(folder: Folder, { kind, session, turn: key, raced }: Capture & { kind: "start" | "end" }): void {
+  private addEdge(folder: Folder, edge: Capture & { kind: "start" | "end" }): void {
+    const { kind, session, turn: key, raced, foreign } = edge
     const { point } = folder
     let turn = this.turn([session], key)
     if (kind === "start" && !turn) {
-      turn = { session, key, start: point, doubtful: new Set(raced ? [kind] : []), overlapped: false }
+      turn = { session, key, start: point, doubtful: new Set(raced ? [kind] : []), overlapped: false, foreign }
       this.turns.push(turn)
     }
     if (!turn) return
     folder.running = folder.running.filter((other) => other.session !== session)
-    folder.owner = kind === "end" ? session : undefined
+    if (!foreign) folder.owner = kind === "end" ? session : undefined
     if (kind === "end") {
       turn.end = point
       if (raced) turn.doubtful.add(kind)
       return
     }
     folder.running.push(turn)
+    if (foreign) return
     if (folder.stayed === session)
       for (const change of this.workOf([session])) if (!point.holds.includes(change)) this.withdrawn.add(change)
     folder.stayed = undefined

@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises"
 import QuickLRU from "quick-lru"
-import { startsTurn, tipOf } from "../../core/index.ts"
+import { callsOf, startsTurn, tipOf } from "../../core/index.ts"
 import type { LocalJournalService } from "../journal/local-service.ts"
 import type { Host, ModelRequest } from "../ports.ts"
 import { awaitsFilesNote, goalAt, lastTurnOf } from "./places.ts"
@@ -36,9 +36,11 @@ export class TurnFiles {
       const isOwed = awaitsFilesNote(tree, session)
       // OpenCode's own forks and list of sessions also lead from branch to branch, and bring no files.
       const hasMoved = tree.branches.size > 0 && this.latest.get(tree.id) !== session
+      // After a reload, the first request that we see may come from the middle of a turn.
+      const isUnderWay = callsOf(entries.slice(at)).length > 0
       this.latest.set(tree.id, session)
       try {
-        if (isOwed || hasMoved) await this.note(files, request, at, isOwed)
+        if (isOwed || (hasMoved && !isUnderWay)) await this.note(files, request, at, isOwed)
       } finally {
         void files.turnStarted(tree.id, session, turn)
       }
@@ -80,7 +82,7 @@ export class TurnFiles {
     const tree = await this.journals.tree(session)
     async function compare() {
       // Where nothing is saved yet, a preview would wait for the project's first capture.
-      const last = { lineage: tree.pathTo(session), turn: lastTurnOf(before) ?? "" }
+      const last = { lineage: tree.pathTo(session), turn: lastTurnOf(before) ?? undefined }
       const isSaved = isOwed || (await files.changes(tree.id, [last]))[0]
       return isSaved ? files.preview(goalAt({ tree, id: session }, before)) : undefined
     }

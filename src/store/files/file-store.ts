@@ -25,6 +25,8 @@ const RECHECK_MS = 10_000
 interface Running {
   readonly tree: string
   readonly turn: string
+  /** The other trees that had a turn running beside it. Their logs get its start and end too. */
+  readonly beside: Set<string>
   withdraw?: () => void
 }
 
@@ -93,8 +95,23 @@ export function createFileStore(directory: string, options: FileStoreOptions): F
     const ending = running.get(session)
     if (!ending) return
     running.delete(session)
-    await recorder.record({ kind: "end", tree: ending.tree, session, turn: ending.turn })
+    const end = { kind: "end", session, turn: ending.turn } as const
+    await Promise.all([
+      recorder.record({ ...end, tree: ending.tree }),
+      ...[...ending.beside].map((tree) => recorder.record({ ...end, tree, foreign: true })),
+    ])
     ending.withdraw?.()
+  }
+
+  /** Otherwise a turn would count another tree's work as its own, and a tournament could take that off the disk. */
+  function noteOverlaps(): Promise<void>[] {
+    const trees = new Set([...running.values()].map(({ tree }) => tree))
+    return [...running].flatMap(([session, { tree: own, turn, beside }]) =>
+      [...trees.difference(new Set([own, ...beside]))].map((tree) => {
+        beside.add(tree)
+        return recorder.record({ kind: "start", tree, session, turn, foreign: true })
+      }),
+    )
   }
 
   async function endIdleTurns(): Promise<void> {
@@ -112,8 +129,8 @@ export function createFileStore(directory: string, options: FileStoreOptions): F
     async turnStarted(tree, session, turn) {
       if (running.get(session)?.turn === turn) return
       const ended = endTurn(session)
-      running.set(session, { tree, turn })
-      await Promise.all([ended, recorder.record({ kind: "start", tree, session, turn })])
+      running.set(session, { tree, turn, beside: new Set() })
+      await Promise.all([ended, recorder.record({ kind: "start", tree, session, turn }), ...noteOverlaps()])
     },
     async turnEnded(session) {
       await endTurn(session)
@@ -198,6 +215,7 @@ export function createFileStore(directory: string, options: FileStoreOptions): F
     clear: ({ everything = false, apply }) => locked(withStore, (found) => clear(found, everything, apply)),
     erase: (path, { apply }) => locked(withStore, (found) => erase(found, path, apply)),
     async forget(tree) {
+      for (const { beside } of running.values()) beside.delete(tree)
       for (const [session, turn] of [...running]) if (turn.tree === tree) await endTurn(session)
       const found = await ifAvailable()
       await queue

@@ -6,7 +6,7 @@ import { appendCapture, newID } from "./records.ts"
 
 /** Why a capture is made, and in which tree's log it goes. */
 export type Occasion = { readonly tree: string } & (
-  | { readonly kind: "start" | "end"; readonly session: string; readonly turn: string }
+  | { readonly kind: "start" | "end"; readonly session: string; readonly turn: string; readonly foreign?: boolean }
   | { readonly kind: "adopt"; readonly sessions: readonly string[] }
 )
 
