@@ -68,7 +68,7 @@ export class SwapOffer {
   async choose<T>(title: string, choices: readonly Choice<T>[], text = "", unasked?: Unasked<T>) {
     const { ui } = this.app
     if (!this.differs) return ui.choose(title, choices, text, unasked)
-    const doing = this.goal.kind === "undo" ? "Reversing" : "Bringing"
+    const doing = this.goal.kind === "undo" ? "Writing" : "Bringing"
     const list = [`${doing} the files would change:`, ...planLines(this.plan).map((line) => `  ${line}`)].join("\n")
     const setting = { name: "Files", key: "f", choices: this.answers, value: this.answer }
     const picked = await ui.chooseWith(title, choices, [list, text].filter(Boolean).join("\n\n"), setting, unasked)
