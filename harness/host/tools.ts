@@ -21,11 +21,11 @@ export class Tools {
     return this.read(path)
   }
 
-  /** A shell call whose result is `content`. */
+  /** A shell call whose result is `content`. It must not pass for a read, which the rules would keep. */
   shellResult(content: string): ToolCall {
     const path = `notes/${++this.files}.txt`
     this.home.writeFile(path, content)
-    return this.shell(`cat ${path}`)
+    return this.shell(`cat < ${path}`)
   }
 
   /** A `read` that fails. The error text names `path`. */

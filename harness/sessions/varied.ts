@@ -46,7 +46,13 @@ export function variedSession(seed: number): V1Export {
   }
   function add(info: V1Message["info"], bodies: V1PartBody[]) {
     const place = (at: number) => ({ id: `${info.id.replace("msg", "prt")}_${at}`, sessionID, messageID: info.id })
-    messages.push({ info, parts: bodies.map((body, at) => ({ ...place(at), ...body })) })
+    const parts = bodies.map((body, at) => {
+      if (body.type !== "tool" || !body.state.attachments) return { ...place(at), ...body }
+      // V1 imports an attachment only as a part with an id of its own.
+      const attachments = body.state.attachments.map((file) => ({ ...place(at + 100), type: "file", ...file }))
+      return { ...place(at), ...body, state: { ...body.state, attachments } }
+    })
+    messages.push({ info, parts })
     for (const body of bodies) fresh += tokensIn(body)
   }
   function user(...bodies: V1PartBody[]) {
