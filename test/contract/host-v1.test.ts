@@ -32,7 +32,7 @@ describe.if(HOSTS.includes("v1"))("the TUI half's connection to V1", () => {
   test("it reads the version, the plugins and each model's limits and prices", async () => {
     expect(await port.version()).toMatch(/^1\./)
     expect(await port.plugins()).toHaveLength(1)
-    const prices = { input: 3, cacheRead: 0.3, cacheWrite: 3.75 }
+    const prices = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75, tiers: [] }
     expect(await port.models()).toContainEqual(
       expect.objectContaining({ ...BIG, window: 200e3, maxOutput: 8e3, compactsAt: 192e3, prices }),
     )

@@ -35,7 +35,7 @@ describe.each(HOSTS)("nudges on %s", (kind) => {
       const requests = requestsOf(host, id)
       const first = requests.findIndex((request) => request.text.includes(NUDGE))
       expect(first).toBeWithin(1, 5)
-      expect(requests[first]?.lastUserText).toMatch(/Context reminder.*200k window.*budget of 30k/)
+      expect(requests[first]?.text).toMatch(/Context reminder.*200k window.*budget of 30k/)
       expect(onlyGrow(requests)).not.toContain(false)
     },
   )
@@ -62,7 +62,7 @@ describe.each(HOSTS)("nudges on %s", (kind) => {
     const id = await host.createSession()
     for (const name of ["alpha", "beta"]) await work(host, id, name, 10_000)
     const request = await pruneWork(host, id, "alpha")
-    const figure = Number(/prune is applied\. ~([\d.]+)k/.exec(request.lastUserText)?.[1]) * 1000
+    const figure = Number(/prune is applied\. ~([\d.]+)k/.exec(request.text)?.[1]) * 1000
     expect(Math.abs(figure - request.tokens)).toBeLessThan(request.tokens * 0.05)
     const later = await work(host, id, "gamma", 100)
     expect(countOf(later.text, "prune is applied")).toBe(1)
