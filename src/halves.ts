@@ -11,7 +11,10 @@ export const createServerHalf = (setup: ServerSetup): ServerHalf =>
   serverHalf(
     setup,
     createDiskStore,
-    async (directory) => (await import("./store/files/open.ts")).filesOf(setup, directory),
+    async (directory) => {
+      const { createFileStore } = await import("./store/files/file-store.ts")
+      return createFileStore(directory, { isBusy: (session) => setup.host.isBusy(session) })
+    },
     worktreesIn(setup.host.directory),
   )
 

@@ -6,7 +6,7 @@ import { tuiJournalService } from "../../src/app/journal/remote-service.ts"
 import { serverHalf } from "../../src/app/server-half.ts"
 import { windowOf } from "../../src/core/transcript/entry.ts"
 import { createDiskStore } from "../../src/store/disk-store.ts"
-import { filesOf } from "../../src/store/files/open.ts"
+import { createFileStore } from "../../src/store/files/file-store.ts"
 import { worktreesIn } from "../../src/store/worktrees/open.ts"
 import { session } from "../story.ts"
 import { MemoryHost } from "../unit/world/memory-host.ts"
@@ -55,7 +55,7 @@ export class ProjectWorld {
     const host = Object.assign(Object.create(this.host), { directory, fork: this.host.fork.bind(this.host) })
     const own = directory === this.c.root ? this.options : (this.optionsElsewhere ?? this.options)
     const setup = { host, options: { ...own, files: { enabled: true } }, emit() {} }
-    const files = async (folder) => filesOf(setup, folder)
+    const files = async (folder) => createFileStore(folder, { isBusy: (id) => host.isBusy(id) })
     if (!this.halves.has(directory))
       this.halves.set(directory, serverHalf(setup, createDiskStore, files, worktreesIn(directory, { patienceMs: 50 })))
     return this.halves.get(directory)

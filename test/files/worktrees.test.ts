@@ -163,7 +163,7 @@ describe("a merge with the user's own record", () => {
     await w.turn(side, "work", { "b.txt": "b" })
     await w.start(trunk, "meanwhile")
     w.story(trunk).streaming("half")
-    expect(await w.ctree(side, "merge --record Done. --files --apply")).toContain("still working")
+    expect(await w.ctree(side, "merge --record Done. --files --apply")).toContain(`is working in ${c.root}`)
     expect([textOf(c.root, "b.txt"), await w.status(side)]).toEqual([null, "open"])
   })
 })

@@ -14,6 +14,7 @@ import {
 } from "../../core/index.ts"
 import { type App, commit, loadSession } from "../app.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
+import { goalThroughHost } from "../files/earlier-turns.ts"
 import { placeIn } from "../files/places.ts"
 import type { Place } from "../files/port.ts"
 import { offerReopening } from "../worktrees/opening.ts"
@@ -70,7 +71,7 @@ export async function jump(app: App, session: string, to: { session: string; key
     if (error instanceof Cancelled) throw error
     trouble = `${messageOf(error)} You were moved without a summary.`
   }
-  const edits = summary ? [summary] : await offerFilesNote(app, offer ? [] : files, tipOf(kept))
+  const edits = summary ? [summary] : (offer?.noteNow(tipOf(kept)) ?? (await offerFilesNote(app, files, tipOf(kept))))
 
   let destination = target.id
   async function go() {
@@ -106,9 +107,18 @@ export function placeOf({ kind, target, length }: Move): Place {
 
 async function offerFiles(app: App, here: Session, move: Move): Promise<SwapOffer | undefined> {
   const { target } = move
-  const offer = await SwapOffer.of(app, here, { kind: "place", tree: target.tree.id, place: placeOf(move) }, target)
-  const only = sharesFolder(here, target) && { only: "files only, and stay here" }
+  const isShared = sharesFolder(here, target)
+  const offer =
+    (await SwapOffer.of(app, here, { kind: "place", tree: target.tree.id, place: placeOf(move) }, target)) ??
+    (isShared ? await offerEarlierFiles(app, here, target.transcript.slice(0, move.length)) : undefined)
+  const only = isShared && { only: "files only, and stay here" }
   return offer?.offering({ leave: "leave them as they are", bring: "bring them", ...only })
+}
+
+async function offerEarlierFiles(app: App, here: Session, kept: readonly Entry[]): Promise<SwapOffer | undefined> {
+  const files = await app.journals.files(here.id)
+  const goal = files && (await goalThroughHost(files, here, kept).catch(() => undefined))
+  return goal && SwapOffer.of(app, here, goal)
 }
 
 export async function planMove(app: App, here: Session, to: { session: string; key?: Key }): Promise<Move> {

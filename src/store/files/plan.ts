@@ -6,6 +6,7 @@ import { type Change, type State, sessionOf, Timeline, treeOf } from "../../app/
 import { type WorktreeRecord, worktreeOfSession } from "../worktrees/registry.ts"
 import { safeWrites } from "./blockers.ts"
 import type { Captured } from "./capture.ts"
+import { exposedBy } from "./coverage.ts"
 import { changesBetween } from "./diff.ts"
 import { foldersAbove } from "./disk.ts"
 import { hostTarget } from "./host-snapshots.ts"
@@ -85,6 +86,7 @@ export async function prepareSwap(project: Project, now: Captured, goal: Goal): 
     files: await changesBetween(project, now.tree, afterTree),
     byHand: writes.map(({ path }) => path).filter((path) => byHand.has(path)),
     skipped,
+    exposed: await exposedBy(project, now, writes),
     conflicts,
     uncertain: [...(await pathsChanged(project, spans(target.uncertain))).union(new Set(wanted.mixed))],
     headMoved,

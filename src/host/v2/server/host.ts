@@ -1,6 +1,6 @@
-import { standsFor } from "../../../app/worktrees/closed-folder.ts"
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Host } from "../../../app/ports.ts"
+import { standsFor } from "../../../app/worktrees/closed-folder.ts"
 import { findModel } from "../../../core/model.ts"
 import { textTokens, usageTokens } from "../../../core/transcript/tokens.ts"
 import { cached } from "../../shared/cached.ts"
