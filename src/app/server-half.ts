@@ -62,7 +62,7 @@ export function serverHalf(
     return opened
   }
   const about = { options, problems, hasServerHalf: true, version: VERSION }
-  const { worktrees, enclosure } = openWorktrees?.(options.worktree) ?? {}
+  const { worktrees, enclosure, dispose } = openWorktrees?.(options.worktree) ?? {}
   const journals = new LocalJournalService(host, store, about, files, worktrees && (() => worktrees))
   const fence = new Fence(host, journals, enclosure)
   const turns = new TurnFiles(host, journals)
@@ -120,7 +120,10 @@ export function serverHalf(
     beforeTool: () => turns.beforeTool(),
     sessionIdle: (session) => turns.idle(session),
     recover: () => turns.tellNews(),
-    dispose: () => turns.endAll(),
+    dispose() {
+      dispose?.()
+      return turns.endAll()
+    },
     sawPrompt: (session, read) => journals.sawPrompt(session, read),
     async command(name, session, text) {
       try {

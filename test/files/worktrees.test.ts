@@ -28,8 +28,10 @@ describe("a new worktree", () => {
     expect([c.git("-C", w.folderOf(side), "status", "--short"), c.git("for-each-ref")]).toEqual([status, refs])
 
     await w.turn(side, "expose it", { ".gitignore": "" })
+    await w.turn(trunk, "meanwhile")
+    expect((await w.app.journals.tree(trunk)).lines.filter(({ type }) => type === "files.noted")).toEqual([])
     const preview = await w.ctree(side, "merge --record Done. --files")
-    expect([preview.includes(".gitignore +0 −3"), preview.includes(".env")]).toEqual([true, false])
+    expect([preview.includes(".gitignore +0 −3"), preview.includes(".env +")]).toEqual([true, false])
     const { store } = await (await w.app.journals.files(trunk)).status()
     expect(c.git("--git-dir", join(store, "git"), "cat-file", "--batch-all-objects", "--batch")).not.toContain("SECRET")
   })
@@ -266,6 +268,22 @@ describe("a removal", () => {
     const [id] = /^\w+(?= · .*removal)/m.exec(await w.ctree(trunk, "files kept"))
     await w.ctree(trunk, `files restore ${id} --apply`)
     expect(c.read("b.txt")).toBe("b")
+  })
+
+  test("that made the host unload the plugin is reopened at a new path, of which the model is told", async () => {
+    const { w, trunk } = await begun()
+    const side = await w.inWorktree("side")
+    await w.turn(side, "work", { "b.txt": "b" })
+    const former = w.folderOf(side)
+    await w.ctree(trunk, "worktree remove side --apply")
+    await w.halfIn(former).dispose()
+    await w.ctree(trunk, "worktree open side")
+    const folder = w.folderOf(side)
+    expect([folder, textOf(folder, "b.txt")]).toEqual([`${former}-2`, "b"])
+    expect(w.story(side).entries.at(-1).text).toContain(`You now work in ${folder}`)
+    const write = { effect: "write", paths: [join(former, "b.txt")] }
+    expect(await w.halfOf(side).objection(side, write)).toContain(`Use ${join(folder, "b.txt")}`)
+    expect(await w.ctree(side, "merge --record Done. --files --apply")).toContain("Changed 1 file")
   })
 
   test("by hand leaves its last commit to be listed and reopened, and what is put there later is not written over", async () => {

@@ -21,7 +21,7 @@ import {
   offerReopening,
   type Prepared,
   prepareWorktrees,
-  refuseIfUndoPending,
+  refuseIfUnmovable,
   settleIn,
   showSetupFailure,
   whereabouts,
@@ -54,9 +54,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
   if (warning && !(await ui.confirm(`Branch${on} anyway?`, caution, { answer: true, say: caution }))) return
 
   if (ui.actor === "cli" && awaitsName(here, host.fork !== undefined)) {
-    if (values.worktree) refuseIfUndoPending(here.info)
-    if (values.worktree && (await host.isBusy(session)))
-      throw new Refusal("A session cannot move while it is working. Wait for the reply, or stop it.")
+    if (values.worktree) await refuseIfUnmovable(app, here)
     const [worktree] = values.worktree ? await prepareWorktrees(app, here, [name], await placeOfFork(app, here)) : []
     const moved = worktree && (await moveIn(app, session, session, worktree))
     await commit(app, { type: "branch.named", data: { ...lineBase(here), name, model } })

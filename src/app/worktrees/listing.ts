@@ -26,14 +26,15 @@ export async function listWorktrees(app: App, via: string): Promise<Listed[]> {
 }
 
 async function troubleOf({ journals }: App, worktree: Worktree, info?: SessionInfo): Promise<Listed["trouble"]> {
-  const { id, state, directory, lastMerge } = worktree
+  const { state, directory, lastMerge } = worktree
   if (state !== "ready") return state === "removed" ? undefined : state
   if (!info) return "orphaned"
   if (info.directory !== directory) return "displaced"
   const tree = await journals.tree(info.id)
-  if (tree.worktreeOf(info.id) !== id) return "displaced"
+  const branch = tree.branches.get(info.id)
+  if (branch?.worktree?.path !== directory) return "displaced"
   const isJournaled = tree.lines.some(({ type, data }) => type === "files.swapped" && data.swap === lastMerge)
-  return lastMerge && !isJournaled && tree.branches.get(info.id)?.status === "open" ? "unrecorded" : undefined
+  return lastMerge && !isJournaled && branch.status === "open" ? "unrecorded" : undefined
 }
 
 function cureFor({ id, session, trouble, lastMerge }: Listed): string {

@@ -95,6 +95,16 @@ export function refuseIfUndoPending(info: SessionInfo | undefined): void {
     )
 }
 
+/** For a session that is to be given a worktree as it is, without being forked. */
+export async function refuseIfUnmovable({ host, journals }: App, { id, info, branch, name }: Session): Promise<void> {
+  refuseIfUndoPending(info)
+  if (await host.isBusy(id))
+    throw new Refusal("A session cannot move while it is working. Wait for the reply, or stop it.")
+  const own = branch?.worktree
+  if (own && (await journals.worktrees(id).list()).some((worktree) => worktree.id === own.id))
+    throw new Refusal(`${name} already has a worktree. /ctree worktree open brings it back if it is closed.`)
+}
+
 /** Takes a session out of a worktree that is gone or about to go, since a host cannot answer for it there. */
 export async function moveOut({ host, journals }: App, via: string, session: string, { id, home }: Worktree) {
   await host.move(session, host.traits.undoCrossesMoves ? await journals.worktrees(via).closedFolder(id) : home)
@@ -144,25 +154,35 @@ async function announce(app: App, session: string, { id, directory }: Worktree, 
   await syncTranscript(app, session)
 }
 
-/** Puts a branch back in its worktree, which is made again first if it is gone. Gives what to tell the user. */
+/** Puts a branch and its forks back in their worktree, which is made again if it is gone. Gives what to tell the user. */
 export async function reopen(app: App, via: string, worktree: Worktree & { session: string }): Promise<string> {
-  const { host, journals, ui } = app
-  const { id, session, name } = worktree
-  refuseIfUndoPending(await host.session(session))
-  if (worktree.state !== "ready") await moveOut(app, via, session, worktree)
-  else if (await host.isBusy(session)) throw new Refusal(`${name} is still working. Wait for it, or stop it.`)
-  const worktrees = await worktreesFor(app, via)
-  const runsSetup = worktree.state !== "ready" && (await mayRun(app, worktrees, "setup"))
-  const made = await ui.during(`opening the worktree of ${name}`, () => worktrees.reopen(id))
-  const [setup] = runsSetup ? await runIn(app, worktrees, "setup", [id]) : []
-  await moveInto(app, via, session, made, () => moveOut(app, via, session, made))
+  const { host, journals } = app
+  const { id, session, name, state, directory } = worktree
+  const isIn = state === "ready" && (await host.session(session))?.directory === directory
+  const made = isIn ? { ...worktree, copied: [], leftOut: [] } : await remake(app, via, worktree)
   const tree = await journals.tree(session)
-  if (tree.worktreeOf(session) !== id) await announce(app, session, made, made.home)
   for (const other of await residentsOf(app, tree, id))
     if (other.directory === made.home && !other.revertedFrom && !(await host.isBusy(other.id)))
       await host.move(other.id, made.directory)
-  await showSetupFailure(app, { ...made, setup })
+  const owner = made.session ? await host.session(made.session) : undefined
+  const told = owner && tree.branches.get(owner.id)?.worktree?.path
+  if (owner && told !== made.directory) await announce(app, owner.id, made, told ?? made.home)
+  await showSetupFailure(app, made)
   return `${name} is in its worktree again, with its files. ${whereabouts(made)}`
+}
+
+async function remake(app: App, via: string, worktree: Worktree & { session: string }): Promise<Prepared> {
+  const { host, ui } = app
+  const { id, session, name, state } = worktree
+  refuseIfUndoPending(await host.session(session))
+  if (state !== "ready") await moveOut(app, via, session, worktree)
+  if (await host.isBusy(session)) throw new Refusal(`${name} is still working. Wait for it, or stop it.`)
+  const worktrees = await worktreesFor(app, via)
+  const runsSetup = state !== "ready" && (await mayRun(app, worktrees, "setup"))
+  const made = await ui.during(`opening the worktree of ${name}`, () => worktrees.reopen(id))
+  const [setup] = runsSetup ? await runIn(app, worktrees, "setup", [id]) : []
+  await moveInto(app, via, session, made, () => moveOut(app, via, session, made))
+  return { ...made, setup }
 }
 
 /** The branch that a worktree was made for, and its forks. */

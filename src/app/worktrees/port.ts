@@ -10,7 +10,7 @@ export interface Worktrees {
   /** A checkout that holds this folder's files: as they are now, or as they were at `from`. `null` if none were saved. */
   create(name: string, from?: { readonly tree: string; readonly place: Place }): Promise<Made | null>
   assign(id: string, session: string | null): Promise<void>
-  /** Makes a worktree that is gone again, at the same path and with the files that it last had. */
+  /** Makes a worktree that is gone again, at the same path if the host allows, and with the files that it last had. */
   reopen(id: string): Promise<Made>
   /** Makes the folder in which its sessions wait while it is gone, on a host that needs one. */
   closedFolder(id: string): Promise<string>
@@ -125,4 +125,8 @@ export const callWorktrees = (worktrees: Worktrees, method: keyof Worktrees, arg
   Reflect.apply(worktrees[method], worktrees, args)
 
 /** Gives the worktrees as seen from a server half's folder, and that folder's enclosure if it has one. */
-export type OpenWorktrees = (options: Options["worktree"]) => { worktrees: Worktrees; enclosure?: Enclosure }
+export type OpenWorktrees = (options: Options["worktree"]) => {
+  worktrees: Worktrees
+  enclosure?: Enclosure
+  dispose(): void
+}

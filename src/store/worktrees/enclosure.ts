@@ -18,7 +18,8 @@ export const enclosureOf = (record: WorktreeRecord, directory: string): Enclosur
     const path = realPath(resolve(directory, typed.replace(/^~(?=[\\/])/, homedir)))
     if (below(record.path, path) !== undefined) return undefined
     const other = worktreeAt(path)
-    const rest = below(other?.store === record.store ? other.path : record.home, path)
+    const roots = other?.store === record.store ? [other.path, ...other.formerPaths] : [record.home]
+    const rest = roots.map((root) => below(root, path)).find((rest) => rest !== undefined)
     return rest === undefined ? undefined : join(record.path, rest)
   },
 })

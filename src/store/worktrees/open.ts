@@ -13,7 +13,8 @@ export const worktreesIn =
   ): OpenWorktrees =>
   (options) => {
     const own = worktreeAt(directory)
-    if (own) quietly(() => markServed(own))
+    let unmark = () => {}
+    if (own) quietly(() => (unmark = markServed(own)))
     const settings = new ProjectSettings(worktreesFolder(data), realPath(homeOf(directory)), own ? undefined : options)
     let store: Promise<Worktrees> | undefined
     const worktrees = worktreesThrough(async (method, args) => {
@@ -22,5 +23,5 @@ export const worktreesIn =
       )
       return callWorktrees(await store, method, args)
     })
-    return { worktrees, enclosure: own && enclosureOf(own, directory) }
+    return { worktrees, enclosure: own && enclosureOf(own, directory), dispose: () => quietly(unmark) }
   }

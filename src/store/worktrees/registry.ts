@@ -1,4 +1,5 @@
 // Our worktrees are in one folder, each below `<id>/`, with its record beside that as `<id>.json`.
+import { randomUUID } from "node:crypto"
 import { rmSync } from "node:fs"
 import { dirname, join } from "node:path"
 import type { State } from "../../app/files/timeline.ts"
@@ -8,11 +9,12 @@ import { namesIn, readJson, readText, writeWhole } from "../files/disk.ts"
 export interface WorktreeRecord {
   readonly id: string
   readonly name: string
-  readonly made: number
   readonly session?: string
   /** The file store of its repository. */
   readonly store: string
   readonly path: string
+  /** Where it was before it had to be reopened elsewhere. */
+  readonly formerPaths: readonly string[]
   /** The top of the user's own checkout, and the server's folder within it. */
   readonly home: string
   readonly within: string
@@ -55,14 +57,10 @@ export function worktreesOf({ data, store }: { data: string; store: string }): W
     .filter((record) => record.store === store)
 }
 
-/** The newest, since a branch whose first move was cut short may have been given another. */
 export const worktreeOfSession = (
   project: { data: string; store: string },
   session: string,
-): WorktreeRecord | undefined =>
-  worktreesOf(project)
-    .filter((record) => record.session === session)
-    .sort((a, b) => b.made - a.made)[0]
+): WorktreeRecord | undefined => worktreesOf(project).find((record) => record.session === session)
 
 export const saveWorktree = (record: WorktreeRecord): void => writeWhole(fileOf(record, "json"), JSON.stringify(record))
 
@@ -80,9 +78,20 @@ export function forgetWorktree(record: WorktreeRecord): void {
 /** The host runs the server halves of all folders in one process, which this names. */
 const PROCESS = `${process.pid} ${Math.round(performance.timeOrigin)}`
 
-export const markServed = (record: WorktreeRecord): void => writeWhole(fileOf(record, "served"), PROCESS)
+const UNLOADED = `unloaded ${PROCESS}`
 
-export const isServed = (record: WorktreeRecord): boolean => readText(fileOf(record, "served")) === PROCESS
+/** Shows that a server half runs in the worktree, until the function returned is called. */
+export function markServed(record: WorktreeRecord): () => void {
+  const [file, mark] = [fileOf(record, "served"), `${PROCESS} ${randomUUID()}`]
+  writeWhole(file, mark)
+  // On a reload, the next half may start before this one ends.
+  return () => void (readText(file) === mark && writeWhole(file, UNLOADED))
+}
+
+export const isServed = (record: WorktreeRecord): boolean =>
+  readText(fileOf(record, "served")).startsWith(`${PROCESS} `)
+
+export const wasUnloaded = (record: WorktreeRecord): boolean => readText(fileOf(record, "served")) === UNLOADED
 
 export const statesOfWorktree = ({ base, last, merges }: WorktreeRecord): State[] => [
   base,

@@ -21,6 +21,7 @@ import {
   saveWorktree,
   updateWorktree,
   type WorktreeRecord,
+  wasUnloaded,
   worktreeAt,
   worktreeOfSession,
   worktreesFolder,
@@ -46,6 +47,11 @@ function describe(record: WorktreeRecord): Worktree {
   const { id, name, path, session, home, within, merges } = record
   const folders = { path, directory: join(path, within), home: join(home, within) }
   return { id, name, session, state: stateOf(record), lastMerge: merges.at(-1)?.swap, ...folders }
+}
+
+/** V2 drops a project's plugins when their config is deleted, and does not look at that folder again. */
+function nextPath({ path, formerPaths }: WorktreeRecord) {
+  return { path: `${formerPaths[0] ?? path}-${formerPaths.length + 2}`, formerPaths: [...formerPaths, path] }
 }
 
 export function createWorktreeStore(
@@ -111,9 +117,9 @@ export function createWorktreeStore(
       const record: WorktreeRecord = {
         id,
         name,
-        made: Date.now(),
         store: source.store,
         path: join(realpathSync(folder), id, nestedPath(home, above)),
+        formerPaths: [],
         home,
         within: source.directory,
         above,
@@ -128,7 +134,11 @@ export function createWorktreeStore(
       return make(source, now, record, () => forgetWorktree(record))
     },
     async assign(id, session) {
-      updateWorktree((await find(id)).record, { session: session ?? undefined })
+      const { source, record } = await find(id)
+      // A move that was cut short may have left it another.
+      const former = session ? worktreeOfSession(source, session) : undefined
+      if (former) updateWorktree(former, { session: undefined })
+      updateWorktree(record, { session: session ?? undefined })
     },
     async reopen(id) {
       const { record } = await find(id)
@@ -139,8 +149,8 @@ export function createWorktreeStore(
         throw new Refusal(
           `${record.path} holds what was never saved: ${listSome(unsaved.map(shownPath), 8)}. Take what you need, run /ctree worktree remove ${id}, and open it then.`,
         )
-      const making = updateWorktree(record, { phase: "making", head: await lastHead(source, record) })
-      await deleteFolder(source, making)
+      await deleteFolder(source, updateWorktree(record, { phase: "making", head: await lastHead(source, record) }))
+      const making = updateWorktree(record, wasUnloaded(record) ? nextPath(record) : {})
       const now = await withCapture(source, async (now) => now)
       return make(source, now, making, () => updateWorktree(making, { phase: "removed" }))
     },
