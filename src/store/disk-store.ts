@@ -98,7 +98,7 @@ export function createDiskStore(storage: "global" | "local", directory: string):
       const row = JSON.stringify({ time: new Date().toISOString(), ...record })
       appendFileSync(join(folder, "debug.log"), `${row}\n`, { mode: 0o600 })
     },
-    saveExport: (path, text) => saveExport(directory, path, text),
+    saveExport: (path, text, from = directory) => saveExport(from, path, text),
   }
 }
 

@@ -27,7 +27,7 @@ export function isWritable(path: string): boolean {
   }
 }
 
-function upFrom(path: string): string[] {
+export function upFrom(path: string): string[] {
   const parent = dirname(path)
   return parent === path ? [path] : [path, ...upFrom(parent)]
 }

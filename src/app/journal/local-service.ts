@@ -147,8 +147,8 @@ export class LocalJournalService implements JournalService {
       .catch(() => undefined)
   }
 
-  async saveExport(_session: string, path: string, text: string): Promise<string> {
-    return this.store.saveExport(path, text)
+  async saveExport(session: string, path: string, text: string) {
+    return this.store.saveExport(path, text, (await this.host.session(session))?.directory)
   }
 
   onEvent(listener: (event: JournalEvent) => void): () => void {

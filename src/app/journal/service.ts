@@ -18,13 +18,23 @@ export interface JournalService {
   /** The notices that wait for this reader. They count as shown from then on. */
   takeNotices(session: string, reader: NoticeReader): Promise<readonly string[]>
   prompt(session: string): Promise<PromptParts | undefined>
-  /** Writes an export on the server's disk, from the session's directory, and gives its full path. */
-  saveExport(session: string, path: string, text: string): Promise<string>
+  /** Writes an export on the server's disk, from the session's directory. */
+  saveExport(session: string, path: string, text: string): Promise<SavedExport>
   onEvent(listener: (event: JournalEvent) => void): () => void
 }
 
 /** A TUI that shows the session, one that shows its tree, or the answer to a `/ctree` command. */
 export type NoticeReader = "session" | "tree" | "command"
+
+/** In a session's directory. It ignores itself, and files go there unless the user names a place. */
+export const EXPORT_FOLDER = "ctree-exports"
+
+export interface SavedExport {
+  /** In full. */
+  readonly path: string
+  /** It is in a git repository that does not ignore it. */
+  readonly couldBeCommitted: boolean
+}
 
 export interface Fault {
   readonly session?: string
@@ -74,5 +84,5 @@ export interface JournalStore {
   readonly notices: NoticeStore
   readonly archive: ArchiveStore
   log(record: object): void
-  saveExport(path: string, text: string): string
+  saveExport(path: string, text: string, directory?: string): SavedExport
 }
