@@ -131,12 +131,5 @@ const isForkIn = (tree: Tree, session: SessionInfo): boolean =>
   !session.parentID &&
   (stampOn(session)?.treeId === tree.id || session.forkOf === tree.id || tree.branches.has(session.forkOf ?? ""))
 
-/** Two sessions share a message if every fork on the way from one to the other copied it. */
-function holds(tree: Tree, member: string, { key, session }: { key: Key; session: string }): boolean {
-  const [one, other] = [tree.pathTo(member), tree.pathTo(session)]
-  const forks = [...one.filter((id) => !other.includes(id)), ...other.filter((id) => !one.includes(id))]
-  return forks.every((fork) => {
-    const link = tree.branches.get(fork)?.opened.data
-    return !link || orderOf(entryKey(key)) <= orderOf(link.reach ?? link.tip)
-  })
-}
+const holds = (tree: Tree, member: string, { key, session }: { key: Key; session: string }): boolean =>
+  orderOf(entryKey(key)) <= tree.sharedUntil(member, session)

@@ -3,6 +3,7 @@
 // What a session costs and holds.
 export * from "./analysis/cache-misses.ts"
 export * from "./analysis/consumers.ts"
+export * from "./analysis/cropped.ts"
 export * from "./analysis/gauge.ts"
 export * from "./analysis/hidden.ts"
 export * from "./analysis/price.ts"

@@ -1,6 +1,6 @@
 import { memoized } from "../memo.ts"
 import type { ModelRef } from "../model.ts"
-import type { Key } from "../transcript/key.ts"
+import { type Key, orderOf } from "../transcript/key.ts"
 import { plainTitle, type SessionInfo } from "../transcript/session-info.ts"
 import { branchesClosedBy, type ClosingLine, isClosing, type JournalLine, type LineOf } from "./line.ts"
 import { SessionJournal } from "./session-journal.ts"
@@ -84,6 +84,14 @@ export class Tree {
   pathTo(session: string): string[] {
     const parent = this.links.get(session)?.data.parentSessionID
     return parent === undefined ? [session] : [...this.pathTo(parent), session]
+  }
+
+  /** The order of the last message that two sessions share: every fork on the way from one to the other copied it. */
+  sharedUntil(session: string, another: string): number {
+    const [one, other] = [this.pathTo(session), this.pathTo(another)]
+    const forks = [...one.filter((id) => !other.includes(id)), ...other.filter((id) => !one.includes(id))]
+    const links = forks.flatMap((fork) => this.links.get(fork)?.data ?? [])
+    return Math.min(...links.map(({ reach, tip }) => orderOf(reach ?? tip)))
   }
 
   private link(line: LineOf<"branch.opened">): void {

@@ -145,7 +145,7 @@ function droppedTurn(projection: Projection, span: IndexRange): Edit {
 const wordsOf = (entries: readonly Entry[]): string =>
   entries.map((entry) => ("text" in entry ? entry.text : "")).join("\n")
 
-const sha8 = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8)
+export const sha8 = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8)
 
 /**
  * The user's crops, moved onto messages whose keys are not known. Each crop has the hash of what it
