@@ -22,7 +22,9 @@ export const isOurs = (row: Row): boolean =>
 
 /** Migration drops the text of V1's answers, and leaves user rows so empty that the host does not send them. */
 const isAnswer = (row: Extract<Row, { type: "user" | "synthetic" }>): boolean =>
-  row.type === "user" ? row.text === "" && !row.files?.length && !row.skills?.length : row.text.startsWith(ANSWER_MARK)
+  row.type === "user"
+    ? row.metadata?.ctree === "answer" || (row.text === "" && !row.files?.length && !row.skills?.length)
+    : row.text.startsWith(ANSWER_MARK)
 
 /** So that a step left open is the same object in every list. */
 const closed = new WeakMap<StepEntry, StepEntry>()

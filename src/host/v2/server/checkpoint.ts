@@ -117,7 +117,9 @@ const COPY_END = /\n\[ctree e_\w+\]\s*$/
 export function withoutCopies(tail: string): string {
   if (!tail.includes("[ctree")) return tail
   const isOurs = (block: string) =>
-    block.startsWith(`[Synthetic context]: ${ANSWER_MARK}`) || (COPY_START.test(block) && COPY_END.test(block))
+    block.startsWith(`[Synthetic context]: ${ANSWER_MARK}`) ||
+    block.trimEnd() === `[User]: ${ANSWER_MARK}` ||
+    (COPY_START.test(block) && COPY_END.test(block))
   const blocks = tail.split(LABEL)
   const kept = blocks.filter((block) => !isOurs(block))
   return kept.length === blocks.length ? tail : kept.join("").trimEnd()

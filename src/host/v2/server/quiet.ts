@@ -6,6 +6,7 @@ import { ANSWER_MARK } from "../../../core/transcript/copy.ts"
 import type { Entry } from "../../../core/transcript/entry.ts"
 import { isOurs } from "../entries.ts"
 import type { Row, SessionApi } from "../types.ts"
+import { answerPrompt } from "./answer-prompt.ts"
 
 /** Whether the model has something to answer if our messages are left aside. `undefined` right after a compaction. */
 export function awaitsReply(rows: readonly Row[]): boolean | undefined {
@@ -35,6 +36,8 @@ export class QuietPosts {
   async answer(sessionID: string, text: string): Promise<void> {
     // Behind OpenCode's own pending undo it would not show. A command's only other way to speak is to fail.
     if ((await this.api.get({ sessionID })).revert) throw new Error(`${ANSWER_MARK} ${text}`)
+    await this.api.prompt({ sessionID, ...answerPrompt(text), resume: false })
+    // The TUI shows this one.
     await this.api.synthetic({ sessionID, text: ANSWER_MARK, description: text, resume: false })
   }
 

@@ -6,6 +6,7 @@ import { DRAFT_GRACE_MS, isDraft, sweepDrafts } from "../draft-session.ts"
 import { type Post, pack, packOutcome, RPC, unpack } from "../rpc.ts"
 import { findSession, listSessions } from "../sessions.ts"
 import { endsRun, type HostEvent, type ServerContext, sessionOf } from "../types.ts"
+import { keepOutOfTitles } from "./answer-prompt.ts"
 import { CheckpointEditor } from "./checkpoint-editor.ts"
 import { serverHost } from "./host.ts"
 import { MirrorCache } from "./mirror-cache.ts"
@@ -73,6 +74,7 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
   await api.hook("prompt", ({ prompt }) => {
     prompt.text = asPrompt(prompt.text)
   })
+  await keepOutOfTitles(api, report)
   await registerTools(ctx, half.tools)
   await registerCommands(ctx, half, posts)
   // Loaded now, so that the first request does not wait for it. After a failure it asks again.
