@@ -1,5 +1,5 @@
 import QuickLRU from "quick-lru"
-import { cleanText, tipOf } from "../core/index.ts"
+import { tipOf } from "../core/index.ts"
 import { keybindProblems } from "./commands/table.ts"
 import { beforeCompaction } from "./compaction.ts"
 import { messageOf, quietly, withinLimit } from "./errors.ts"
@@ -69,9 +69,8 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
 
   async function ctree(session: string, text: string): Promise<string> {
     const { runHeadless } = await import("./commands/headless.ts")
-    const answer = await runHeadless({ host, journals }, session, text).catch(messageOf)
-    const notices = await journals.takeNotices(session, "command")
-    return [answer, ...notices.map((notice) => cleanText(`⚠ ${notice}`))].join("\n")
+    const { answerWith } = await import("./commands/answer.ts")
+    return answerWith(journals, session, await runHeadless({ host, journals }, session, text).catch(messageOf))
   }
 
   return {

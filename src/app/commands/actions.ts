@@ -13,8 +13,8 @@ const lazy =
 /** `preset` stands for the arguments of a command that has only a key. */
 const reporting =
   <Data>(load: () => Promise<{ report: Report<Data> }>, preset?: string): Run =>
-  async (app, session, args) =>
-    (await import("../reports/report.ts")).runReport((await load()).report, app, session, preset ?? args)
+  async (app, session, args, { id, ctree = id }) =>
+    (await import("../reports/report.ts")).runReport((await load()).report, app, session, preset ?? args, ctree)
 
 export const ACTION_COMMANDS: readonly Command[] = [
   {
@@ -127,6 +127,32 @@ export const ACTION_COMMANDS: readonly Command[] = [
     run: reporting(() => import("../reports/compression.ts")),
   },
   {
+    id: "consumers_report",
+    title: "Context consumers",
+    help: "List what fills the next request, largest first.",
+    section: "views",
+    ctree: "consumers",
+    run: reporting(() => import("../reports/consumers.ts")),
+  },
+  {
+    id: "spend",
+    title: "Context spend",
+    help: "Show what this session has cost, by model and by turn.",
+    section: "views",
+    ctree: "spend",
+    run: reporting(() => import("../reports/spend.ts")),
+  },
+  {
+    id: "export_page",
+    title: "Export the tree as a page",
+    help: "Write the whole tree as one HTML page.",
+    section: "act",
+    slash: ["export-tree"],
+    ctree: "export",
+    usage: "[file] [--include-cropped] [--json]",
+    run: lazy(() => import("../page/export.ts"), "exportPage"),
+  },
+  {
     id: "card",
     title: "Toggle prune summary card",
     help: "Keep the summary of the last prune by the prompt, or put it away.",
@@ -144,5 +170,5 @@ export const ACTION_COMMANDS: readonly Command[] = [
 
 /** A row of the command table. One without `run` is carried out by the view. */
 export interface Command extends CommandInfo {
-  run?(app: App, session: string, args: string): Promise<void>
+  run?(app: App, session: string, args: string, command: CommandInfo): Promise<void>
 }

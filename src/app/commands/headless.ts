@@ -13,6 +13,7 @@ const USAGE = `Usage: /ctree ${WORDS.join(" | ")}`
 const HELP = [
   USAGE,
   ...COMMANDS.map((command) => `${usageOf(command, true)}\n    ${command.help}`),
+  "A report takes --json for data, --out FILE to write it, and --include-cropped to quote cropped text in a file.",
   "/ctree cannot ask questions: crop previews until you add --apply, and merge takes only --discard.",
 ].join("\n")
 
@@ -48,7 +49,7 @@ function headlessUi(said: string[]): Ui {
       throw new BadArguments(reason)
     },
     say: (text, _tone, glyph) => void said.push(withGlyph(text, glyph)),
-    show: async (title, text) => void said.push(title, text),
+    show: async (title, text) => void said.push(...[title, text].filter(Boolean)),
     confirm: async (_title, _text, unasked) => (await reply(unasked)) ?? false,
     choose: (_title, _choices, _text, unasked) => reply(unasked),
     ask: (_title, _options, unasked) => reply(unasked),

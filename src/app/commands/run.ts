@@ -18,7 +18,7 @@ export async function runCommand(app: App, id: string, session: string, args = "
   if (busy.has(app.ui)) return app.ui.say("The last action is still running. Try again when it ends.")
   await guarded(app, async (app) => {
     try {
-      await command.run?.(app, session, withinLimit(args, "arguments", "command"))
+      await command.run?.(app, session, withinLimit(args, "arguments", "command"), command)
     } catch (error) {
       if (!(error instanceof BadArguments)) throw error
       throw new Refusal(`${error.message} Usage: ${usageOf(command, app.ui.actor === "cli")}`)

@@ -10,7 +10,6 @@ export const report: Report<Decisions> = {
   open: ({ ui }, id) => ui.openScreen(id, { kind: "decisions" }),
   async read(app, id) {
     const { decisions } = await loadSession(app, id)
-    if (decisions.length === 0) throw new Refusal("No decisions on this path yet. /merge on a branch makes one.")
     const texts = (wanted: boolean) =>
       decisions.filter(({ confirmed }) => confirmed === wanted).map(({ applied }) => applied.edit.text)
     return { confirmed: texts(true), unreviewed: texts(false) }
@@ -27,9 +26,13 @@ export const report: Report<Decisions> = {
 
 const RULE = "\n\n---\n\n"
 
-const tally = ({ confirmed, unreviewed }: Decisions): string =>
-  plural(confirmed.length, "confirmed record") +
-  (unreviewed.length > 0 ? ` and ${plural(unreviewed.length, "unreviewed summary", "unreviewed summaries")}` : "")
+/** With none there is nothing to put into words, although a script still gets its empty lists. */
+function tally({ confirmed, unreviewed }: Decisions): string {
+  if (confirmed.length + unreviewed.length === 0)
+    throw new Refusal("No decisions on this path yet. /merge on a branch makes one.")
+  const summaries = plural(unreviewed.length, "unreviewed summary", "unreviewed summaries")
+  return plural(confirmed.length, "confirmed record") + (unreviewed.length > 0 ? ` and ${summaries}` : "")
+}
 
 const sections = (data: Decisions, section: (heading: string, texts: readonly string[]) => string): string =>
   Object.entries({ "Confirmed records": data.confirmed, "Unreviewed summaries": data.unreviewed })

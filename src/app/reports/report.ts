@@ -1,15 +1,19 @@
 import { formatTime } from "../../core/index.ts"
 import type { App } from "../app.ts"
-import { noArguments, parseFlags } from "../commands/arguments.ts"
-import type { Fault } from "../journal/service.ts"
+import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
+import { EXPORT_FOLDER, type Fault } from "../journal/service.ts"
+
+/** Goes up when a field of any report is removed or changes its meaning. docs/reports.md has the shapes. */
+const JSON_VERSION = 1
 
 /**
  * A command that only reads. `read` works out all that it has to say, as a plain value that survives JSON. The
  * renderings are given that value and nothing else, so they cannot disagree. To add one, export a `report` from a
- * file in this folder and give it a row in the command table.
+ * file in this folder, give it a row in the command table, and describe its data in docs/reports.md.
  */
 export interface Report<Data> {
-  read(app: App, session: string): Promise<Data>
+  /** It quotes nothing that `Cropped` has, unless it is asked to. */
+  read(app: App, session: string, asked?: { includeCropped?: boolean }): Promise<Data>
   /** Rows that do not apply are left out. */
   toText(data: Data): { title: string; rows: readonly (string | false | undefined)[] }
   /** Shows it on the screen instead, and says whether there is a screen. */
@@ -18,24 +22,61 @@ export interface Report<Data> {
   toFile?(data: Data): { name: string; text: string; contents: string }
 }
 
-/** The one way from the command table to a report. */
-export async function runReport<Data>(report: Report<Data>, app: App, session: string, args: string): Promise<void> {
+export const REPORT_FLAGS = {
+  json: { type: "boolean" },
+  out: { type: "string" },
+  "include-cropped": { type: "boolean" },
+} as const
+
+/** The one way from the command table to a report. `name` is its word after `/ctree`. */
+export async function runReport<Data>(report: Report<Data>, app: App, session: string, args: string, name: string) {
   const { toFile } = report
-  const { values, positionals } = parseFlags(args.replace(/(--export)=/i, "$1 "), toFile ? EXPORT : {})
+  const flags = { ...REPORT_FLAGS, ...(toFile && ({ export: { type: "boolean" } } as const)) }
+  const { values, positionals } = parseFlags(args.replace(/(--export)=/i, "$1 "), flags as typeof REPORT_FLAGS)
   const exports = toFile && "export" in values
   noArguments(positionals.slice(exports ? 1 : 0))
-  if (!exports && report.open?.(app, session)) return
-  const data = await report.read(app, session)
+  if (exports && (values.json || values.out)) throw new BadArguments("Give --export, or --json and --out, not both.")
+  const out = fileNamed(values.out)
+  if (Object.keys(values).length === 0 && report.open?.(app, session)) return
+  const includeCropped = values["include-cropped"]
+  const data = await report.read(app, session, { includeCropped })
   if (exports) {
-    const { name, text, contents } = toFile(data)
-    const path = await app.journals.saveExport(session, positionals[0] || name, text)
-    return app.ui.say(`Exported ${contents} to ${path}`, "success")
+    const file = toFile(data)
+    const { path } = await app.journals.saveExport(session, positionals[0] || file.name, file.text)
+    return app.ui.say(`Exported ${file.contents} to ${path}`, "success")
   }
-  const { title, rows } = report.toText(data)
-  await app.ui.show(title, rows.filter((row) => typeof row === "string").join("\n"))
+  const { title, body } = values.json ? { title: "", body: toJson(name, session, data) } : inWords(report, data)
+  // An answer stays in OpenCode's storage, so cropped text goes only to a file.
+  if (out === undefined && !includeCropped) return app.ui.show(title, body)
+  const text = `${title ? `${title}\n` : ""}${body}\n`
+  const saved = await app.journals.saveExport(session, out ?? defaultFile(session, name, values.json), text)
+  app.ui.say(`Wrote ${saved.path}`, "success")
+  if (includeCropped && saved.couldBeCommitted) app.ui.say(notIgnored("cropped text"), "warning", "⚠")
 }
 
-const EXPORT = { export: { type: "boolean" } } as const
+function inWords<Data>(report: Report<Data>, data: Data) {
+  const { title, rows } = report.toText(data)
+  return { title, body: rows.filter((row) => typeof row === "string").join("\n") }
+}
+
+/** What a screen would act on, or drop, is escaped, so that the value is the same wherever it is printed. */
+export const toJson = (report: string, session: string, data: unknown): string =>
+  JSON.stringify({ report, version: JSON_VERSION, session, data }, null, 2).replace(
+    /[\x7f-\x9f\p{Bidi_Control}\u2028\u2029]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  )
+
+export function fileNamed(typed: string | undefined): string | undefined {
+  if (typed?.trim() === "") throw new BadArguments("The file name is empty.")
+  return typed?.trim()
+}
+
+export const defaultFile = (session: string, name: string, isJson = false): string =>
+  `${EXPORT_FOLDER}/${name}-${session}.${isJson ? "json" : "txt"}`
+
+export const notIgnored = (contents: string): string =>
+  `Git does not ignore this file, and it holds ${contents}. Add it to .gitignore, or give no file name.`
+
 const MOST_FAULTS = 5
 
 /** The newest faults, a row each. One from another session names it. */

@@ -1,6 +1,8 @@
 import {
   type Branch,
+  type Cropped,
   callsOf,
+  croppedFor,
   dotted,
   type Entry,
   entriesAfter,
@@ -11,6 +13,7 @@ import {
   isReminder,
   type Key,
   ofKind,
+  openingOf,
   orderOf,
   plainTitle,
   plural,
@@ -35,8 +38,6 @@ export interface SessionNode {
   readonly cost?: number
   /** Absent for the root. */
   readonly branch?: Pick<Branch, "anchor" | "status" | "model" | "note">
-  /** How many turns come before those that are listed. */
-  readonly earlierTurns: number
   readonly rows: readonly Row[]
 }
 
@@ -48,10 +49,11 @@ export const report: Report<{ root: SessionNode; isCut: boolean }> = {
     if (isOpen) void catchUp(app, id)
     return isOpen
   },
-  async read(app, id) {
+  async read(app, id, asked) {
     const [, infos] = await Promise.all([app.journals.wholeTree(id), app.host.sessions(id)])
     const session = await loadSession(app, id)
-    const root = nodeOf(session, new Map(infos.map((info) => [info.id, info])), session.tree.id)
+    const cropped = croppedFor(session, asked?.includeCropped)
+    const root = nodeOf(session, cropped, new Map(infos.map((info) => [info.id, info])), session.tree.id)
     return { root, isCut: session.isCutAfter(null) }
   },
   toText: ({ root, isCut }) => ({
@@ -60,7 +62,7 @@ export const report: Report<{ root: SessionNode; isCut: boolean }> = {
   }),
 }
 
-function nodeOf(session: Session, infos: ReadonlyMap<string, SessionInfo>, id: string): SessionNode {
+function nodeOf(session: Session, cropped: Cropped, infos: ReadonlyMap<string, SessionInfo>, id: string): SessionNode {
   const { tree } = session
   const info = id === session.id ? session.info : infos.get(id)
   const branch = tree.branches.get(id)
@@ -73,8 +75,8 @@ function nodeOf(session: Session, infos: ReadonlyMap<string, SessionInfo>, id: s
     .filter(ofKind("note"))
     .filter(({ edit, line, active }) => active && line.data.sessionID === id && !isReminder(edit))
   const placed: (readonly [Key | null, Row])[] = [
-    ...turns.slice(-MOST_TURNS).map((turn) => [turn[0]?.key ?? null, turnOf(session, turn)] as const),
-    ...tree.childrenOf(id).map((child) => [child.anchor, nodeOf(session, infos, child.session)] as const),
+    ...turns.map((turn) => [turn[0]?.key ?? null, turnOf(session, cropped, turn)] as const),
+    ...tree.childrenOf(id).map((child) => [child.anchor, nodeOf(session, cropped, infos, child.session)] as const),
     ...notes.map(({ edit }) => [edit.after, { kind: "note", title: edit.text.split("\n", 1).join() }] as const),
   ]
   return {
@@ -85,18 +87,16 @@ function nodeOf(session: Session, infos: ReadonlyMap<string, SessionInfo>, id: s
     isDeleted: !info,
     cost: info?.cost,
     branch: branch && { anchor: branch.anchor, status: branch.status, model: branch.model, note: branch.note },
-    earlierTurns: Math.max(0, turns.length - MOST_TURNS),
     rows: placed.sort(([a], [b]) => orderOf(a) - orderOf(b)).map(([, row]) => row),
   }
 }
 
-function turnOf({ resolved, windowIndex, tree }: Session, turn: readonly Entry[]) {
+function turnOf({ resolved, windowIndex, tree }: Session, cropped: Cropped, turn: readonly Entry[]) {
   const [first] = turn
   const keys = new Set(turn.map((entry) => entry.key))
   return {
     kind: first?.kind === "compaction" ? "compaction" : "turn",
-    /** Absent where a turn goes on after a fork or a compaction. */
-    prompt: first?.kind === "user" ? excerpt(first.text, 60) : undefined,
+    prompt: openingOf(turn, cropped),
     tokens: totalTokens(turn),
     stubs: callsOf(turn).filter((call) => resolved.stubs.has(call.key)).length,
     hidden: turn.filter((entry) => resolved.isHidden(windowIndex.indexOf(entry.key) ?? -1)).length,
@@ -114,14 +114,17 @@ const heading = ({ id, name, isCurrent, isDeleted, cost, branch }: SessionNode):
     branch && id,
   ) + (isCurrent ? "  ← here" : "")
 
-function linesOf({ rows, earlierTurns }: SessionNode): string[] {
+function linesOf(node: SessionNode): string[] {
+  const turns = node.rows.filter((row) => row.kind === "turn" || row.kind === "compaction")
+  const earlier = new Set<Row>(turns.slice(0, -MOST_TURNS))
+  const rows = node.rows.filter((row) => !earlier.has(row))
   const lines = rows.flatMap((row) => {
     if (row.kind === "note") return excerpt(row.title, 80)
     if (row.kind !== "session") return turnLine(row)
     const isLast = row === rows.findLast((one) => one.kind === "session" && one.branch?.anchor === row.branch?.anchor)
     return [`${isLast ? "╰" : "├"}⎇ ${heading(row)}`, ...linesOf(row).map((line) => `${isLast ? " " : "│"}  ${line}`)]
   })
-  return earlierTurns > 0 ? [`… ${plural(earlierTurns, "earlier turn")}`, ...lines] : lines
+  return earlier.size > 0 ? [`… ${plural(earlier.size, "earlier turn")}`, ...lines] : lines
 }
 
 function turnLine({ kind, prompt, tokens, stubs, hidden, labels }: ReturnType<typeof turnOf>): string {

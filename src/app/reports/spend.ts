@@ -1,0 +1,83 @@
+import {
+  croppedFor,
+  dotted,
+  type Entry,
+  formatMoney,
+  formatTokens,
+  hasUsage,
+  isStep,
+  modelName,
+  openingOf,
+  plural,
+  spendOf,
+  splitTurns,
+  type Usage,
+} from "../../core/index.ts"
+import { type App, cutNote, loadSession } from "../app.ts"
+import type { Report } from "./report.ts"
+
+const MOST_TURNS = 10
+
+/** Dollars as the host priced them, and tokens as the provider counted them. */
+function billOf(entries: readonly Entry[]) {
+  const usages = entries.filter(hasUsage).map(({ usage }) => usage)
+  const sum = (kind: keyof Usage) => usages.reduce((tokens, usage) => tokens + usage[kind], 0)
+  return {
+    dollars: spendOf(entries),
+    requests: usages.length,
+    input: sum("input"),
+    cacheRead: sum("cacheRead"),
+    cacheWrite: sum("cacheWrite"),
+    output: sum("output") + sum("reasoning"),
+  }
+}
+
+type Bill = ReturnType<typeof billOf>
+
+async function read(app: App, id: string, asked?: { includeCropped?: boolean }) {
+  const session = await loadSession(app, id)
+  const own = session.own.filter((entry) => entry.kind !== "copy")
+  const cropped = croppedFor(session, asked?.includeCropped)
+  const byModel = Map.groupBy(own.filter(isStep), (step) => modelName(step.model))
+  return {
+    isCut: session.isCutAfter(session.branch?.anchor),
+    total: { ...billOf(own), dollars: session.spend },
+    models: [...byModel].map(([model, steps]) => ({ model, ...billOf(steps) })),
+    turns: splitTurns(own).map((turn, place) => ({
+      number: place + 1,
+      kind: turn[0]?.kind === "compaction" ? "compaction" : "turn",
+      prompt: openingOf(turn, cropped),
+      ...billOf(turn),
+      steps: turn.filter(isStep).map((step) => ({ at: step.created, ...billOf([step]) })),
+    })),
+  }
+}
+
+const promptsOf = ({ input, cacheRead, cacheWrite }: Bill) => input + cacheRead + cacheWrite
+
+export const report: Report<Awaited<ReturnType<typeof read>>> = {
+  read,
+  toText({ isCut, total, models, turns }) {
+    // A plan with no prices is measured in tokens.
+    const amount = (bill: Bill) => (total.dollars > 0 ? bill.dollars : promptsOf(bill) + bill.output)
+    const shown = (bill: Bill) =>
+      total.dollars > 0 ? formatMoney(amount(bill)) : `${formatTokens(amount(bill))} tokens`
+    const dearest = turns.filter((turn) => amount(turn) > 0).sort((a, b) => amount(b) - amount(a))
+    return {
+      title: `Spend: ${shown(total)} in ${plural(total.requests, "request")}`,
+      rows: [
+        isCut && cutNote("The requests, tokens and turns cover"),
+        `Tokens: ${formatTokens(total.input)} in · ${formatTokens(total.cacheRead)} read from the cache · ${formatTokens(total.cacheWrite)} written to it · ${formatTokens(total.output)} out`,
+        models.length > 0 && "\nBy model:",
+        ...models.map((bill) => dotted(shown(bill), bill.model, plural(bill.requests, "request"))),
+        dearest.length > 0 && "\nBy turn, dearest first:",
+        ...dearest
+          .slice(0, MOST_TURNS)
+          .map((turn) =>
+            dotted(shown(turn), `#${turn.number} ${turn.prompt ?? (turn.kind === "turn" ? "continued" : turn.kind)}`),
+          ),
+        dearest.length > MOST_TURNS && `and ${dearest.length - MOST_TURNS} more, which --json lists`,
+      ],
+    }
+  },
+}
