@@ -2,8 +2,9 @@ import { type CacheMiss, cacheMissesOf } from "./analysis/cache-misses.ts"
 import { consumersOf, type Source } from "./analysis/consumers.ts"
 import { type Gauge, gaugeOf } from "./analysis/gauge.ts"
 import { spendOf } from "./analysis/price.ts"
-import { type Savings, savingsOf } from "./analysis/savings.ts"
+import { overheadOf, type Savings, savingsOf } from "./analysis/savings.ts"
 import { type Budget, budgetFor, fixedTokens } from "./analysis/size.ts"
+import { type Tariff, tariffOf } from "./analysis/tariff.ts"
 import { type Decision, decisionsOf } from "./journal/describe.ts"
 import type { SessionEdit, SessionJournal } from "./journal/session-journal.ts"
 import { type Branch, sessionName, type Tree } from "./journal/tree.ts"
@@ -115,8 +116,29 @@ export class Session extends Projection {
     return Math.max(spendAfter(this.transcript, this.branch?.anchor), this.info?.cost ?? 0)
   }
 
+  /** The prices and the cache of the model that the next request goes to. */
+  get tariff(): Tariff {
+    return tariffOf(this.model, this.nextModel, this.window)
+  }
+
+  /** The model that the next request goes to, also if the host no longer lists it. */
+  get nextModel(): ModelRef | undefined {
+    return this.reading.model ?? this.model ?? this.lastModel
+  }
+
   get savings(): Savings {
-    return savingsOf(this.own, this.edits, { model: this.model, assisted: this.options.enabled })
+    return savingsOf(this)
+  }
+
+  /** Tokens by which the next request is smaller than the one that OpenCode alone would send. */
+  get spared(): number {
+    const { hidden, size, model, window } = this
+    const isCompacted =
+      compactionOf(window) !== undefined || size.tokens + hidden >= (model?.compactsAt ?? Number.POSITIVE_INFINITY)
+    // Once either has compacted, the two no longer have the same messages.
+    return isCompacted && this.savings.notSent !== 0
+      ? this.savings.sizeAlone - size.tokens
+      : hidden - overheadOf(this.sent)
   }
 
   get gauge(): Gauge {

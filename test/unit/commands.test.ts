@@ -48,7 +48,7 @@ describe("/ctree", () => {
   test("every command that help lists answers in an empty session", async () => {
     const world = newWorld()
     const listed = [...(await world.ctree("HELP")).matchAll(/^\/ctree (?!cannot)(\w+)/gm)].map((match) => match[1])
-    expect(listed).toHaveLength(11)
+    expect(listed).toHaveLength(12)
     for (const word of listed) expect(await world.ctree(word)).not.toMatch(/Unknown|That failed|undefined|NaN/)
   })
 
@@ -96,7 +96,9 @@ describe("reports", () => {
     world.story.turn("fix it", fat).turn("test it")
     await world.crop(fat)
     await world.crop("fix it")
-    world.story.turn("two more requests")
+    world.story.user("two more requests")
+    await world.step((story) => story.tool("bash"))
+    await world.step((story) => story.reply())
     await world.ctree("undo")
     await world.ctree("undo")
     world.story.turn("these send it all")

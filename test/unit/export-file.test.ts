@@ -1,5 +1,14 @@
 import { expect, test } from "bun:test"
-import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs"
+import {
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs"
 import { join } from "node:path"
 import { tempFolder } from "../../harness/cleanup.ts"
 import { saveExport } from "../../src/store/export-file.ts"
@@ -60,7 +69,10 @@ test("a hard link's other name keeps its text, and a project may itself be behin
   linkSync(saveExport(folder, "one", "before").path, join(folder, "two"))
   symlinkSync(folder, join(outside, "project"))
   saveExport(join(outside, "project"), "two", "after")
-  expect(["one", "two"].map((name) => readFileSync(join(folder, name), "utf8").split("\n")[1])).toEqual(["before", "after"])
+  expect(["one", "two"].map((name) => readFileSync(join(folder, name), "utf8").split("\n")[1])).toEqual([
+    "before",
+    "after",
+  ])
 })
 
 test("the default folder ignores itself, and other places are told apart", () => {

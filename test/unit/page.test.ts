@@ -41,7 +41,11 @@ describe("cropped text", () => {
 
   test("stays out where it comes again, and after its session is deleted", async () => {
     const { world, side } = await croppedInBranch()
-    world.story.user("SECRET prompt of mine").tool("bash", SECRET).tool("recall", `[m3]\n${SECRET.slice(0, 300)}`).reply()
+    world.story
+      .user("SECRET prompt of mine")
+      .tool("bash", SECRET)
+      .tool("recall", `[m3]\n${SECRET.slice(0, 300)}`)
+      .reply()
     world.host.stored.delete(side)
     const page = fileOf(await world.ctree("export"))
     expect(page).not.toContain("SECRET")
@@ -83,7 +87,8 @@ async function branched() {
 
 test("each message and record is on the page once, also when the trunk is gone", async () => {
   const world = await branched()
-  const counts = (page) => ["done: shared start", "done: try redis", "done: after the merge", "It works."].map((part) => count(page, part))
+  const counts = (page) =>
+    ["done: shared start", "done: try redis", "done: after the merge", "It works."].map((part) => count(page, part))
   expect(counts(fileOf(await world.run("export_page")))).toEqual([1, 1, 1, 1])
   world.host.stored.delete(world.trunk)
   const answer = await world.ctree("export")
@@ -114,7 +119,11 @@ test.skipIf(!hasBrowser())("in a browser it loads nothing, shows text as text, a
   const [hostile, recorded] = [await branched(), newWorld()]
   hostile.host.get(hostile.trunk).info = { ...hostile.host.get(hostile.trunk).info, title: MARKUP }
   const attachments = [{ kind: "text", name: MARKUP, text: MARKUP }]
-  hostile.story.user(MARKUP, { attachments }).think(MARKUP).tool(MARKUP, MARKUP, MARKUP).reply(MARKUP, { error: MARKUP })
+  hostile.story
+    .user(MARKUP, { attachments })
+    .think(MARKUP)
+    .tool(MARKUP, MARKUP, MARKUP)
+    .reply(MARKUP, { error: MARKUP })
   await hostile.ctree(`label ${MARKUP.slice(0, 90)}`)
   const [name] = recordedSessionNames()
   if (name) recorded.story.entries = toEntries((await recordedSession(name)).messages)

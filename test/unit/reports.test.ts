@@ -6,7 +6,15 @@ import { useWorlds } from "./world/index.ts"
 
 const newWorld = useWorlds()
 
-const FILES = { status: "status", tree: "tree", decisions: "decisions", report: "compression", doctor: "doctor", consumers: "consumers", spend: "spend" }
+const FILES = {
+  status: "status",
+  tree: "tree",
+  decisions: "decisions",
+  report: "compression",
+  doctor: "doctor",
+  consumers: "consumers",
+  spend: "spend",
+}
 const DOCS = readFileSync(join(import.meta.dir, "../../docs/reports.md"), "utf8")
 
 test.each(Object.entries(FILES))("/ctree %s can be printed from its JSON alone", async (word, file) => {

@@ -12,6 +12,7 @@ import {
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal, withinLimit } from "../errors.ts"
+import { shareFiles } from "./files.ts"
 import { FORK_IN_CLIENT, forkFrom, forkSize, setTitleAndModel } from "./fork.ts"
 import { stopAndReload } from "./transcript.ts"
 
@@ -53,6 +54,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
     name,
     model,
   })
+  await shareFiles(app, source, fork)
   const where = (await ui.goTo(fork)) ? "" : ` Open the session "${branchTitle(name)}" (${fork}) to work in it.`
   const undone = source.info?.revertedFrom
     ? " It leaves out the messages that OpenCode's undo hides; /redo in the parent brings them back there."

@@ -1,5 +1,6 @@
 import type { Action, JournalLine, Options, PromptParts, Tree } from "../../core/index.ts"
 import type { ArchiveStore } from "../archive.ts"
+import type { SharedFiles } from "../files/port.ts"
 import type { NoticeStore } from "./notices.ts"
 
 /** Holds the journals and the options. Flows use it alike in the server half and, through the channel, in the TUI. */
@@ -20,6 +21,8 @@ export interface JournalService {
   prompt(session: string): Promise<PromptParts | undefined>
   /** Writes an export on the server's disk, from the session's directory. */
   saveExport(session: string, path: string, text: string): Promise<SavedExport>
+  /** The saved files of the session's folder, on the server. `undefined` where they are turned off. */
+  files(session: string): Promise<SharedFiles | undefined>
   onEvent(listener: (event: JournalEvent) => void): () => void
 }
 
@@ -48,6 +51,7 @@ export interface About {
   readonly problems: readonly string[]
   /** False in a TUI that found no server half and reads the journal files itself. */
   readonly hasServerHalf: boolean
+  readonly savesFiles?: boolean
   readonly version: string
   /** Of the last TUI half that connected. */
   readonly tuiVersion?: string
@@ -79,8 +83,8 @@ export interface JournalStore {
   append(line: JournalLine, tree: string): void
   health(tree: string): JournalHealth
   remove(tree: string): void
-  /** The tree whose journal has a branch for this session. Reads every journal. */
-  findBranch(session: string): string | undefined
+  /** The tree whose journal has a branch for this session. Given when the session was `created`, a new one costs no search. */
+  findBranch(session: string, created?: number): string | undefined
   readonly notices: NoticeStore
   readonly archive: ArchiveStore
   log(record: object): void

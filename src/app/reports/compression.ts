@@ -18,16 +18,16 @@ const MOST_EVENTS = 12
 export type Compression = ReturnType<typeof compressionOf>
 
 function compressionOf(session: Session) {
-  const { journal, model, branch, savings } = session
+  const { journal, savings } = session
   const events = journal.lines.filter((line) => "rewritten" in line.data)
   const count = (type: JournalLine["type"]) =>
     events.filter((line) => line.type === type && journal.isActive(line.id)).length
   return {
-    isCut: session.isCutAfter(branch?.anchor),
+    isCut: !savings.isWhole,
     counts: { prunes: count("prune.applied"), trims: count("trim.applied"), crops: count("crop.applied") },
     hidden: hiddenIn(session),
     savings,
-    netDollars: model?.prices?.input ? (savings.net * model.prices.input) / 1e6 : undefined,
+    netDollars: savings.dollars || undefined,
     latest: events.slice(-MOST_EVENTS).map((line) => eventOf(session, line)),
   }
 }
@@ -47,10 +47,14 @@ export const report: Report<Compression> = {
       `${plural(savings.requests, "request")} · ${plural(counts.prunes, "prune")} · ${plural(counts.trims, "trim")} · ${plural(counts.crops, "crop")}`,
       `Hidden from the next request: ${describeHidden(hidden)}`,
       "",
-      `Not sent, over all requests: ~${formatTokens(savings.notSent)} tokens`,
+      `Against OpenCode alone, which would have made ${plural(savings.compactionsAlone, "compaction")}:`,
+      `${savings.notSent < 0 ? "Sent in addition" : "Not sent"}, over all requests: ~${formatTokens(Math.abs(savings.notSent))} tokens`,
       `Our note, tools, ids and nudges: ~${formatTokens(savings.overhead)} tokens`,
       `Cached again after edits: ~${formatTokens(savings.rewritten)} tokens`,
+      `Requests that only pruned, recalled or read again: ${savings.extraRequests}`,
       `Net ${savings.net < 0 ? "cost so far" : "saving"}, at cache prices: ~${formatTokens(Math.abs(savings.net))} input tokens${netDollars === undefined ? "" : ` (${formatMoney(Math.abs(netDollars))})`}`,
+      savings.billAlone > 0 &&
+        `That is ${Math.round((Math.abs(savings.net) / savings.billAlone) * 100)}% of what its prompts would have cost.`,
       latest.length > 0 && "\nLatest first:",
       ...latest.toReversed().map(eventRow),
     ],
