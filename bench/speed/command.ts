@@ -1,5 +1,6 @@
 import { availableParallelism, cpus, loadavg, totalmem, type } from "node:os"
 import { callTimes } from "./calls.ts"
+import { exportTimes } from "./export.ts"
 import { featureTimes } from "./features.ts"
 import { memory, requestTimes, viewTimes } from "./in-process.ts"
 import { reopening } from "./reopening.ts"
@@ -16,6 +17,7 @@ export const PARTS: Record<string, () => Promise<string>> = {
   "calls-v1": () => callTimes("v1"),
   "calls-v2": () => callTimes("v2"),
   reopen: reopening,
+  export: exportTimes,
 }
 
 /** Load left over from other programs shows in every wall-clock figure, so it is part of the record. */

@@ -1,14 +1,15 @@
 import { describe, expect, test } from "bun:test"
-import { readFileSync } from "node:fs"
+import { readFileSync, rmSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { hasBrowser, openBrowser, openWebApp } from "../../harness/browser.ts"
-import { CHECKOUT, HOSTS, until, useHost } from "../../harness/index.ts"
+import { CHECKOUT, HOSTS, until, useHost, WITH_FILES } from "../../harness/index.ts"
 import { CROP_TOP, fatSession } from "./fat-session.ts"
+import { tuiUser } from "./tui-half.ts"
 
 const DOCS = readFileSync(join(CHECKOUT, "docs/reports.md"), "utf8")
 
 describe.each(HOSTS)("reports on %s", (kind) => {
-  const host = useHost(kind)
+  const host = useHost(kind, WITH_FILES)
   const everythingSent = () => JSON.stringify(host.provider.requests.map(({ body }) => body))
 
   test("the shell line in the docs prints one JSON value, with no model request", async () => {
@@ -39,6 +40,32 @@ describe.each(HOSTS)("reports on %s", (kind) => {
     expect(await page("")).not.toContain("\n8123\n")
     expect(await page("--include-cropped")).toContain("\n8123\n")
     expect(await host.command(id, "/ctree export tree.html")).toContain("Git does not ignore")
+  })
+
+  test("the page has a turn's diff, an untracked file's name only, and is written from the TUI too", async () => {
+    host.home.writeFile("tracked.txt", "before\n")
+    Bun.spawnSync(["git", "add", "tracked.txt"], { cwd: host.home.project })
+    const id = await host.createSession()
+    await host.turn(id, "begin")
+    await host.turn(id, "change", [
+      { calls: [host.tools.shell("seq 41 42 > tracked.txt; seq 9001 9002 > new.txt")] },
+      "done",
+    ])
+    expect(JSON.parse(await host.command(id, "/ctree files --json")).data.plan.files).toEqual([])
+    expect(JSON.parse(await host.command(id, "/ctree files kept --json")).data).toEqual({ kept: [] })
+    const path = / to (.*)/.exec(await host.command(id, "/ctree export"))[1]
+    const check = () => {
+      const page = readFileSync(path, "utf8")
+      expect(page.split("<del>-before\n</del><ins>+41\n</ins>")).toHaveLength(3)
+      expect(page).toContain("new.txt +2 −0 (new)")
+      expect(page).not.toContain("+9001")
+      return page
+    }
+    check()
+    rmSync(path)
+    await host.compact(id)
+    await (await tuiUser(host)).run("export_page", id)
+    expect(check()).not.toContain("Missing from")
   })
 
   // On the second, V2 leaves the compaction to the provider.

@@ -247,3 +247,21 @@ test("what a swap replaced can be read with git alone, as the manual says", asyn
   await c.files.forget(TREE)
   expect(c.git("--git-dir", join(store, "git"), "archive", before.slice(0, 40))).toContain("two\n")
 })
+
+test("diffs for a page skip turns that changed nothing, stop at the limit, and hold no untracked text", async () => {
+  const c = checkout({ "a.txt": "one\n" })
+  const turns = []
+  for (const change of [{}, { "a.txt": "two\n", "key.txt": "secret\n" }, { "a.txt": "three\n" }])
+    turns.push({ lineage: [TREE], turn: await c.turn(TREE, change) })
+  const { found, hasMore } = await c.files.diffs(TREE, turns, 1)
+  expect(found).toMatchObject([
+    {
+      place: 1,
+      files: [
+        { path: "a.txt", untracked: false, text: expect.stringContaining("+two") },
+        { path: "key.txt", untracked: true, text: "" },
+      ],
+    },
+  ])
+  expect([hasMore, (await c.files.diffs(TREE, turns, 2)).hasMore]).toEqual([true, false])
+})

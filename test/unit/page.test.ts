@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test"
 import { readFileSync } from "node:fs"
 import { pathToFileURL } from "node:url"
 import { hasBrowser, openBrowser } from "../../harness/browser.ts"
-import { recordedSession, recordedSessionNames } from "../../harness/index.ts"
+import { sampleSessions } from "../../harness/index.ts"
 import { toEntries } from "../../src/host/v1/entries.ts"
 import { fat, text } from "../story.ts"
 import { count, useWorlds } from "./world/index.ts"
@@ -52,6 +52,44 @@ describe("cropped text", () => {
     expect(page).toContain("done: more")
   })
 
+  test("stays out of a reply, an input, another result and a record that quote a line of it", async () => {
+    const world = newWorld()
+    const key = "API_KEY=SECRET-0123456789"
+    world.story
+      .user("look")
+      .tool("read", `1: ${key}\n2: PIN=SECRET\n${fat}`, "a.env")
+      .reply(`It has \`${key}\`, I see.`)
+    world.story
+      .user(`${"so ".repeat(15)}${key}`)
+      .tool("bash", `one\nPIN=SECRET\ntwo`, `${"x ".repeat(45)}${key}`)
+      .reply()
+    await world.branch("side")
+    world.story.turn("work")
+    world.host.drafter = () => `## Outcome\nIt uses ${key}.`
+    await world.run("merge", "Accept")
+    await world.crop("a.env")
+    const page = fileOf(await world.ctree("export"))
+    expect(page).toContain("It has `[cropped]`, I see.")
+    expect(page).toContain("one\n[cropped]\ntwo")
+    for (const word of ["export", "tree", "spend", "consumers", "decisions"])
+      expect(fileOf(await world.ctree(`${word} --json --out a`))).not.toMatch(/SECRET|API_K/)
+    expect(page).not.toMatch(/SECRET|API_K/)
+  })
+
+  test("is only the paste or the attachment, where the rest of a message stays", async () => {
+    const world = newWorld()
+    const attachments = ["SECRET", "harmless"].map((text) => ({ kind: "text", name: "a.txt", text }))
+    world.story.user("Why?\nSECRET\nThanks.", { attachments }).reply().turn("more")
+    const [{ key }] = world.story.entries
+    const edits = [{ start: 5, end: 12 }, 0].map((of) => ({ kind: "part", cause: "crop", key, of, text: "", freed: 1 }))
+    const data = { sessionID: world.here, tip: key, edits, rewritten: 0 }
+    await world.app.journals.commit({ type: "crop.applied", data }, "tui")
+    const page = fileOf(await world.ctree("export"))
+    expect(page).toContain("Why?\n[cropped]\nThanks.")
+    expect(page).toContain("harmless")
+    expect(page + (await world.ctree("consumers")) + (await world.ctree("spend"))).not.toContain("SECRET")
+  })
+
   test("comes back with an undo", async () => {
     const { world, side } = await croppedInBranch()
     await world.ctree("undo", side)
@@ -88,7 +126,9 @@ async function branched() {
 test("each message and record is on the page once, also when the trunk is gone", async () => {
   const world = await branched()
   const counts = (page) =>
-    ["done: shared start", "done: try redis", "done: after the merge", "It works."].map((part) => count(page, part))
+    ["done: shared start", "done: try redis", "done: after the merge", "It works."].map((part) =>
+      count(page.replace(/<table>.*?<\/table>/gs, ""), part),
+    )
   expect(counts(fileOf(await world.run("export_page")))).toEqual([1, 1, 1, 1])
   world.host.stored.delete(world.trunk)
   const answer = await world.ctree("export")
@@ -108,6 +148,7 @@ test("V2's server says what it cannot reach, and the TUI reaches it", async () =
 test("the system prompt and a folder's rules are left out", async () => {
   const world = newWorld()
   world.story.turn("go").user("RULES", { author: "host", instructions: "RULES" }).reply()
+  world.story.user("read").tool("read", "text\nRULES", { instructions: "RULES" }).reply()
   world.half.sawPrompt(world.here, async () => ({ system: [{ name: "agent", text: "RULES" }], tools: [] }))
   for (const line of ["export", "export --json", "consumers --json --out a"])
     expect(fileOf(await world.ctree(line))).not.toContain("RULES")
@@ -125,8 +166,7 @@ test.skipIf(!hasBrowser())("in a browser it loads nothing, shows text as text, a
     .tool(MARKUP, MARKUP, MARKUP)
     .reply(MARKUP, { error: MARKUP })
   await hostile.ctree(`label ${MARKUP.slice(0, 90)}`)
-  const [name] = recordedSessionNames()
-  if (name) recorded.story.entries = toEntries((await recordedSession(name)).messages)
+  recorded.story.entries = toEntries((await sampleSessions().at(-1).load()).messages)
 
   await using browser = await openBrowser()
   const page = await browser.newPage({ viewport: { width: 360, height: 700 } })
@@ -152,7 +192,7 @@ test.skipIf(!hasBrowser())("in a browser it loads nothing, shows text as text, a
   expect(await background()).toBe("rgb(20, 22, 26)")
 
   await page.reload()
-  const reply = page.getByText("done: shared start")
+  const reply = page.getByText("done: shared start", { exact: true })
   expect(await reply.isVisible()).toBe(false)
   await page.locator("figure rect").nth(1).click()
   await reply.waitFor({ timeout: 10_000 })

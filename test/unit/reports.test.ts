@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test"
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
-import { fat } from "../story.ts"
+import { fat, text } from "../story.ts"
 import { useWorlds } from "./world/index.ts"
 
 const newWorld = useWorlds()
@@ -84,6 +84,20 @@ test("a long answer goes to a file", async () => {
   expect(readFileSync(/are in (.*)/.exec(answer)[1], "utf8")).toContain("THE END")
 })
 
+test("consumers add up a file's reads, and name the largest item first", async () => {
+  const world = newWorld()
+  world.story
+    .user("go")
+    .tool("read", text(900), "a.ts")
+    .tool("bash", fat, "make")
+    .tool("read", text(800), "a.ts")
+    .reply()
+  const { tokens, sources, files, items } = JSON.parse(await world.ctree("consumers --json")).data
+  expect(sources.reduce((sum, source) => sum + source.tokens, 0)).toBe(tokens)
+  expect(items.slice(0, 3).map(({ name }) => name)).toEqual(["bash make", "read a.ts", "read a.ts"])
+  expect(files).toEqual([{ name: "a.ts", items: 2, tokens: items[1].tokens + items[2].tokens }])
+})
+
 test("spend adds up by turn and step, and is in tokens where there are no prices", async () => {
   const world = newWorld()
   world.story.turn("cheap").turn("dear", fat)
@@ -93,5 +107,5 @@ test("spend adds up by turn and step, and is in tokens where there are no prices
   expect(total.dollars).toBeCloseTo(turns[0].dollars + turns[1].dollars)
   expect(await world.ctree("spend")).toMatch(/\$[\d.]+ · #2 dear\n\$[\d.]+ · #1 cheap/)
   world.story.entries = world.story.entries.map((entry) => ({ ...entry, cost: 0 }))
-  expect(await world.ctree("spend")).toMatch(/^Spend: [\d.]+k tokens[^$]*$/)
+  expect(await world.ctree("spend")).toMatch(/^Spend: [\d.]+k tokens.*\n[\d.]+k tokens · #2 dear/s)
 })

@@ -2,8 +2,8 @@ import type { Changes, FileChange, Patch } from "../../core/index.ts"
 
 /**
  * The saved files of the folder where the server runs. Arguments and answers are plain JSON, and paths are relative
- * to the top of the repository. A "no" is a `Refusal`. Without git or a repository, the first five methods, `changes`
- * and `forget` do nothing, `preview` gives no plan, and the others refuse with the sentence of `status`.
+ * to the top of the repository. A "no" is a `Refusal`. Without git or a repository, the first five methods, `changes`,
+ * `diffs` and `forget` do nothing, `preview` gives no plan, and the others refuse with the sentence of `status`.
  */
 export interface Files {
   /** Captures beside the turn. It may be called at each request of a turn. It never rejects: `status` has the fault. */
@@ -30,6 +30,8 @@ export interface Files {
   changes(tree: string, subjects: readonly Subject[]): Promise<readonly (Changes | null)[]>
   /** All files of the subject, or the one at `path`, which may then be longer. */
   patches(tree: string, subject: Subject, path?: string): Promise<readonly Patch[]>
+  /** For a file that others may read. Only the first `most` subjects that changed something get an answer. */
+  diffs(tree: string, subjects: readonly Subject[], most: number): Promise<Diffs>
 
   /** Swaps that replaced something, newest first. */
   kept(): Promise<readonly Kept[]>
@@ -49,6 +51,7 @@ export const SHARED_METHODS = [
   "apply",
   "changes",
   "patches",
+  "diffs",
   "kept",
   "clear",
   "erase",
@@ -149,6 +152,13 @@ export interface Subject {
   readonly lineage: readonly string[]
   readonly turn?: string
   readonly after?: string
+}
+
+export interface Diffs {
+  /** `place` is the subject's. A file that the user's repository does not track comes without its text. */
+  readonly found: readonly { place: number; uncertain: boolean; files: readonly (Patch & { untracked: boolean })[] }[]
+  /** Later subjects changed something too. */
+  readonly hasMore: boolean
 }
 
 export interface Kept {

@@ -1,14 +1,24 @@
-import { excerpt, formatBytes, formatTime, listSome, plural, type Session, shownPath } from "../../core/index.ts"
+import {
+  excerpt,
+  fileLine,
+  formatBytes,
+  formatTime,
+  listSome,
+  plural,
+  type Session,
+  shownPath,
+} from "../../core/index.ts"
 import { type App, loadSession } from "../app.ts"
 import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
 import { goalAt } from "../files/places.ts"
-import type { Goal, Kept, SharedFiles } from "../files/port.ts"
+import type { Goal, Kept, Plan, SharedFiles } from "../files/port.ts"
 import { FILES_OFF } from "../files/wording.ts"
+import { giveReport, REPORT_FLAGS, type Report } from "../reports/report.ts"
 import { nearest } from "../spelling.ts"
 import { SwapOffer } from "./swap.ts"
 
-const FLAGS = { apply: { type: "boolean" }, all: { type: "boolean" } } as const
+const FLAGS = { apply: { type: "boolean" }, all: { type: "boolean" }, ...REPORT_FLAGS } as const
 const WORDS = ["kept", "restore", "clear", "erase"]
 const MOST_KEPT = 30
 
@@ -33,6 +43,9 @@ export async function filesCommand(app: App, session: string, args: string): Pro
   if (needs && !subject) throw new BadArguments(`Give ${needs}.`)
   noArguments(positionals.slice(needs ? 2 : 1))
   if (values.all && word !== "clear") throw new BadArguments("--all goes only with clear.")
+  const isReport = Object.keys(REPORT_FLAGS).some((flag) => flag in values)
+  if (isReport && (values.apply || (word && word !== "kept")))
+    throw new BadArguments("--json and --out go only with kept, or alone.")
 
   const files = await app.journals.files(session)
   if (!files) throw new Refusal(FILES_OFF)
@@ -44,7 +57,8 @@ export async function filesCommand(app: App, session: string, args: string): Pro
   const here = await loadSession(app, session)
   const call = { app, here, files, agrees }
 
-  if (word === "kept") return app.ui.show("What swaps replaced", keptText(await files.kept()))
+  if (word === "kept") return giveReport(keptReport(files), app, session, values, "files-kept")
+  if (isReport) return giveReport(differenceReport(call), app, session, values, "files")
   if (word === "clear") return clear(call, values.all ?? false)
   if (word === "erase") return erase(call, subject)
   if (word === "restore")
@@ -62,6 +76,19 @@ async function put({ app, here, agrees }: Call, goal: Goal, what: string): Promi
   await offer.offering({ bring: "bring them" }).carryOut(`bringing ${what}`)
   app.ui.say(`${offer.outcome} Undo takes that back.`, "success")
 }
+
+const keptReport = (files: SharedFiles): Report<{ kept: readonly Kept[] }> => ({
+  read: async () => ({ kept: await files.kept() }),
+  toText: ({ kept }) => ({ title: "What swaps replaced", rows: [keptText(kept)] }),
+})
+
+const differenceReport = ({ here, files }: Call): Report<{ plan: Plan | null }> => ({
+  read: async () => ({ plan: (await files.preview(goalAt(here, here.transcript))) ?? null }),
+  toText: ({ plan }) => ({
+    title: plan ? `${plural(plan.files.length, "file")} would change` : "No files are saved for the last turn.",
+    rows: plan?.files.map(fileLine) ?? [],
+  }),
+})
 
 function keptText(kept: readonly Kept[]): string {
   if (kept.length === 0) return "Nothing is kept."

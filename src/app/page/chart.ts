@@ -1,4 +1,4 @@
-import { countBelow, formatTokens, plural } from "../../core/index.ts"
+import { formatTokens, plural } from "../../core/index.ts"
 import type { PageSession } from "./data.ts"
 import { type Html, html } from "./html.ts"
 
@@ -7,7 +7,7 @@ const HEIGHT = 100
 
 /** The size of each request. The drawing stretches to any width, so its words stand around it. */
 export function chart(session: PageSession, linkTo: (turn: number) => string): Html | undefined {
-  const { requests, cuts, budget } = session
+  const { requests, budget } = session
   if (requests.length === 0) return undefined
   const each = Math.ceil(requests.length / MOST_BARS)
   const groups = Map.groupBy(requests, (_, place) => Math.floor(place / each))
@@ -22,7 +22,7 @@ export function chart(session: PageSession, linkTo: (turn: number) => string): H
   const top = Math.max(peak, ...drawn.map(({ tokens }) => tokens)) * 1.05
   const y = (tokens: number) => HEIGHT - (tokens / top) * HEIGHT
   const width = Math.max(bars.length, 24)
-  const x = (at: number) => countBelow(requests, at + 1, (request) => request.at) / each
+  const cuts = requests.flatMap(({ cut }, place) => (cut > 0 ? { cut, x: place / each } : []))
   const about = `${plural(requests.length, "request")}, the largest ${formatTokens(peak)} tokens`
   return html`<figure><svg viewBox="0 0 ${width} ${HEIGHT}" preserveAspectRatio="none" role="img" aria-label="${about}">${[
     bars.map(
@@ -30,7 +30,9 @@ export function chart(session: PageSession, linkTo: (turn: number) => string): H
         html`<a href="${linkTo(turn)}" tabindex="-1"><rect x="${place + 0.08}" y="${y(tokens)}" width=".84" height="${HEIGHT - y(tokens)}"><title>Turn ${turn + 1}: ${formatTokens(tokens)}</title></rect></a>`,
     ),
     drawn.map(({ name, tokens }) => html`<path class="${name}" d="M0 ${y(tokens)}H${width}"/>`),
-    cuts.map(({ at, action }) => html`<path class="cut" d="M${x(at)} 0V${HEIGHT}"><title>${action}</title></path>`),
+    cuts.map(
+      ({ cut, x }) => html`<path class="cut" d="M${x} 0V${HEIGHT}"><title>Cut ~${formatTokens(cut)}</title></path>`,
+    ),
   ]}</svg><figcaption><span>${about}</span>${limits.map(
     (limit) =>
       html`<span class="${drawn.includes(limit) && `key ${limit.name}`}">${limit.name} at ${formatTokens(limit.tokens)}</span>`,

@@ -6,28 +6,28 @@ import {
   Cropped,
   changedFiles,
   countBelow,
-  describeAction,
   type Entry,
   entryKey,
   HALF_A_PLACE,
-  hasUsage,
+  isInstruction,
   isReminder,
   type Key,
   mainArgument,
   openingOf,
   orderOf,
   projectPath,
-  promptTokens,
   resultTokens,
   Session,
   spendOf,
   splitTurns,
   startOf,
+  timelineOf,
   totalTokens,
 } from "../../core/index.ts"
 import { type App, loadSession } from "../app.ts"
 import { messageOf } from "../errors.ts"
-import { consumersIn } from "../reports/consumers.ts"
+import { consumersIn, isHostInstruction } from "../reports/consumers.ts"
+import { readDiffs, type SessionDiffs } from "./diffs.ts"
 
 export type PageData = Awaited<ReturnType<typeof readPage>>
 export type PageSession = PageData["sessions"][number]
@@ -54,16 +54,15 @@ export async function readPage(app: App, id: string, includeCropped: boolean) {
   const cropped = new Cropped(tree, new Map(includeCropped ? [] : sessions.map((one) => [one.id, one.transcript])))
   const prompts = await Promise.all(sessions.map(({ id, info }) => info && app.journals.prompt(id)))
   const shown = new Set<Key>()
-  return {
-    exportedAt: Date.now(),
-    includesCropped: includeCropped,
-    missing,
-    sessions: sessions.map((session, place) => ({
-      ...sessionOf(session, firstShownIn(session, shown), cropped),
-      isCurrent: session.id === id,
-      consumers: consumersIn(session, prompts[place], cropped),
-    })),
+  const parts = []
+  for (const [place, session] of sessions.entries()) {
+    const turns = splitTurns(firstShownIn(session, shown))
+    const diffs = await readDiffs(app, session, turns, cropped)
+    if (diffs.gap) missing.push(`${session.name}: ${diffs.gap}`)
+    const consumers = consumersIn(session, prompts[place], cropped)
+    parts.push({ ...sessionOf(session, turns, diffs, cropped), isCurrent: session.id === id, consumers })
   }
+  return { exportedAt: Date.now(), includesCropped: includeCropped, missing, sessions: parts }
 }
 
 const BEFORE_COMPACTION =
@@ -87,14 +86,12 @@ function firstShownIn({ transcript, own }: Session, shown: Set<Key>): Entry[] {
   return entries
 }
 
-function sessionOf(session: Session, entries: readonly Entry[], cropped: Cropped) {
-  const { id, name, info, branch, tree, journal, budget } = session
-  const turns = splitTurns(entries)
+function sessionOf(session: Session, turns: readonly (readonly Entry[])[], diffs: SessionDiffs, cropped: Cropped) {
+  const { id, name, info, branch, tree, budget } = session
   const starts = turns.map(([first]) => orderOf(first?.key ?? null))
   /** The place of the turn that holds a message, or -1 before the first. */
   const turnAt = (key: Key | null) => countBelow(starts, orderOf(key) + HALF_A_PLACE) - 1
   const labels = Map.groupBy(tree.labels, ([key]) => entryKey(key))
-  const ownLines = journal.lines.filter((line) => line.data.sessionID === id && journal.isActive(line.id))
   return {
     id,
     name,
@@ -102,19 +99,17 @@ function sessionOf(session: Session, entries: readonly Entry[], cropped: Cropped
     branch: branch && { parent: branch.parent, status: branch.status, model: branch.model, note: branch.note },
     cost: session.spend,
     budget: { tokens: budget.tokens, window: budget.window, compactsAt: session.model?.compactsAt },
-    requests: turns.flatMap((turn, place) =>
-      turn.filter(hasUsage).map(({ created, usage }) => ({ at: created, turn: place, tokens: promptTokens(usage) })),
+    requests: timelineOf(session).points.flatMap(({ key, ...point }) =>
+      turnAt(key) < 0 ? [] : { ...point, turn: turnAt(key) },
     ),
-    cuts: ownLines
-      .filter((line) => "rewritten" in line.data)
-      .map((line) => ({ at: Math.floor(orderOf(line.data.tip)), action: describeAction(line, tree) })),
+    diff: diffs.whole,
     forks: tree.childrenOf(id).map(({ session, anchor }) => ({ session, turn: turnAt(anchor) })),
     notes: session.edits.flatMap(({ edit, line, active }) => {
       const isWritten = edit.kind === "note" ? !isReminder(edit) : edit.kind === "range" && isSummary(edit.cause)
       if (edit.kind === "pin" || !isWritten || !active || line.data.sessionID !== id) return []
-      return { kind: edit.cause, turn: turnAt(startOf(edit)), text: edit.text }
+      return { kind: edit.cause, turn: turnAt(startOf(edit)), text: cropped.without(edit.text) }
     }),
-    turns: turns.map((turn) => ({
+    turns: turns.map((turn, place) => ({
       kind: turn[0]?.kind === "compaction" ? ("compaction" as const) : ("turn" as const),
       at: turn[0]?.created ?? 0,
       prompt: openingOf(turn, cropped, 160),
@@ -125,6 +120,7 @@ function sessionOf(session: Session, entries: readonly Entry[], cropped: Cropped
         turn.filter((entry) => !cropped.hasMessage(entry)),
         session.directory,
       ),
+      diff: diffs.byTurn.get(place),
       messages: turn.map((entry) => messageIn(session, entry, cropped)),
     })),
   }
@@ -134,17 +130,21 @@ const isSummary = (cause: string) => cause === "summary" || cause === "prune"
 
 function messageIn(session: Session, entry: Entry, cropped: Cropped) {
   if (cropped.hasMessage(entry)) return { kind: "cropped" } as const
-  if (entry.kind === "compaction") return { kind: "compaction", text: entry.summary, isDone: entry.done } as const
+  if (entry.kind === "compaction")
+    return { kind: "compaction", text: cropped.without(entry.summary), isDone: entry.done } as const
   const isHidden = session.resolved.isHidden(session.windowIndex.indexOf(entry.key) ?? -1)
   if (entry.kind === "step") {
-    const { text, reasoning, error, cost } = entry
+    const words = cropped.without({ text: entry.text, reasoning: entry.reasoning, error: entry.error })
     const calls = entry.calls.map((call) => callIn(session, call, cropped))
-    return { kind: "step", model: entry.model.id, text, reasoning, error, cost, isHidden, calls } as const
+    return { kind: "step", model: entry.model.id, ...words, cost: entry.cost, isHidden, calls } as const
   }
-  // A folder's rules are part of the system prompt, although they travel as a message.
-  if (entry.kind !== "user" || (entry.author === "host" && entry.instructions)) return { kind: "instructions" } as const
-  const attachments = attachmentsOf(entry.attachments, cropped)
-  return { kind: "user", author: entry.author, text: entry.text, attachments, isHidden } as const
+  if (entry.kind !== "user" || isHostInstruction(entry)) return { kind: "instructions" } as const
+  const attachments: ReturnType<typeof attachmentOf>[] = entry.attachments.map((file, place) =>
+    cropped.hasAttachment(entry, place) || isInstruction(entry, file)
+      ? { name: file.name }
+      : attachmentOf(file, cropped),
+  )
+  return { kind: "user", author: entry.author, text: cropped.wordsOf(entry), attachments, isHidden } as const
 }
 
 function callIn({ resolved, directory }: Session, call: Call, cropped: Cropped) {
@@ -152,20 +152,27 @@ function callIn({ resolved, directory }: Session, call: Call, cropped: Cropped) 
   const argument = mainArgument(call)
   return {
     tool: call.tool,
-    argument: argumentExcerpt(call.paths.includes(argument) ? projectPath(argument, directory) : argument, 120),
-    input: call.input,
+    argument: argumentExcerpt(
+      call.paths.includes(argument) ? projectPath(argument, directory) : cropped.without(argument),
+      120,
+    ),
+    input: cropped.without(call.input),
     status: call.status,
     tokens: resultTokens(call),
     isCropped,
     isHidden: resolved.stubs.has(call.key) || call.cleared === true,
-    output: isCropped ? undefined : call.output,
-    attachments: isCropped ? [] : attachmentsOf(call.attachments, cropped),
+    output: isCropped
+      ? undefined
+      : cropped.without(withoutRules(call.output, call.effect === "instruct" ? "" : call.instructions)),
+    attachments: isCropped ? [] : call.attachments.map((file) => attachmentOf(file, cropped)),
   }
 }
 
+/** A folder's rules come along with a file that is read from it. */
+const withoutRules = (text: string, rules = "") => (rules ? text.replace(rules, "[instructions]") : text)
+
 /** Images and other media go by their names. */
-const attachmentsOf = (attachments: readonly Attachment[], cropped: Cropped) =>
-  attachments.map((file) => ({
-    name: file.name,
-    text: file.kind === "text" && !cropped.hasText(file.text) ? file.text : undefined,
-  }))
+const attachmentOf = (file: Attachment, cropped: Cropped): { name: string; text?: string } => ({
+  name: file.name,
+  text: file.kind === "text" ? cropped.without(withoutRules(file.text, file.instructions)) : undefined,
+})

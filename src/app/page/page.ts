@@ -4,12 +4,13 @@ import { chart } from "./chart.ts"
 import type { PageData, PageSession } from "./data.ts"
 import { Html, html } from "./html.ts"
 import { STYLE } from "./style.ts"
-import { prose, turnOf } from "./turns.ts"
+import { diffOf, prose, sizeOf, turnOf } from "./turns.ts"
 
 /** A host may serve the page on its own origin, where a script would have the user's rights. */
 const POLICY = `default-src 'none'; style-src 'sha256-${createHash("sha256").update(STYLE).digest("base64")}'; base-uri 'none'; form-action 'none'`
 
 const MOST_CONSUMERS = 8
+const MOST_FOLDED = 20
 
 /** The whole tree as one file: an outline of its branches, then each branch with its own turns. */
 export function renderPage({ sessions, exportedAt, includesCropped, missing }: PageData): string {
@@ -57,7 +58,7 @@ function outline(sessions: readonly PageSession[], parent: string | undefined): 
 }
 
 function sectionOf(session: PageSession, sessions: readonly PageSession[]): Html {
-  const { id, name, branch, turns, notes, forks, consumers } = session
+  const { id, name, branch, turns, notes, forks, consumers, diff } = session
   const turnId = (turn: number) => `${id}-${turn + 1}`
   const parent = sessions.find((one) => one.id === branch?.parent)
   const forkedAt = (parent?.forks.find((fork) => fork.session === id)?.turn ?? -1) + 1
@@ -75,6 +76,7 @@ function sectionOf(session: PageSession, sessions: readonly PageSession[]): Html
     branch?.note && html`<div class="note">${prose(branch.note)}</div>`,
     requests && html`<h3>Context over time</h3>${requests}`,
     turns.length > 0 && consumersOf(consumers),
+    diff && html`<h3>Changed: ${sizeOf(diff)}</h3>${diffOf(diff)}`,
     turns.length > 0 && html`<h3>Turns</h3>`,
     after(-1),
     turns.map((turn, place) => [turnOf(turn, place, turnId(place)), after(place)]),
@@ -88,15 +90,20 @@ function noteOf({ kind, text }: PageSession["notes"][number]): Html {
   return html`<details class="note"${kind === "record" && html` open`}><summary><bdi>${excerpt(title, 160)}</bdi></summary>${rest}</details>`
 }
 
-function consumersOf({ tokens: total, sources }: PageSession["consumers"]): Html {
+function consumersOf({ tokens: total, sources, files, items }: PageSession["consumers"]): Html {
   const table = (rows: readonly { name: string; tokens: number }[]) =>
     html`<table>${rows.map(
       ({ name, tokens }) =>
         html`<tr><td><bdi>${name}</bdi></td><td>${formatTokens(tokens)}</td><td><svg aria-hidden="true"><rect width="${(tokens / (total || 1)) * 100}%" height="100%"/></svg></td></tr>`,
     )}</table>`
+  const folded = (title: string, rows: Parameters<typeof table>[0]) =>
+    rows.length > 0 &&
+    html`<details><summary class="muted">${title}</summary>${table(rows.slice(0, MOST_FOLDED))}</details>`
   const rest = sources.slice(MOST_CONSUMERS)
   return html`<h3>Next request: ~${formatTokens(total)} tokens</h3>${[
     table(sources.slice(0, MOST_CONSUMERS)),
-    rest.length > 0 && html`<details><summary class="muted">${rest.length} more</summary>${table(rest)}</details>`,
+    folded("Smaller sources", rest),
+    folded("Largest files", files),
+    folded("Largest items", items),
   ]}`
 }

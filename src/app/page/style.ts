@@ -12,6 +12,7 @@ body { margin: 0 auto; padding: 1rem 1rem 4rem; max-width: 62rem; background: va
 h1 { margin: .5rem 0 0; font-size: 1.5rem; line-height: 1.25 }
 h2 { margin: 0; font-size: 1.2rem }
 h3 { margin: 1.25rem 0 .4rem; font-size: .75rem; letter-spacing: .06em; text-transform: uppercase; color: var(--muted) }
+h4 { margin: .75rem 0 0; font-size: .85rem; color: var(--muted) }
 p { margin: .3rem 0 }
 a { color: var(--accent); text-decoration: none }
 a:hover { text-decoration: underline }
@@ -38,6 +39,8 @@ pre { max-height: 32rem; overflow: auto; padding: .5rem .65rem; border-radius: 6
 mark { padding: 0 .4rem; border: 1px solid; border-radius: 1rem; background: none; color: var(--warn); font-size: .78rem }
 .error, del { color: var(--bad); text-decoration: none }
 ins { color: var(--good); text-decoration: none }
+.hunk { color: var(--muted) }
+.file { padding-left: 1rem }
 figure { margin: 0 }
 figcaption { display: flex; flex-wrap: wrap; gap: 0 1rem; margin-top: .25rem }
 svg { display: block; width: 100%; height: 8rem; border-bottom: 1px solid var(--line) }

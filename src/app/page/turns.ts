@@ -1,5 +1,15 @@
-import { dotted, formatMoney, formatTime, formatTokens, listSome, plural } from "../../core/index.ts"
+import {
+  dotted,
+  fileLine,
+  formatMoney,
+  formatTime,
+  formatTokens,
+  lineCounts,
+  listSome,
+  plural,
+} from "../../core/index.ts"
 import type { PageMessage, PageTurn } from "./data.ts"
+import type { PageDiff } from "./diffs.ts"
 import { type Html, html } from "./html.ts"
 
 type Step = Extract<PageMessage, { kind: "step" }>
@@ -16,7 +26,7 @@ const block = (text: string | undefined) => text && html`<pre>\n${text}</pre>`
 
 /** Closed until it is clicked, or until a link leads to `id`. */
 export function turnOf(turn: PageTurn, place: number, id: string): Html {
-  const { kind, at, prompt, tokens, cost, labels, files, messages } = turn
+  const { kind, at, prompt, tokens, cost, labels, files, diff, messages } = turn
   const calls = messages.flatMap((message) => (message.kind === "step" ? message.calls : []))
   const crops = calls.filter((call) => call.isCropped).length
   const facts = dotted(
@@ -25,7 +35,7 @@ export function turnOf(turn: PageTurn, place: number, id: string): Html {
     `~${formatTokens(tokens)}`,
     cost > 0 && formatMoney(cost),
     calls.length > 0 && plural(calls.length, "call"),
-    files.length > 0 && `${plural(files.length, "file")} changed`,
+    diff ? sizeOf(diff) : files.length > 0 && `${plural(files.length, "file")} changed`,
     crops > 0 && `${crops} cropped`,
   )
   const title = kind === "compaction" ? "Compaction" : (prompt ?? "Continued") || "No text"
@@ -33,8 +43,31 @@ export function turnOf(turn: PageTurn, place: number, id: string): Html {
   const shown = messages.filter(({ kind }, place) => kind !== "cropped" || messages[place - 1]?.kind !== kind)
   return html`<details class="turn"><summary><bdi>${title}</bdi>${marks}<small>${facts}</small></summary><div id="${id}">${[
     shown.map(messageOf),
-    files.length > 0 && html`<p class="muted">Changed: <bdi>${listSome(files, MOST_FILES)}</bdi></p>`,
+    diff
+      ? html`<h4>Files changed</h4>${diffOf(diff)}`
+      : files.length > 0 && html`<p class="muted">Changed: <bdi>${listSome(files, MOST_FILES)}</bdi></p>`,
   ]}</div></details>\n`
+}
+
+export const sizeOf = ({ files }: PageDiff): string => `${plural(files.length, "file")} ${lineCounts(files)}`
+
+export const diffOf = ({ uncertain, files }: PageDiff): Html =>
+  html`${[
+    uncertain &&
+      html`<p class="muted">Other work ran in this folder meanwhile, so some of this may not belong here.</p>`,
+    files.map((file) => {
+      const name = html`<code><bdi>${fileLine(file)}</bdi></code>`
+      if (file.text)
+        return html`<details><summary>${name}</summary><pre>${file.text.split(/(?<=\n)/).map(diffLine)}</pre></details>`
+      const why = file.untracked ? "not tracked, so by name only" : file.tooLong && "too long to show"
+      return html`<p class="file">${name} <small>${why}</small></p>`
+    }),
+  ]}`
+
+function diffLine(line: string): Html | string {
+  if (line.startsWith("+")) return html`<ins>${line}</ins>`
+  if (line.startsWith("-")) return html`<del>${line}</del>`
+  return line.startsWith("@@") ? html`<span class="hunk">${line}</span>` : line
 }
 
 function messageOf(message: PageMessage): Html {

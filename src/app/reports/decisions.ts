@@ -1,4 +1,4 @@
-import { plural } from "../../core/index.ts"
+import { croppedFor, plural } from "../../core/index.ts"
 import { loadSession } from "../app.ts"
 import { Refusal } from "../errors.ts"
 import type { Report } from "./report.ts"
@@ -8,11 +8,12 @@ export type Decisions = Record<"confirmed" | "unreviewed", readonly string[]>
 
 export const report: Report<Decisions> = {
   open: ({ ui }, id) => ui.openScreen(id, { kind: "decisions" }),
-  async read(app, id) {
-    const { decisions } = await loadSession(app, id)
+  async read(app, id, asked) {
+    const session = await loadSession(app, id)
+    const { decisions } = session
     const texts = (wanted: boolean) =>
       decisions.filter(({ confirmed }) => confirmed === wanted).map(({ applied }) => applied.edit.text)
-    return { confirmed: texts(true), unreviewed: texts(false) }
+    return croppedFor(session, asked?.includeCropped).without({ confirmed: texts(true), unreviewed: texts(false) })
   },
   toText: (data) => ({
     title: tally(data),

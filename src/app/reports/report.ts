@@ -28,7 +28,7 @@ export const REPORT_FLAGS = {
   "include-cropped": { type: "boolean" },
 } as const
 
-/** The one way from the command table to a report. `name` is its word after `/ctree`. */
+/** The way from the command table to a report. `name` is its word after `/ctree`. */
 export async function runReport<Data>(report: Report<Data>, app: App, session: string, args: string, name: string) {
   const { toFile } = report
   const flags = { ...REPORT_FLAGS, ...(toFile && ({ export: { type: "boolean" } } as const)) }
@@ -36,15 +36,27 @@ export async function runReport<Data>(report: Report<Data>, app: App, session: s
   const exports = toFile && "export" in values
   noArguments(positionals.slice(exports ? 1 : 0))
   if (exports && (values.json || values.out)) throw new BadArguments("Give --export, or --json and --out, not both.")
-  const out = fileNamed(values.out)
   if (Object.keys(values).length === 0 && report.open?.(app, session)) return
+  if (!exports) return giveReport(report, app, session, values, name)
+  // The records go word for word, as the user confirmed them.
+  const file = toFile(await report.read(app, session, { includeCropped: true }))
+  const { path } = await app.journals.saveExport(session, positionals[0] || file.name, file.text)
+  app.ui.say(`Exported ${file.contents} to ${path}`, "success")
+}
+
+type ReportFlags = ReturnType<typeof parseFlags<typeof REPORT_FLAGS>>["values"]
+
+/** For a command that reads its own arguments, and is a report in only some of its forms. */
+export async function giveReport<Data>(
+  report: Report<Data>,
+  app: App,
+  session: string,
+  values: ReportFlags,
+  name: string,
+) {
+  const out = fileNamed(values.out)
   const includeCropped = values["include-cropped"]
   const data = await report.read(app, session, { includeCropped })
-  if (exports) {
-    const file = toFile(data)
-    const { path } = await app.journals.saveExport(session, positionals[0] || file.name, file.text)
-    return app.ui.say(`Exported ${file.contents} to ${path}`, "success")
-  }
   const { title, body } = values.json ? { title: "", body: toJson(name, session, data) } : inWords(report, data)
   // An answer stays in OpenCode's storage, so cropped text goes only to a file.
   if (out === undefined && !includeCropped) return app.ui.show(title, body)

@@ -1,5 +1,7 @@
 import {
+  billOf,
   croppedFor,
+  describeNextRequest,
   dotted,
   type Entry,
   formatMoney,
@@ -7,9 +9,9 @@ import {
   hasUsage,
   isStep,
   modelName,
+  nextRequestOf,
   openingOf,
   plural,
-  spendOf,
   splitTurns,
   type Usage,
 } from "../../core/index.ts"
@@ -19,11 +21,11 @@ import type { Report } from "./report.ts"
 const MOST_TURNS = 10
 
 /** Dollars as the host priced them, and tokens as the provider counted them. */
-function billOf(entries: readonly Entry[]) {
+function tallyOf(entries: readonly Entry[]) {
   const usages = entries.filter(hasUsage).map(({ usage }) => usage)
   const sum = (kind: keyof Usage) => usages.reduce((tokens, usage) => tokens + usage[kind], 0)
   return {
-    dollars: spendOf(entries),
+    ...billOf(entries),
     requests: usages.length,
     input: sum("input"),
     cacheRead: sum("cacheRead"),
@@ -32,7 +34,7 @@ function billOf(entries: readonly Entry[]) {
   }
 }
 
-type Bill = ReturnType<typeof billOf>
+type Tally = ReturnType<typeof tallyOf>
 
 async function read(app: App, id: string, asked?: { includeCropped?: boolean }) {
   const session = await loadSession(app, id)
@@ -41,26 +43,25 @@ async function read(app: App, id: string, asked?: { includeCropped?: boolean }) 
   const byModel = Map.groupBy(own.filter(isStep), (step) => modelName(step.model))
   return {
     isCut: session.isCutAfter(session.branch?.anchor),
-    total: { ...billOf(own), dollars: session.spend },
-    models: [...byModel].map(([model, steps]) => ({ model, ...billOf(steps) })),
+    total: { ...tallyOf(own), dollars: session.spend },
+    nextRequest: nextRequestOf(session),
+    models: [...byModel].map(([model, steps]) => ({ model, ...tallyOf(steps) })),
     turns: splitTurns(own).map((turn, place) => ({
       number: place + 1,
       kind: turn[0]?.kind === "compaction" ? "compaction" : "turn",
       prompt: openingOf(turn, cropped),
-      ...billOf(turn),
-      steps: turn.filter(isStep).map((step) => ({ at: step.created, ...billOf([step]) })),
+      ...tallyOf(turn),
+      steps: turn.filter(isStep).map((step) => ({ at: step.created, ...tallyOf([step]) })),
     })),
   }
 }
 
-const promptsOf = ({ input, cacheRead, cacheWrite }: Bill) => input + cacheRead + cacheWrite
-
 export const report: Report<Awaited<ReturnType<typeof read>>> = {
   read,
-  toText({ isCut, total, models, turns }) {
+  toText({ isCut, total, nextRequest, models, turns }) {
     // A plan with no prices is measured in tokens.
-    const amount = (bill: Bill) => (total.dollars > 0 ? bill.dollars : promptsOf(bill) + bill.output)
-    const shown = (bill: Bill) =>
+    const amount = (bill: Tally) => (total.dollars > 0 ? bill.dollars : bill.tokens)
+    const shown = (bill: Tally) =>
       total.dollars > 0 ? formatMoney(amount(bill)) : `${formatTokens(amount(bill))} tokens`
     const dearest = turns.filter((turn) => amount(turn) > 0).sort((a, b) => amount(b) - amount(a))
     return {
@@ -68,6 +69,7 @@ export const report: Report<Awaited<ReturnType<typeof read>>> = {
       rows: [
         isCut && cutNote("The requests, tokens and turns cover"),
         `Tokens: ${formatTokens(total.input)} in · ${formatTokens(total.cacheRead)} read from the cache · ${formatTokens(total.cacheWrite)} written to it · ${formatTokens(total.output)} out`,
+        nextRequest.tokens > 0 && `Next request: ${describeNextRequest(nextRequest)}`,
         models.length > 0 && "\nBy model:",
         ...models.map((bill) => dotted(shown(bill), bill.model, plural(bill.requests, "request"))),
         dearest.length > 0 && "\nBy turn, dearest first:",

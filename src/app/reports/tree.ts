@@ -77,7 +77,9 @@ function nodeOf(session: Session, cropped: Cropped, infos: ReadonlyMap<string, S
   const placed: (readonly [Key | null, Row])[] = [
     ...turns.map((turn) => [turn[0]?.key ?? null, turnOf(session, cropped, turn)] as const),
     ...tree.childrenOf(id).map((child) => [child.anchor, nodeOf(session, cropped, infos, child.session)] as const),
-    ...notes.map(({ edit }) => [edit.after, { kind: "note", title: edit.text.split("\n", 1).join() }] as const),
+    ...notes.map(
+      ({ edit }) => [edit.after, { kind: "note", title: cropped.without(edit.text).split("\n", 1).join() }] as const,
+    ),
   ]
   return {
     kind: "session",

@@ -1,71 +1,94 @@
 import { excerpt } from "../format.ts"
-import type { Edit, RangeEdit } from "../journal/edit.ts"
+import type { Edit, PartEdit, RangeEdit } from "../journal/edit.ts"
 import type { Tree } from "../journal/tree.ts"
 import { sha8 } from "../policy/crop.ts"
 import type { Session } from "../session.ts"
 import { callsOf } from "../transcript/call.ts"
-import type { Call, Entry } from "../transcript/entry.ts"
+import type { Attachment, Call, Entry, UserEntry } from "../transcript/entry.ts"
 import { type Key, orderOf } from "../transcript/key.ts"
-
-/** A shorter text, such as `ok`, is the same as a cropped one by chance. */
-const TELLING_LENGTH = 16
+import { CROPPED, QuoteFilter, TELLING_LENGTH } from "./quote-filter.ts"
 
 /**
  * What the user has cropped in any session of a tree, and so what no report or page may quote. Branches share their
- * past, so a message that one of them cropped is left out of all, and so is the same text wherever it comes again.
+ * past, so a message that one of them cropped is left out of all, and so are its lines wherever they come again.
  */
 export class Cropped {
   private readonly keys = new Set<Key>()
-  private readonly texts = new Set<string>()
+  private readonly parts = new Map<Key, PartEdit["of"][]>()
+  private readonly quotes = new QuoteFilter()
   /** Of results. They stand in for the text of a session that cannot be read. */
   private readonly hashes = new Set<string>()
-  private lines: ReadonlySet<string> | undefined
 
   /** `transcripts` are by session, and are those that will be quoted. With none, nothing counts as cropped. */
   constructor(tree: Tree, transcripts: ReadonlyMap<string, readonly Entry[]>) {
     for (const owner of transcripts.size > 0 ? [tree.id, ...tree.branches.keys()] : []) {
       const crops = tree.journalOf(owner).edits.flatMap(({ edit, active }) => (active && isCrop(edit) ? edit : []))
       for (const edit of crops) {
-        if ("key" in edit) this.keys.add(edit.key)
+        if (edit.kind === "part") this.parts.set(edit.key, [...(this.parts.get(edit.key) ?? []), edit.of])
+        if (edit.kind === "stub") this.keys.add(edit.key)
         if (edit.kind === "stub" && edit.hash) this.hashes.add(edit.hash)
       }
       const ranges = crops.filter((edit) => edit.kind === "range")
       for (const [reader, entries] of ranges.length > 0 ? transcripts : [])
         for (const key of keysIn(ranges, entries, tree.sharedUntil(owner, reader))) this.keys.add(key)
     }
-    for (const entries of this.keys.size > 0 ? transcripts.values() : []) {
-      for (const entry of entries) {
-        const isWhole = this.keys.has(entry.key)
-        if (isWhole && "text" in entry) this.remember(entry.text)
-        for (const call of callsOf([entry])) if (isWhole || this.keys.has(call.key)) this.remember(call.output)
-      }
-    }
+    const entries = this.keys.size + this.parts.size > 0 ? [...transcripts.values()].flat() : []
+    for (const text of new Set(entries.flatMap((entry) => this.croppedIn(entry)))) this.quotes.add(text)
   }
 
-  hasMessage(entry: Entry): boolean {
-    return this.keys.has(entry.key) || (entry.kind === "user" && this.hasText(entry.text))
+  hasMessage({ key }: Entry): boolean {
+    return this.keys.has(key)
   }
 
-  hasText(text: string): boolean {
-    return this.texts.has(text)
+  hasAttachment({ key }: UserEntry, place: number): boolean {
+    return this.parts.get(key)?.includes(place) ?? false
   }
 
   hasResult({ key, output, effect }: Call): boolean {
-    if (this.keys.has(key) || this.texts.has(output)) return true
+    if (this.keys.has(key)) return true
     // `recall` gives a cropped result back under a heading, and in pages.
-    if (effect === "context") return this.hasLineOf(output)
+    if (effect === "context") return this.without(output) !== output
     return this.hashes.size > 0 && output.length >= TELLING_LENGTH && this.hashes.has(sha8(output))
   }
 
-  private hasLineOf(text: string): boolean {
-    this.lines ??= new Set([...this.texts].flatMap((cropped) => cropped.split("\n")))
-    const { lines } = this
-    return text.split("\n").some((line) => line.length >= TELLING_LENGTH && lines.has(line))
+  /** A message's text, without the stretches that were cropped from it. Two branches' stretches may overlap. */
+  wordsOf(entry: UserEntry): string {
+    if (this.hasMessage(entry)) return CROPPED
+    const stretches = (this.parts.get(entry.key) ?? []).filter((of) => typeof of !== "number")
+    if (stretches.length === 0) return this.without(entry.text)
+    const start = Math.min(...stretches.map(({ start }) => start))
+    const end = Math.max(...stretches.map(({ end }) => (entry.text[end - 1] === "\n" ? end - 1 : end)))
+    return this.without(entry.text.slice(0, start) + CROPPED + entry.text.slice(end))
   }
 
-  private remember(text: string): void {
-    if (text.length >= TELLING_LENGTH) this.texts.add(text)
+  /** A text or plain data, without the cropped lines that it quotes. Shorten a text after this, never before. */
+  without<Value>(value: Value): Value {
+    return this.quotes.isEmpty ? value : mapTexts(value, (text) => this.quotes.apply(text))
   }
+
+  private croppedIn(entry: Entry): string[] {
+    const isWhole = this.hasMessage(entry)
+    if (entry.kind === "user") {
+      const parts = isWhole ? [{ start: 0, end: entry.text.length }] : (this.parts.get(entry.key) ?? [])
+      const words = parts.flatMap((of) => (typeof of === "number" ? [] : entry.text.slice(of.start, of.end)))
+      return [...words, ...textsOf(entry.attachments.filter((_, place) => isWhole || this.hasAttachment(entry, place)))]
+    }
+    const calls = callsOf([entry]).filter(({ key }) => isWhole || this.keys.has(key))
+    const texts = calls.flatMap(({ output, attachments }) => [output, ...textsOf(attachments)])
+    if (!isWhole || entry.kind !== "step") return texts
+    // A file's name is not its text.
+    for (const { input, paths } of calls) mapTexts(input, (text) => paths.includes(text) || texts.push(text))
+    return [...texts, entry.text, entry.reasoning]
+  }
+}
+
+const textsOf = (files: readonly Attachment[]) => files.flatMap((file) => (file.kind === "text" ? file.text : []))
+
+function mapTexts<Value>(value: Value, map: (text: string) => unknown): Value {
+  if (typeof value === "string") return map(value) as Value
+  if (typeof value !== "object" || value === null) return value
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, map)) as Value
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, mapTexts(item, map)])) as Value
 }
 
 /** For a report that quotes one session. */
@@ -75,7 +98,7 @@ export const croppedFor = ({ tree, id, transcript }: Session, includeCropped = f
 /** What a turn is called. One that goes on after a fork or a compaction has no prompt. */
 export function openingOf([first]: readonly Entry[], cropped: Cropped, length = 60): string | undefined {
   if (first?.kind !== "user") return undefined
-  return cropped.hasMessage(first) ? "[cropped]" : excerpt(first.text, length)
+  return excerpt(cropped.wordsOf(first), length)
 }
 
 const isCrop = (edit: Edit): boolean => "cause" in edit && edit.cause === "crop"

@@ -51,3 +51,13 @@ export async function filePatches(project: Project, from: Snapshot, to: Snapshot
     return [{ ...file, text: tooLong ? "" : text, tooLong }]
   })
 }
+
+/** Gives a function that empties the patches of untracked files, which is where keys and private notes lie. */
+export async function trackedOnly({ user }: Project) {
+  const tracked = new Set(fieldsOf(await user(["ls-files", "-z"])))
+  return (patches: readonly Patch[]) =>
+    patches.map((patch) => {
+      const untracked = !tracked.has(patch.path)
+      return { ...patch, untracked, text: untracked ? "" : patch.text }
+    })
+}

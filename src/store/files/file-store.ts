@@ -8,7 +8,7 @@ import { Timeline } from "../../app/files/timeline.ts"
 import type { FileChange } from "../../core/index.ts"
 import { globalFolder } from "../folders.ts"
 import { capture, hasCaptured, isQuick, readMemo } from "./capture.ts"
-import { fileChanges, filePatches } from "./diff.ts"
+import { fileChanges, filePatches, trackedOnly } from "./diff.ts"
 import { writeWhole } from "./disk.ts"
 import { announce } from "./lock.ts"
 import { evaluate } from "./merge.ts"
@@ -192,6 +192,24 @@ export function createFileStore(directory: string, options: FileStoreOptions): F
       const span = spanOf(new Timeline(readCaptures(found, tree)), subject)
       if (!span) throw new Refusal("No files were saved for that. A turn's changes can be seen once it has ended.")
       return filePatches(found, ...(await sides(span)), path)
+    },
+    async diffs(tree, subjects, most) {
+      const found = await ifAvailable()
+      if (!found) return { found: [], hasMore: false }
+      await queue
+      const timeline = new Timeline(readCaptures(found, tree))
+      const spans = subjects.values().flatMap((subject, place) => {
+        const span = spanOf(timeline, subject)
+        return span && span.from !== span.to ? [{ place, span }] : []
+      })
+      const wanted = spans.take(most + 1).toArray()
+      const tracked = await trackedOnly(found)
+      const answers = []
+      for (const { place, span } of wanted.slice(0, most)) {
+        const files = tracked(await filePatches(found, ...(await sides(span))))
+        answers.push({ place, uncertain: span.uncertain, files })
+      }
+      return { found: answers, hasMore: wanted.length > most }
     },
 
     kept: () => locked(withCheckout, async (found) => keptOf(found)),

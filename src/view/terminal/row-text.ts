@@ -115,7 +115,7 @@ export function editText({ row, scope }: Item<EditRow>, { width }: Look): RowTex
   const figure = formatTokens(-freed).replace("-", "−")
 
   const body = bodyOf(edit).slice(0, 4000)
-  if (edit.kind === "stub" || edit.kind === "pin" || isByRule(edit)) {
+  if (edit.kind === "stub" || edit.kind === "part" || edit.kind === "pin" || isByRule(edit)) {
     const what = made.type === "trim.applied" ? "trimmed" : "duplicates and old errors:"
     return { glyph: span("✂", "info"), words: words(`${what} ${count}`), figure }
   }
