@@ -9,7 +9,8 @@ import { tuiUser } from "./tui-half.ts"
 const DOCS = readFileSync(join(CHECKOUT, "docs/reports.md"), "utf8")
 
 describe.each(HOSTS)("reports on %s", (kind) => {
-  const host = useHost(kind, WITH_FILES)
+  const titles = kind === "v1" && { agent: { title: { disable: false } } }
+  const host = useHost(kind, { ...WITH_FILES, config: { ...WITH_FILES.config, ...titles } })
   const everythingSent = () => JSON.stringify(host.provider.requests.map(({ body }) => body))
 
   test("the shell line in the docs prints one JSON value, with no model request", async () => {
