@@ -78,4 +78,7 @@ function isUntouchedExport(path: string): boolean {
 
 /** Git answers 1 for a file that it tracks or would add, 0 for an ignored one, and 128 outside a repository. */
 const couldBeCommitted = (path: string): boolean =>
-  spawnSync("git", ["check-ignore", "--quiet", "--", path], { cwd: dirname(path), stdio: "ignore" }).status === 1
+  spawnSync("git", ["-c", "core.fsmonitor=false", "check-ignore", "--quiet", "--", path], {
+    cwd: dirname(path),
+    stdio: "ignore",
+  }).status === 1
