@@ -42,6 +42,12 @@ async function rowOf(kind: HostKind, messages: number, browser: Browser | undefi
 export async function exportTimes(): Promise<string> {
   await using browser = hasBrowser() ? await openBrowser() : undefined
   const rows = [["Session", "`/ctree export`", "Page", "Opens in"]]
-  for (const kind of HOSTS) for (const messages of SIZES) rows.push(await rowOf(kind, messages, browser))
+  for (const kind of HOSTS) {
+    for (const messages of SIZES) {
+      const row = await rowOf(kind, messages, browser)
+      progress(row.join(" · "))
+      rows.push(row)
+    }
+  }
   return table(rows)
 }
