@@ -78,6 +78,8 @@ export interface LiveHost extends Host {
   follow(id: string, listener: (entries: readonly Entry[]) => void, onError: (error: unknown) => void): () => void
   /** Reports the id of a session that was made, changed or deleted, or that finished a step. */
   onSessionChange(listener: (id: string) => void): () => void
+  /** Tells the server that the `/ctree` on its way was typed in a TUI, where other clients need another kind of answer. */
+  announceCommand?(id: string): void
 }
 
 /** Carries JSON from the TUI half to the server half and back. */

@@ -5,15 +5,22 @@ const SLASH_LINE = /^\s*\/(\S+)(?:\s+(.*))?$/s
 
 /**
  * Takes Enter in the prompt when it holds one of our slash commands. Left to the hosts, `/branch x` on V1 and
- * `/Tree x` on both would go to the model, and a bare `/crop` on V2 would need Enter twice.
+ * `/Tree x` on both would go to the model, and a bare `/crop` on V2 would need Enter twice. `passedOn` hears of any other.
  */
-export function interceptSlashCommands(shell: Shell, commands: () => readonly PaletteCommand[]): void {
+export function interceptSlashCommands(
+  shell: Shell,
+  commands: () => readonly PaletteCommand[],
+  passedOn: (name: string) => void,
+): void {
   function submit(): boolean {
     const prompt = shell.renderer.currentFocusedEditor
     if (!prompt || shell.dialogs.isOpen() || prompt.traits?.status === "SHELL") return false
     const [, name = "", argumentText = ""] = SLASH_LINE.exec(prompt.plainText) ?? []
     const command = commands().find(({ slash }) => slash.includes(name.toLowerCase()))
-    if (!command) return false
+    if (!command) {
+      passedOn(name)
+      return false
+    }
     prompt.clear()
     // The host hears of the clearing a moment later, and would otherwise keep the command as a draft.
     setTimeout(() => command.run(argumentText.trim()))

@@ -48,6 +48,9 @@ export function start(shell: Shell, connection: { host: LiveHost; channel: Chann
         })),
     )
     shell.addCommands(palette)
-    interceptSlashCommands(shell, palette)
+    interceptSlashCommands(shell, palette, (name) => {
+      const session = shell.session()
+      if (name === "ctree" && session) connection.host.announceCommand?.(session)
+    })
   })
 }

@@ -10,6 +10,7 @@ export const RPC = {
     call: { input: JSON_TEXT, output: JSON_TEXT },
     /** Only the server half can store a message without a reply. */
     post: { input: JSON_TEXT, output: JSON_TEXT },
+    announceCommand: { input: JSON_TEXT, output: JSON_TEXT },
     ping: { input: JSON_TEXT, output: JSON_TEXT },
   },
   events: { event: { schema: JSON_TEXT }, barrier: { schema: JSON_TEXT } },

@@ -30,6 +30,15 @@ export function screen(desk: Desk): void {
     expect((await desk.say("once more")).text).toContain("[cropped: read")
   })
 
+  test("/ctree typed here is answered once, with no prompt left waiting", async () => {
+    const { tui } = desk
+    await desk.begin(["hello", "hi"])
+    await tui.submit("/ctree decisions")
+    await tui.waitFor("No decisions")
+    await tui.settle(300)
+    expect(tui.screen()).not.toMatch(/\[ctree\] *$/m)
+  })
+
   test("q, u and g are text in the search box and in a dialog", async () => {
     const { tui } = desk
     await desk.begin(["a qugg question", "an answer"])

@@ -30,13 +30,18 @@ export class QuietPosts {
   /** Sessions that were compacted in the middle of a turn, which must go on. */
   private readonly midTurn = new Set<string>()
 
+  /** Sessions whose next answer is for a TUI, which would draw a waiting prompt as a bare mark and a spinner. */
+  readonly askedInTui = new Set<string>()
+
   constructor(private readonly api: SessionApi) {}
 
   /** Shown at once, and stored by the session's next run. */
   async answer(sessionID: string, text: string): Promise<void> {
+    const { revert } = await this.api.get({ sessionID })
+    const isForTui = this.askedInTui.delete(sessionID)
     // Behind OpenCode's own pending undo it would not show. A command's only other way to speak is to fail.
-    if ((await this.api.get({ sessionID })).revert) throw new Error(`${ANSWER_MARK} ${text}`)
-    await this.api.prompt({ sessionID, ...answerPrompt(text), resume: false })
+    if (revert) throw new Error(`${ANSWER_MARK} ${text}`)
+    if (!isForTui) await this.api.prompt({ sessionID, ...answerPrompt(text), resume: false })
     // The TUI shows this one.
     await this.api.synthetic({ sessionID, text: ANSWER_MARK, description: text, resume: false })
   }

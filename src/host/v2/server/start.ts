@@ -38,6 +38,7 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
       const { session, text } = unpack(input) as Post
       return packOutcome(host.post(session, text))
     },
+    announceCommand: async (input) => pack(void posts.askedInTui.add(unpack(input) as string)),
     ping: async () => pack(true),
   })
   const report = (error: unknown) => half.fault(undefined, error)

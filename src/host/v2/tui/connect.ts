@@ -85,6 +85,9 @@ export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel }
       }
     },
 
+    // If this is lost or late, the answer only comes in both forms.
+    announceCommand: (session) => void callServer(ctx, "announceCommand", session, session).catch(() => {}),
+
     async fork(sessionID, before) {
       // A parked copy comes after every stored message, and the host does not know it as a boundary.
       const parked = before !== undefined && (await parkedCopies(client, sessionID)).some(({ id }) => id === before)
