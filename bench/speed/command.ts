@@ -2,6 +2,7 @@ import { availableParallelism, cpus, loadavg, totalmem, type } from "node:os"
 import { fileStoreTimes } from "../files/store.ts"
 import { fileTurnTimes } from "../files/turn.ts"
 import { callTimes } from "./calls.ts"
+import { exportTimes } from "./export.ts"
 import { featureTimes } from "./features.ts"
 import { memory, requestTimes, viewTimes } from "./in-process.ts"
 import { reopening } from "./reopening.ts"
@@ -19,6 +20,7 @@ export const PARTS: Record<string, () => Promise<string>> = {
   "calls-v1": () => callTimes("v1"),
   "calls-v2": () => callTimes("v2"),
   reopen: reopening,
+  export: exportTimes,
   files: fileStoreTimes,
   "files-turn": fileTurnTimes,
   worktree: worktreeTimes,

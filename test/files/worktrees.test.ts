@@ -133,6 +133,18 @@ describe("a project's commands", () => {
   })
 })
 
+test("a comparison as data has each branch's work, and quotes nothing that is cropped", async () => {
+  const { w, trunk } = await begun()
+  const [side] = [await w.inWorktree("side"), await w.inWorktree("idle")]
+  const secret = "the key is hunter2-hunter2"
+  w.story(side).user("look").tool("bash", `${secret}\n`.repeat(50)).reply(`I saw that ${secret}`)
+  w.write(side, { "b.txt": "b\n" })
+  await w.act(side, { kind: "crop", marks: [w.story(side).entries.at(-2).calls[0].key] }, true)
+  const [{ name, state, files, answer }, idle] = JSON.parse(await w.ctree(trunk, "compare --json")).data.branches
+  expect([name, state, files, idle.files]).toMatchObject(["side", "done", [{ path: "b.txt", added: 1 }], []])
+  expect([answer.startsWith("I saw"), answer.includes("hunter2")]).toEqual([true, false])
+})
+
 describe("a merge with the user's own record", () => {
   test("previews, writes nothing on a conflict, and brings only what is new the second time", async () => {
     const { c, w } = await begun()

@@ -14,6 +14,9 @@ import { stopAll } from "./transcript.ts"
 
 const CHECK = /(^|\s)(--|[—–])check(?=\s|$)/i
 
+/** The screen stores nothing, and shows cropped text as the tree does. */
+const ON_SCREEN = { includeCropped: true }
+
 const KEYS = [
   { key: "return", value: "go", title: "go" },
   { key: "d", value: "diff", title: "diff" },
@@ -29,9 +32,9 @@ export async function compare(app: App, session: string, args: string): Promise<
   const { ui } = app
   if (CHECK.test(args)) await check(app, session)
   const rest = args.replace(CHECK, " ")
-  if (!ui.table || rest.trim()) return runReport(report, app, session, rest)
+  if (!ui.table || rest.trim()) return runReport(report, app, session, rest, "compare")
 
-  let comparison = await ui.during("comparing the branches", () => report.read(app, session))
+  let comparison = await ui.during("comparing the branches", () => report.read(app, session, ON_SCREEN))
   let column = Math.max(
     0,
     comparison.branches.findIndex((branch) => branch.session === session),
@@ -39,7 +42,7 @@ export async function compare(app: App, session: string, args: string): Promise<
   let note = ""
   const shown = () => ({ ...comparisonTable(comparison), isLive: comparison.branches.some(({ isActive }) => isActive) })
   async function refresh() {
-    comparison = await report.read(app, session)
+    comparison = await report.read(app, session, ON_SCREEN)
     return shown()
   }
   for (;;) {

@@ -1,5 +1,6 @@
 import {
   type Branch,
+  Cropped,
   dotted,
   excerpt,
   fileLine,
@@ -11,6 +12,7 @@ import {
   plural,
   runState,
   type Session,
+  type StepEntry,
   startsTurn,
   type Table,
   type Tree,
@@ -44,20 +46,25 @@ export function comparedBranches(tree: Tree, session: string): Branch[] {
 export type Comparison = Awaited<ReturnType<typeof read>>
 export type Compared = Comparison["branches"][number]
 
-async function read(app: App, session: string) {
+async function read(app: App, session: string, { includeCropped = false } = {}) {
   const { host, journals } = app
-  const all = comparedBranches(await journals.wholeTree(session), session)
+  const tree = await journals.wholeTree(session)
+  const all = comparedBranches(tree, session)
   const infos = (await Promise.all(all.map((branch) => host.session(branch.session)))).filter((info) => !!info)
   if (infos.length < 2)
     throw new Refusal("There are no two branches to compare here. Start some with /race or /branch.")
   const activities = await activitiesOf(host, infos)
-  const branches = infos.map(async ({ id }) => {
-    const here = await loadSession(app, id)
-    const { branch, own, name } = here
+  const sessions = await Promise.all(infos.map(({ id }) => loadSession(app, id)))
+  const cropped = new Cropped(
+    tree,
+    new Map(includeCropped ? [] : sessions.map(({ id, transcript }) => [id, transcript])),
+  )
+  const branches = sessions.map(async (here) => {
+    const { id, branch, own, name } = here
     const steps = own.filter(isStep)
     const activity = activities.get(id)
     const model = steps.at(-1)?.model ?? branch?.model ?? here.model
-    const work = await workOf(app, session, here).catch((error) => ({ files: undefined, fault: messageOf(error) }))
+    const work = await workOf(app, session, here).catch((error): Work => ({ fault: messageOf(error) }))
     return {
       session: id,
       name,
@@ -70,15 +77,20 @@ async function read(app: App, session: string) {
       limit: branch?.limit,
       reachedLimit: branch?.reachedLimit ?? false,
       steps: steps.length,
-      answer: steps.at(-1)?.error ?? steps.findLast((step) => step.text.trim())?.text.trim() ?? "",
+      answer: cropped.without(answerOf(steps.filter((step) => !cropped.hasMessage(step)))),
       worktree: branch?.worktree,
-      ...(work as Partial<Inspection> & { fault?: string }),
+      ...cropped.without(work),
     }
   })
   return { branches: await Promise.all(branches) }
 }
 
-async function workOf({ journals }: App, via: string, { id, tree, branch }: Session): Promise<Partial<Inspection>> {
+const answerOf = (steps: readonly StepEntry[]): string =>
+  steps.at(-1)?.error ?? steps.findLast((step) => step.text.trim())?.text.trim() ?? ""
+
+type Work = Partial<Inspection> & { readonly fault?: string }
+
+async function workOf({ journals }: App, via: string, { id, tree, branch }: Session): Promise<Work> {
   if (branch?.worktree) return journals.worktrees(via).inspect(branch.worktree.id)
   const [changes] = (await (await journals.files(via))?.changes(tree.id, [{ lineage: tree.pathTo(id) }])) ?? []
   return { files: changes?.files }

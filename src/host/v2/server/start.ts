@@ -8,6 +8,7 @@ import { DRAFT_GRACE_MS, isDraft, sweepDrafts } from "../draft-session.ts"
 import { type Post, pack, packOutcome, RPC, unpack } from "../rpc.ts"
 import { findSession, listSessions } from "../sessions.ts"
 import { endsRun, type HostEvent, type ServerContext, sessionOf } from "../types.ts"
+import { keepOutOfTitles } from "./answer-prompt.ts"
 import { CheckpointEditor } from "./checkpoint-editor.ts"
 import { EventBarrier } from "./event-barrier.ts"
 import { serverHost } from "./host.ts"
@@ -38,6 +39,7 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
       const { session, text } = unpack(input) as Post
       return packOutcome(host.post(session, text))
     },
+    announceCommand: async (input) => pack(void posts.askedInTui.add(unpack(input) as string)),
     ping: async () => pack(true),
   })
   const report = (error: unknown) => half.fault(undefined, error)
@@ -78,6 +80,7 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
   await api.hook("prompt", ({ prompt }) => {
     prompt.text = asPrompt(prompt.text)
   })
+  await keepOutOfTitles(api, report)
   await ctx.tool.hook("execute.before", async ({ tool, sessionID, input }) => {
     // A throw here fails only the call, and the model reads why.
     const objection = await half.objection(sessionID, plannedCall(tool, input))
