@@ -168,7 +168,10 @@ export function createWorktreeStore(
       const { source, record, base, last } = await saved(id)
       const { check } = record
       const stale = check?.tree !== last.tree || check.command !== settings.options.check
-      return { files: await fileChanges(source, base, last), check: check && { ...check, stale } }
+      return {
+        files: await fileChanges(source, base, last),
+        check: check && { result: check.result, output: check.output, ms: check.ms, stale },
+      }
     },
     async patches(id) {
       const { source, base, last } = await saved(id)
