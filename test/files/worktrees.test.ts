@@ -282,13 +282,13 @@ describe("a removal", () => {
     expect(c.read("b.txt")).toBe("b")
   })
 
-  test("that made the host unload the plugin is reopened at a new path, of which the model is told", async () => {
-    const { w, trunk } = await begun()
+  test("that took the project's config away is reopened at a new path, of which the model is told", async () => {
+    const { c, w, trunk } = await begun()
+    c.write({ "opencode.json": "{}" })
     const side = await w.inWorktree("side")
     await w.turn(side, "work", { "b.txt": "b" })
     const former = w.folderOf(side)
     await w.ctree(trunk, "worktree remove side --apply")
-    await w.halfIn(former).dispose()
     await w.ctree(trunk, "worktree open side")
     const folder = w.folderOf(side)
     expect([folder, textOf(folder, "b.txt")]).toEqual([`${former}-2`, "b"])

@@ -7,7 +7,7 @@ import { locate, type Project, withCheckout } from "../files/project.ts"
 import { isUncovered, readSnapshot } from "../files/snapshot.ts"
 import { settle } from "../files/swap.ts"
 import { copyInto, ignoredToCopy } from "./copy.ts"
-import { makeFoldersAbove } from "./outer-config.ts"
+import { makeFoldersAbove } from "./host-config.ts"
 import { updateWorktree, type WorktreeRecord } from "./registry.ts"
 
 /** A hook is a command that nobody has approved. */

@@ -91,7 +91,9 @@ export function markServed(record: WorktreeRecord): () => void {
 export const isServed = (record: WorktreeRecord): boolean =>
   readText(fileOf(record, "served")).startsWith(`${PROCESS} `)
 
-export const wasUnloaded = (record: WorktreeRecord): boolean => readText(fileOf(record, "served")) === UNLOADED
+/** Whether the host has had an instance in the worktree's folder since it started. */
+export const wasServed = (record: WorktreeRecord): boolean =>
+  isServed(record) || readText(fileOf(record, "served")) === UNLOADED
 
 export const statesOfWorktree = ({ base, last, merges }: WorktreeRecord): State[] => [
   base,

@@ -14,7 +14,7 @@ import { newID, saveSwap } from "../files/records.ts"
 import { differences } from "../files/snapshot.ts"
 import { runningFolder } from "../files/swap.ts"
 import { isOnDisk, projectOf, withCapture } from "./checkout.ts"
-import { removeFoldersAbove } from "./outer-config.ts"
+import { removeFoldersAbove } from "./host-config.ts"
 import { updateWorktree, type WorktreeRecord } from "./registry.ts"
 
 const DIFFERING = ["diff", "--no-ext-diff", "--no-renames", "--name-only", "-z", "--diff-filter=d"]

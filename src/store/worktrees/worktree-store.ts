@@ -13,7 +13,7 @@ import { newID, readCaptures } from "../files/records.ts"
 import { readSnapshot } from "../files/snapshot.ts"
 import { checkOut, isOnDisk, saveWorktreeFiles, withCapture } from "./checkout.ts"
 import { type Running, startCommand } from "./commands.ts"
-import { configuredAbove, makeClosedFolder, nestedPath } from "./outer-config.ts"
+import { configuredAbove, hasOwnConfig, makeClosedFolder, nestedPath } from "./host-config.ts"
 import {
   forgetWorktree,
   homeOf,
@@ -21,7 +21,7 @@ import {
   saveWorktree,
   updateWorktree,
   type WorktreeRecord,
-  wasUnloaded,
+  wasServed,
   worktreeAt,
   worktreeOfSession,
   worktreesFolder,
@@ -49,7 +49,7 @@ function describe(record: WorktreeRecord): Worktree {
   return { id, name, session, state: stateOf(record), lastMerge: merges.at(-1)?.swap, ...folders }
 }
 
-/** V2 drops a project's plugins when their config is deleted, and does not look at that folder again. */
+/** Once a folder's config is deleted, V2 drops its plugins and rules, and never reads that folder again. */
 function nextPath({ path, formerPaths }: WorktreeRecord) {
   return { path: `${formerPaths[0] ?? path}-${formerPaths.length + 2}`, formerPaths: [...formerPaths, path] }
 }
@@ -150,7 +150,7 @@ export function createWorktreeStore(
           `${record.path} holds what was never saved: ${listSome(unsaved.map(shownPath), 8)}. Take what you need, run /ctree worktree remove ${id}, and open it then.`,
         )
       await deleteFolder(source, updateWorktree(record, { phase: "making", head: await lastHead(source, record) }))
-      const making = updateWorktree(record, wasUnloaded(record) ? nextPath(record) : {})
+      const making = updateWorktree(record, wasServed(record) && hasOwnConfig(record) ? nextPath(record) : {})
       const now = await withCapture(source, async (now) => now)
       return make(source, now, making, () => updateWorktree(making, { phase: "removed" }))
     },

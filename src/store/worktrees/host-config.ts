@@ -1,13 +1,22 @@
-// V2 also reads the config of every folder above a repository. So that a branch runs under the same rules, its worktree
-// lies below one stand-in folder for each of those, which links to that config.
+// Keeps a branch under the project's OpenCode config. V2 also reads the config of every folder above a repository, so
+// a worktree lies below one stand-in folder for each of those, which links to that config.
 import { existsSync, mkdirSync, rmdirSync, rmSync, symlinkSync } from "node:fs"
 import { basename, dirname, join, sep } from "node:path"
 import { quietly } from "../../app/errors.ts"
 import { CLOSED_FOLDER } from "../../app/worktrees/closed-folder.ts"
-import { foldersAbove, statOf, writeWhole } from "../files/disk.ts"
+import { foldersAbove, namesIn, statOf, writeWhole } from "../files/disk.ts"
 import type { WorktreeRecord } from "./registry.ts"
 
-const NAMES = ["opencode.json", "opencode.jsonc", ".opencode", "AGENTS.md"]
+const CONFIG = ["opencode.json", "opencode.jsonc", ".opencode"]
+const NAMES = [...CONFIG, "AGENTS.md"]
+
+/** Whether a session in the worktree runs under any config but the global one. */
+export function hasOwnConfig({ home, within, above }: WorktreeRecord): boolean {
+  const folders = [...above, ...["", ...foldersAbove(`${within}/`)].map((folder) => join(home, folder))]
+  const holdsConfig = (path: string) =>
+    statOf(path)?.isDirectory() ? namesIn(path).some((name) => name !== "context-tree") : existsSync(path)
+  return folders.some((folder) => CONFIG.some((name) => holdsConfig(join(folder, name))))
+}
 
 /** The folders above `checkout` that hold config and are not above `worktrees` too. Outermost first. */
 export function configuredAbove(checkout: string, worktrees: string): string[] {
