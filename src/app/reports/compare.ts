@@ -112,7 +112,10 @@ function workingTime({ own }: Session, isActive: boolean): number {
 function checkLines({ check, worktree }: Compared): string[] {
   if (!check) return [worktree ? "not run" : "no worktree"]
   const verdict = dotted(check.stale ? `stale: ${check.result}` : check.result, formatDuration(check.ms))
-  return check.result === "passed" ? [verdict] : [verdict, lastLines(check, 1)]
+  const lines = check.result === "passed" ? [] : lastLines(check, 200).split("\n")
+  // The very last line is often the end of a stack trace.
+  const telling = lines.findLast((line) => /\bfail|error/i.test(line)) ?? lines.at(-1)
+  return telling ? [verdict, excerpt(telling.trim(), 100)] : [verdict]
 }
 
 function fileLines({ files, fault }: Compared): string[] {
