@@ -1,4 +1,5 @@
 import { chmodSync, existsSync, mkdirSync, rmSync } from "node:fs"
+import { availableParallelism } from "node:os"
 import { join } from "node:path"
 import { type Captured, capture, startMemo } from "../files/capture.ts"
 import { inSlices, statOf } from "../files/disk.ts"
@@ -12,8 +13,8 @@ import { updateWorktree, type WorktreeRecord } from "./registry.ts"
 
 /** A hook is a command that nobody has approved. */
 const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"]
-/** Git's default is one process. */
-const PARALLEL = ["-c", "checkout.workers=0"]
+/** Workers cost a third more CPU time in all, so on two cores one is as fast. */
+const PARALLEL = ["-c", `checkout.workers=${Math.ceil(availableParallelism() / 2)}`]
 
 export const isOnDisk = ({ path, phase }: WorktreeRecord): boolean =>
   phase === "ready" && existsSync(join(path, ".git"))
