@@ -1,5 +1,6 @@
-import { type Action, Session } from "../core/index.ts"
+import { type Action, Session, windowOf } from "../core/index.ts"
 import { Refusal } from "./errors.ts"
+import type { History } from "./history.ts"
 import type { JournalService } from "./journal/service.ts"
 import type { Host, Ui } from "./ports.ts"
 
@@ -8,11 +9,16 @@ export interface App {
   readonly host: Host
   readonly journals: JournalService
   readonly ui: Ui
+  /** On the server, whose host may have forgotten what was put back after a compaction. */
+  readonly history?: Pick<History, "past">
   /** Lets whoever runs the flow own up to it, if the flow then comes to nothing. */
   readonly onReplyStopped?: () => void
 }
 
-export async function loadSession({ host, journals }: Pick<App, "host" | "journals">, id: string): Promise<Session> {
+export async function loadSession(
+  { host, journals, history }: Pick<App, "host" | "journals" | "history">,
+  id: string,
+): Promise<Session> {
   const info = await host.session(id)
   if (!info) throw new Refusal("That session was deleted in OpenCode. Pick another one in /tree.")
   const [tree, transcript, models, { options }] = await Promise.all([
@@ -21,7 +27,9 @@ export async function loadSession({ host, journals }: Pick<App, "host" | "journa
     host.models(id),
     journals.about(id),
   ])
-  return new Session({ id, info, tree, transcript, models, options, directory: host.directory })
+  // Requests report an archive that cannot be read, and a command can do without it.
+  const past = await history?.past(id, windowOf(transcript), tree.journalOf(id)).catch(() => undefined)
+  return new Session({ id, info, tree, transcript, models, options, directory: host.directory }, { reading: { past } })
 }
 
 export const commit = (app: App, action: Action) => app.journals.commit(action, app.ui.actor)

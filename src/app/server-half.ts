@@ -19,12 +19,11 @@ import { VERSION } from "./version.ts"
 
 /** It names no tool that the agent lacks. */
 function systemNote({ prune, recall }: OfferedTools): string {
-  const tools = [prune && "prune", recall && "recall"].filter(Boolean)
   return [
-    tools.length > 0 &&
-      `User messages and tool results end with an id such as [m12], for the ${tools.join(" and ")} ${tools.length > 1 ? "tools" : "tool"}. Never write ids in replies or files.`,
-    `Older results may be replaced by a stub in brackets; ${recall ? "recall returns them" : "make the call again to see one"}, so do not guess at their content.`,
-    prune && "Call prune when a context reminder or the user asks for it.",
+    (prune || recall) &&
+      "User messages and tool results end with an id such as [m12]. Never write ids in replies or files.",
+    `Older results may become a stub in brackets; ${recall ? "recall returns them" : "make the call again to see one"}, so do not guess their content.`,
+    prune && "Call prune when a context reminder or the user asks.",
   ]
     .filter(Boolean)
     .join(" ")
@@ -79,7 +78,7 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore, openFiles?:
 
   async function ctree(session: string, text: string): Promise<string> {
     const { runHeadless } = await import("./commands/headless.ts")
-    const answer = await runHeadless({ host, journals }, session, text).catch(messageOf)
+    const answer = await runHeadless({ host, journals, history }, session, text).catch(messageOf)
     const notices = await journals.takeNotices(session, "command")
     return [answer, ...notices.map((notice) => cleanText(`⚠ ${notice}`))].join("\n")
   }

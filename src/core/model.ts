@@ -26,6 +26,8 @@ export interface Model extends ModelRef {
   readonly compactsAt?: number
   /** The setting or rule that `compactsAt`, or its absence, comes from. It follows "from". */
   readonly compactionSource?: string
+  /** The tokens of the newest messages that a compaction keeps as they are. Absent where it keeps whole turns as text. */
+  readonly tailTokens?: number
   /** A session that has not chosen a model gets this one. */
   readonly isDefault?: boolean
   readonly prices?: Prices

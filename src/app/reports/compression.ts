@@ -49,7 +49,7 @@ export const report: Report<Compression> = {
       "",
       `Against OpenCode alone, which would have made ${plural(savings.compactionsAlone, "compaction")}:`,
       `${savings.notSent < 0 ? "Sent in addition" : "Not sent"}, over all requests: ~${formatTokens(Math.abs(savings.notSent))} tokens`,
-      `Our note, tools, ids and nudges: ~${formatTokens(savings.overhead)} tokens`,
+      `Our note, tools, ids, nudges and repeats after a compaction: ~${formatTokens(savings.overhead)} tokens`,
       `Cached again after edits: ~${formatTokens(savings.rewritten)} tokens`,
       `Requests that only pruned, recalled or read again: ${savings.extraRequests}`,
       `Net ${savings.net < 0 ? "cost so far" : "saving"}, at cache prices: ~${formatTokens(Math.abs(savings.net))} input tokens${netDollars === undefined ? "" : ` (${formatMoney(Math.abs(netDollars))})`}`,

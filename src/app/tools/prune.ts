@@ -28,11 +28,11 @@ import type { ServerDeps } from "../server-deps.ts"
 import { parsePruneInput } from "./prune-input.ts"
 
 const DESCRIPTION =
-  "Replace finished parts of this conversation with your own summaries, to free context. " +
-  "start and end are ids such as m12 or b2; both are included, and ranges must not overlap. " +
-  "A summary is all you will keep: give paths, names, exact errors, decisions and the user's constraints. " +
-  "If a range covers a block, write (b2) in the summary to carry that block over; otherwise it is dropped. " +
-  "Leave out anything you still need word for word."
+  "Replace finished parts of this conversation with your summaries. " +
+  "start and end are ids (m12, b2), both included. Ranges must not overlap. " +
+  "A summary is all you keep: give paths, names, exact errors, decisions and the user's constraints. " +
+  "A block in a range is dropped unless the summary cites it as (b2). " +
+  "Leave out what you still need word for word."
 
 const text = { type: "string" }
 const range = {

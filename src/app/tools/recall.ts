@@ -42,7 +42,7 @@ const Input = z.object({ id: field, query: field })
 export function recallTool(deps: ServerDeps): Tool {
   return {
     name: "recall",
-    description: "Read back what was trimmed or pruned. Give an id (m12, b2) for the original, or a query to find ids.",
+    description: "Read back what was trimmed or pruned, by its id (m12, b2). A query finds ids.",
     schema: { type: "object", properties: { id: { type: "string" }, query: { type: "string" } } },
     async run(input, call) {
       const { id, query } = Input.safeParse(input).data ?? {}

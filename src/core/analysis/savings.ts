@@ -3,13 +3,13 @@
 import { isReminder } from "../journal/edit.ts"
 import type { Tally } from "../journal/line.ts"
 import { memoized } from "../memo.ts"
-import { findModel, type ModelRef, sameModel } from "../model.ts"
-import { compactionsBefore, keptTail } from "../projection/carry-over.ts"
+import { findModel, type Model, type ModelRef, sameModel } from "../model.ts"
+import { carryOver, compactionsBefore, keptTail } from "../projection/carry-over.ts"
 import { countTags } from "../projection/tags.ts"
 import type { Session } from "../session.ts"
 import { type CompactionEntry, type Entry, entriesAfter, type StepEntry, type Usage } from "../transcript/entry.ts"
 import { countBelow, type Key, orderOf } from "../transcript/key.ts"
-import { entryTokens, hasUsage, promptTokens, replyTokens } from "../transcript/tokens.ts"
+import { entryTokens, hasUsage, promptTokens, replyTokens, totalTokens } from "../transcript/tokens.ts"
 import { breaksOf } from "./cache.ts"
 import { compactionCost, sizeAfterCompaction } from "./host-compaction.ts"
 import { refetchesIn } from "./refetches.ts"
@@ -69,6 +69,7 @@ type Answered = StepEntry & { usage: Usage }
 
 interface Route {
   readonly model: ModelRef | undefined
+  readonly listed: Model | undefined
   readonly tariff: Tariff
   /** Dollars for a token of plain input. */
   readonly unit: number
@@ -82,8 +83,12 @@ class Account {
   /** Tokens of the messages since that request, and how many of them OpenCode alone would not have. */
   private since = { tokens: 0, ours: 0 }
   private tags = 0
+  /** Tokens that we put back after the last compaction. */
+  private putBack = 0
   /** Whether OpenCode alone would have sent other messages by now. Until then its compactions are the real ones. */
   private hasParted: boolean
+  /** Where in the transcript OpenCode alone would last have compacted. */
+  private aloneFrom = 0
   private route: Route
   private readonly breaks: number[]
   private readonly reminders: number[]
@@ -106,7 +111,7 @@ class Account {
   add(index: number): void {
     const entry = this.session.transcript[index] as Entry
     if (entry.kind === "compaction") {
-      if (entry.done) this.addCompaction(entry)
+      if (entry.done) this.addCompaction(entry, index)
       return
     }
     const isExtra = hasUsage(entry) && this.isExtra(entry)
@@ -142,7 +147,7 @@ class Account {
     const isBetween = (moments: readonly number[]) =>
       moments.length > 0 && countBelow(moments, orderOf(step.key)) > countBelow(moments, orderOf(previous?.key ?? null))
     const isEdited = previous !== undefined && isBetween(this.breaks)
-    const overhead = session.options.enabled ? FIXED_OVERHEAD + this.tags * TAG_OVERHEAD : 0
+    const overhead = this.putBack + (session.options.enabled ? FIXED_OVERHEAD + this.tags * TAG_OVERHEAD : 0)
 
     // The provider's own count of what was added is the best, but it tells nothing across an edit.
     const added = previous && !isEdited && !isBetween(this.reminders) ? size - before : since.tokens
@@ -173,18 +178,20 @@ class Account {
 
   private requestAlone(index: number): void {
     const { tally, session } = this
-    const { tariff, compactsAt } = this.route
+    const { tariff, compactsAt, listed } = this.route
     if (this.hasParted && tally.sizeAlone >= compactsAt) {
+      const fixed = Math.max(0, session.fixed - this.putBack)
       this.payAlone(compactionCost(tariff, tally.sizeAlone, tally.cachedAlone))
       tally.compactionsAlone++
-      tally.sizeAlone = sizeAfterCompaction(session.transcript, index, session.fixed, compactsAt)
-      tally.cachedAlone = session.fixed
+      tally.sizeAlone = sizeAfterCompaction(session.transcript.slice(this.aloneFrom, index), fixed, listed)
+      tally.cachedAlone = fixed
+      this.aloneFrom = index
     }
     this.payAlone(promptCost(tariff, tally.sizeAlone, tally.cachedAlone))
     tally.cachedAlone = tally.sizeAlone
   }
 
-  private addCompaction({ cost }: CompactionEntry): void {
+  private addCompaction({ key, cost }: CompactionEntry, index: number): void {
     const { tally, session } = this
     const { tariff, unit, compactsAt } = this.route
     const size = tally.sizeAlone + this.since.tokens
@@ -201,6 +208,9 @@ class Account {
       tally.compactionsAlone++
       this.hasParted = false
     }
+    if (!this.hasParted) this.aloneFrom = index
+    const { window, windowIndex, edits, reading } = session
+    this.putBack = key === window[0]?.key ? totalTokens(carryOver(windowIndex, edits, reading.past).notes) : 0
     this.previous = undefined
     this.tags = 0
   }
@@ -219,6 +229,7 @@ class Account {
     const model = findModel(this.session.models, ref)
     return {
       model: ref,
+      listed: model,
       tariff: tariffOf(model, ref, this.session.transcript),
       unit: (model?.prices?.input ?? 0) / 1e6,
       compactsAt: model?.compactsAt ?? Number.POSITIVE_INFINITY,

@@ -30,7 +30,7 @@ const TallySchema = z.object({
   extraRequests: z.number(),
   /** Tokens by which the prompts were smaller than OpenCode's own would have been, before `overhead`. */
   notSent: z.number(),
-  /** Tokens of our note, tools, ids and reminders, summed over the requests. */
+  /** Tokens of our note, tools, ids, reminders and repeats after a compaction, summed over the requests. */
   overhead: z.number(),
   /** Tokens that the provider had to cache again after edits. */
   rewritten: z.number(),

@@ -10,7 +10,7 @@ import { totalTokens } from "../transcript/tokens.ts"
 
 /** A session that has gone on for long is likely to go on, so each of these grows by a request for so many messages. */
 const HORIZON = { least: 12, most: 25, messages: 20 }
-const GRACE = { least: 2, most: 8, messages: 60 }
+const GRACE = { least: 1, most: 8, messages: 40 }
 
 /** Of what OpenCode alone would have cost. */
 const ALLOWED_LOSS = 0.03
@@ -48,8 +48,8 @@ export function risksEndingBehind(session: Session, { cost, saving, freed }: Edi
   const { tariff, savings, size, budget } = session
   const allowed = (requests: number) =>
     ALLOWED_LOSS * (savings.billAlone + requests * promptCost(tariff, savings.sizeAlone))
-  // After earlier edits, doing nothing is no longer safe: only trimming can catch up, or spare a dear compaction.
-  if (savings.notSent !== 0 && (savings.net < -allowed(0) || isNearCompaction(size.tokens, budget))) return false
+  // Doing nothing is not always safe: only trimming can catch up, or spare the dear compaction that follows edits.
+  if (savings.net < -allowed(0) || (savings.notSent !== 0 && isNearCompaction(size.tokens, budget))) return false
   const lead = Math.max(saving, promptCost(tariff, savings.sizeAlone) - promptCost(tariff, size.tokens - freed))
   const grace = graceOf(session)
   return savings.net - cost + grace * lead < -allowed(grace)
@@ -65,7 +65,7 @@ export function compactionIsCheaper(session: Session, { cost, freed }: EditPrice
   if (!ceiling) return false
   const floor = size.tokens - freed
   const { read, write } = tariff.ratesAt(floor)
-  const after = sizeAfterCompaction(window, window.length, fixed, ceiling)
+  const after = sizeAfterCompaction(window, fixed, model)
   const compaction = compactionCost(tariff, ceiling) + (write - read) * (after - fixed)
   const breakCost = (write - read) * Math.max(0, floor - fixed)
   const interval = Math.max(1, Math.min(bestInterval(breakCost, read, growth), (ceiling - floor) / growth))

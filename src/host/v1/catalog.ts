@@ -8,6 +8,8 @@ import type { Api } from "./api.ts"
 /** V1 asks no model for more output than this, unless its environment says otherwise. */
 const OUTPUT_CAP = 32_000
 const DEFAULT_RESERVE = 20_000
+/** A compaction keeps a quarter of the size at which it comes, within these bounds. */
+const TAIL = { share: 0.25, least: 2000, most: 15_000 }
 
 /** What the host is configured with. Every request asks, so nothing here waits for the host after the first time. */
 export interface Catalog {
@@ -52,6 +54,8 @@ export function toModel(model: HostModel, config: Config, cap: number | undefine
   const maxOutput = outputUpTo(cap ?? OUTPUT_CAP)
   // V1 checks twice, and after a step it forgets the variable. So a higher cap moves the point, and a lower one does not.
   const usual = outputUpTo(OUTPUT_CAP)
+  const point = compactionPoint(limit, Math.max(usual, maxOutput), maxOutput > usual, config.compaction)
+  const tail = Math.min(TAIL.most, Math.max(TAIL.least, (point.compactsAt ?? limit.context) * TAIL.share))
   return {
     providerID,
     id,
@@ -62,7 +66,8 @@ export function toModel(model: HostModel, config: Config, cap: number | undefine
     ),
     window: limit.context,
     maxOutput,
-    ...compactionPoint(limit, Math.max(usual, maxOutput), maxOutput > usual, config.compaction),
+    ...point,
+    tailTokens: config.compaction?.preserve_recent_tokens ?? tail,
     isDefault: config.model === modelName({ providerID, id }),
     prices: cost && toPrices([cost, ...tiersOf(cost)]),
   }
