@@ -113,8 +113,8 @@ test("a session under its budget pays for a growing prompt, and little more with
 })
 
 test.skipIf(!HOSTS.includes("v2"))("the simulation agrees with V2 through a trim and a compaction", async () => {
-  const resultTokens = (index: number) => (index < 25 ? 5000 : 25_000)
-  const script = scriptOf(syntheticSession(40, { resultTokens }))
+  const resultTokens = (index: number) => (index < 6 ? 20_000 : index < 30 ? 100 : 25_000)
+  const script = scriptOf(syntheticSession(45, { resultTokens }))
   await using host = await startRealReplayer(PLUGIN, ["read", "bash"])
   const real = await host.play(scriptedActor(script), PRICED_ROUTES.claude)
   const simulated = await simulatedReplayer(PLUGIN).play(scriptedActor(script), PRICED_ROUTES.claude)

@@ -39,6 +39,14 @@ test.each<[string, Record<string, string>, object, number | undefined]>([
   expect((await onV2(files, env)).compactsAt).toBe(point)
 })
 
+test.each([
+  [200_000, {}, 15_000],
+  [32_000, {}, 6000],
+  [200_000, { preserve_recent_tokens: 40_000 }, 40_000],
+])("with a window of %d and %j, V1's compaction keeps %d tokens", (context, compaction, tokens) => {
+  expect(v1Model({ limit: { context, output: 8000 } } as never, { compaction }, undefined).tailTokens).toBe(tokens)
+})
+
 test("the source names the file that decided", async () => {
   const { compactionSource } = await onV2({ "etc/opencode.json": buffer("20%"), "app/opencode.json": buffer(1) })
   expect(compactionSource).toMatch(/\(20%\) in .*etc.opencode\.json$/)

@@ -1,4 +1,5 @@
 /** When V2 2.2.5 compacts, and what it keeps, as seen in its requests. */
+import type { Model } from "../../../harness/provider/models.ts"
 import { tokensOf } from "../../../harness/provider/prompt.ts"
 import type { V2Content, V2Message } from "../../../harness/sessions/formats.ts"
 import { sum } from "../../table.ts"
@@ -7,18 +8,25 @@ import { textOf } from "../script.ts"
 const FULL_SHARE = 0.85
 const TAIL_TOKENS = 15_000
 const RESULT_CHARS = 1250
+const LONGEST_SUMMARY = 16_000
 
 /** Stands for V2's request for a summary, which is this long. */
 export const SUMMARY_REQUEST = "Summarise. ".repeat(248)
 
+export const isFull = (rows: readonly V2Message[], { context }: Model): boolean => sizeOf(rows) >= context * FULL_SHARE
+
+/** The summariser gets the tail too, unless that leaves no room for its answer. */
+export const fitsSummariser = (rows: readonly V2Message[], { context, output }: Model): boolean =>
+  sizeOf(rows) + tokensOf(SUMMARY_REQUEST) <= context - Math.min(output, LONGEST_SUMMARY)
+
 /** V2 goes by the last reported usage, and its own estimate of what has come since. */
-export function isFull(rows: readonly V2Message[], window: number): boolean {
+function sizeOf(rows: readonly V2Message[]): number {
   const at = rows.findLastIndex(({ type }) => type === "assistant")
   const { tokens, content = [] } = rows[at] ?? {}
-  if (!tokens) return false
+  if (!tokens) return 0
   const since = [...content.map(outputOf), ...rows.slice(at + 1).map(({ text = "" }) => text)]
   const reported = tokens.input + tokens.output + tokens.reasoning + tokens.cache.read + tokens.cache.write
-  return reported + sum(since.map(tokensOf)) >= window * FULL_SHARE
+  return reported + sum(since.map(tokensOf))
 }
 
 /** The newest 15k tokens as text, from the start of a turn. If that is all there is, the last turn or nothing. */

@@ -10,7 +10,7 @@ import { Meter } from "../account.ts"
 import type { Actor, PlayedCall } from "../actor.ts"
 import { FIXED_TOKENS, reasoningOf, SUMMARY } from "../replayer.ts"
 import type { RecordedResult } from "../script.ts"
-import { isFull, SUMMARY_REQUEST, tailOf } from "./compaction.ts"
+import { fitsSummariser, isFull, SUMMARY_REQUEST, tailOf } from "./compaction.ts"
 import { type HookMessage, type HookRequest, messagesOf, PromptWriter, userMessage } from "./messages.ts"
 import type { LoadedPlugin, Stored } from "./plugin.ts"
 
@@ -44,7 +44,7 @@ export class Session {
     await this.plugin?.emit("inbox.delivered", { inboxID: row.id })
     this.messages.push(...messagesOf(row))
     for (let more = true; more;) {
-      if (isFull(this.stored.rows, this.model.context)) await this.compact()
+      if (isFull(this.stored.rows, this.model)) await this.compact()
       more = await this.step(actor)
     }
     this.newRow("idle", { outcome: "succeeded" })
@@ -103,9 +103,10 @@ export class Session {
 
   private async compact(): Promise<void> {
     const metadata = tailOf(this.stored.rows)
+    const leftOutFrom = fitsSummariser(this.stored.rows, this.model) ? undefined : metadata.keepID
     const row = this.newRow("compaction", { status: "running", reason: "auto", summary: "" })
     await this.plugin?.emit("compaction.started", { reason: "auto" })
-    const prompt = await this.request("compaction")
+    const prompt = await this.request("compaction", leftOutFrom)
     const { tokens, cost, dollars } = this.charge(prompt, answerParts("", SUMMARY, []))
     this.meter.add(prompt, cost, undefined)
     const done = { ...row, status: "completed", summary: SUMMARY, model: splitModel(this.name), metadata }
@@ -114,7 +115,7 @@ export class Session {
     await this.plugin?.emit("compaction.ended", { reason: "auto" })
   }
 
-  private async request(hook: "context" | "compaction"): Promise<Prompt> {
+  private async request(hook: "context" | "compaction", leftOutFrom?: string): Promise<Prompt> {
     const tools = [...DEFINITIONS, ...(this.plugin?.tools ?? [])]
     const request: HookRequest = {
       sessionID: this.stored.info.id,
@@ -126,6 +127,8 @@ export class Session {
       options: {},
     }
     await this.plugin?.hook(hook, request)
+    const end = leftOutFrom ? request.messages.findIndex(({ id }) => id === leftOutFrom) : -1
+    if (end >= 0) request.messages.length = end
     if (hook === "compaction") request.messages.push(userMessage(SUMMARY_REQUEST))
     const prompt = this.writer.write(request)
     const violation = findViolation(prompt, this.model, new ThinkingLedger())
