@@ -86,8 +86,8 @@ describe("what the rules would hide", () => {
 })
 
 describe("when a batch is made", () => {
-  const trims = (story: Story, { minutes = 0, canWait = true } = {}) =>
-    planTrim(sessionOf(story), { canRecall: true, canWait, now: after(story, minutes) }) !== undefined
+  const trims = (story: Story, { minutes = 0, canWait = true, options = {} } = {}) =>
+    planTrim(sessionOf(story, options), { canRecall: true, canWait, now: after(story, minutes) }) !== undefined
   const begun = (model = OPUS) => session({ model }).user("go")
 
   test("once ten steps have followed", () => {
@@ -114,9 +114,10 @@ describe("when a batch is made", () => {
     expect([trims(story), trims(story, { canWait: false }), trims(small(story))]).toEqual([false, true, true])
   })
 
-  test("not if the session would be 3% dearer were it to end there", () => {
+  test("not if the session would be 3% dearer were it to end there, unless the user always wants it", () => {
     const worked = (steps: number) => begun().user(text(25_000)).tool("bash", text(50_000)).times(steps, small)
     expect([trims(worked(10)), trims(worked(150))]).toEqual([false, true])
+    expect(trims(worked(10), { options: { strategies: { trim: { when: "always" } } } })).toBe(true)
   })
 
   test("not where so little can go that OpenCode's compaction is cheaper", () => {

@@ -14,7 +14,7 @@ const GRACE = { least: 1, most: 8, messages: 40 }
 
 /** Of what OpenCode alone would have cost. */
 const ALLOWED_LOSS = 0.03
-/** At this many times the budget, the user's wish for a small context outweighs the risk of an early end. */
+/** At this many times the budget, as with "always", the user's wish for a small context outweighs an early end's risk. */
 const FAR_OVER_BUDGET = 3
 /** The messages from which the pace of growth is taken. */
 const RECENT = 60
@@ -44,8 +44,10 @@ export const bestInterval = (breakCost: number, read: number, growth: number): n
 
 /** Whether the session would be dearer than with OpenCode alone, by more than we allow, if it ended soon after a batch. */
 export function risksEndingBehind(session: Session, { cost, saving, freed }: EditPrice): boolean {
-  if (cost === 0 || session.size.tokens >= session.budget.tokens * FAR_OVER_BUDGET) return false
-  const { tariff, savings, size, budget } = session
+  const { size, budget, options } = session
+  const wantsRoom = options.strategies.trim.when === "always" || size.tokens >= budget.tokens * FAR_OVER_BUDGET
+  if (cost === 0 || wantsRoom) return false
+  const { tariff, savings } = session
   const allowed = (requests: number) =>
     ALLOWED_LOSS * (savings.billAlone + requests * promptCost(tariff, savings.sizeAlone))
   // Doing nothing is not always safe: only trimming can catch up, or spare the dear compaction that follows edits.
