@@ -116,8 +116,8 @@ describe("when a batch is made", () => {
 
   test("not if the session would be 3% dearer were it to end there, unless the user always wants it", () => {
     const worked = (steps: number) => begun().user(text(25_000)).tool("bash", text(50_000)).times(steps, small)
-    expect([trims(worked(10)), trims(worked(150))]).toEqual([false, true])
-    expect(trims(worked(10), { options: { strategies: { trim: { when: "always" } } } })).toBe(true)
+    expect([trims(worked(25)), trims(worked(150))]).toEqual([false, true])
+    expect(trims(worked(25), { options: { strategies: { trim: { when: "always" } } } })).toBe(true)
   })
 
   test("not where so little can go that OpenCode's compaction is cheaper", () => {
