@@ -2,8 +2,8 @@ import type { Changes, FileChange, Patch } from "../../core/index.ts"
 
 /**
  * The saved files of the folder where the server runs. Arguments and answers are plain JSON, and paths are relative
- * to the top of the repository. A "no" is a `Refusal`. Without git or a repository, the first five methods, `changes`
- * and `forget` do nothing, `preview` gives no plan, and the others refuse with the sentence of `status`.
+ * to the top of the repository. A "no" is a `Refusal`. Without git or a repository, the first five methods, `changes`,
+ * `diffs` and `forget` do nothing, `preview` gives no plan, and the others refuse with the sentence of `status`.
  */
 export interface Files {
   /** Captures beside the turn. It may be called at each request of a turn. It never rejects: `status` has the fault. */
@@ -12,7 +12,10 @@ export interface Files {
   turnEnded(session: string): Promise<void>
   /** Await it before a tool that may write. It gives a capture up to a second, but not a large project's first. */
   beforeWrite(): Promise<void>
-  /** What the disk holds now becomes the files of these sessions. It never rejects. */
+  /**
+   * What the disk holds now becomes the files of a session, or of a source and then its forks. If the disk holds another
+   * branch's work, the forks get the source's files instead. It never rejects.
+   */
   adopt(tree: string, sessions: readonly string[]): Promise<void>
   /**
    * News for the user, each given once: that files are copied and where, a fault, or that a swap was taken back after a
@@ -30,12 +33,14 @@ export interface Files {
   changes(tree: string, subjects: readonly Subject[]): Promise<readonly (Changes | null)[]>
   /** All files of the subject, or the one at `path`, which may then be longer. */
   patches(tree: string, subject: Subject, path?: string): Promise<readonly Patch[]>
+  /** For a file that others may read. Only the first `most` subjects that changed something get an answer. */
+  diffs(tree: string, subjects: readonly Subject[], most: number): Promise<Diffs>
 
   /** Swaps that replaced something, newest first. */
   kept(): Promise<readonly Kept[]>
   /** Drops what swaps replaced or, with `everything`, every state. Without `apply` it only says what would go. */
   clear(options: { everything?: boolean; apply: boolean }): Promise<Cleared>
-  /** Takes a file or folder, named from the server's folder, out of every state, and never saves it again. */
+  /** Takes a file or folder, named from the server's folder or the top, out of every state, and never saves it again. */
   erase(path: string, options: { apply: boolean }): Promise<Erased>
   /** Drops the states of a tree whose last session is gone. */
   forget(tree: string): Promise<void>
@@ -49,6 +54,7 @@ export const SHARED_METHODS = [
   "apply",
   "changes",
   "patches",
+  "diffs",
   "kept",
   "clear",
   "erase",
@@ -62,6 +68,8 @@ export interface Place {
   readonly lineage: readonly string[]
   /** The key of a turn's prompt. For a tip, that of the session's last turn, or `null` if it has none. */
   readonly turn: string | null
+  /** Where a compaction hides that turn: the compaction's time. */
+  readonly compactedAt?: number
   /** A tip is the end of the turn, or what became the session's files after it, as by a merge. */
   readonly at: "start" | "end" | "tip"
 }
@@ -90,8 +98,6 @@ export interface MergeGoal {
 export interface HostGoal {
   readonly kind: "host"
   readonly tree: string
-  /** The git folder in which OpenCode keeps this checkout's snapshots. */
-  readonly snapshots: string
   /** Pairs of snapshot ids, applied in order. To take a turn back, go from its end to its start. */
   readonly steps: readonly { readonly from: string; readonly to: string }[]
   /** Where to go first. Without it, the steps are merged onto the present. */
@@ -131,6 +137,8 @@ export interface Plan {
   readonly byHand: readonly string[]
   /** Files of the goal that will not be written. */
   readonly skipped: readonly Uncovered[]
+  /** Ignored files that the user's own git would offer to add afterwards, since a `.gitignore` changes. */
+  readonly exposed: readonly string[]
   readonly conflicts: readonly Conflict[]
   /** Files in which a merge cannot tell a rival's work from the rest. */
   readonly uncertain: readonly string[]
@@ -149,6 +157,13 @@ export interface Subject {
   readonly lineage: readonly string[]
   readonly turn?: string
   readonly after?: string
+}
+
+export interface Diffs {
+  /** `place` is the subject's. A file that the user's repository does not track comes without its text. */
+  readonly found: readonly { place: number; uncertain: boolean; files: readonly (Patch & { untracked: boolean })[] }[]
+  /** Later subjects changed something too. */
+  readonly hasMore: boolean
 }
 
 export interface Kept {

@@ -1,3 +1,4 @@
+import { orderOf } from "../../core/index.ts"
 import type { Place, Subject } from "./port.ts"
 
 /** Names what a folder held: the id of a git tree, a dash, and the id of the notes on what git does not record. */
@@ -12,7 +13,14 @@ export type Capture = {
   readonly state: State
   readonly head: string
 } & (
-  | { readonly kind: "start" | "end"; readonly session: string; readonly turn: string; readonly raced?: boolean }
+  | {
+      readonly kind: "start" | "end"
+      readonly session: string
+      readonly turn: string
+      readonly raced?: boolean
+      /** The turn is another tree's, and ran beside one of ours. */
+      readonly foreign?: boolean
+    }
   | { readonly kind: "adopt"; readonly sessions: readonly string[] }
   | {
       readonly kind: "swap"
@@ -52,6 +60,7 @@ export interface Turn {
   /** The edges that may hold writes from their other side. */
   readonly doubtful: Set<"start" | "end">
   overlapped: boolean
+  readonly foreign?: boolean
 }
 
 interface Folder {
@@ -93,7 +102,8 @@ export class Timeline {
     const holds = [...(folder?.point.holds ?? [])]
     const point = { order: this.order++, state, head, holds }
     if (folder && treeOf(folder.point.state) !== treeOf(state)) {
-      const change = { id, from: folder.point, to: point, turns: folder.running }
+      const turns = folder.running.every((turn) => turn.foreign) ? [] : folder.running
+      const change = { id, from: folder.point, to: point, turns }
       holds.push(change)
       this.changes.push(change)
       if (folder.running.length > 1) for (const turn of folder.running) turn.overlapped = true
@@ -126,10 +136,13 @@ export class Timeline {
 
   /** The files of a place. A capture that may have raced with writes is not offered. */
   pointAt(place: Place): Point | undefined {
-    const turn = this.turn(place.lineage, place.turn)
-    if (place.at !== "tip") return edgeOf(turn, place.at)
     const session = sessionOf(place)
     const own = this.turnsOf(session)
+    const { compactedAt } = place
+    const turn = compactedAt
+      ? own.findLast(({ key }) => orderOf(key) <= compactedAt)
+      : this.turn(place.lineage, place.turn)
+    if (place.at !== "tip") return edgeOf(turn, place.at)
     // A last turn that was not captured is taken to be later than all that were.
     const last = turn ?? (place.turn === null ? undefined : own.at(-1))
     const since = (last?.session === session ? (last.end ?? last.start) : last?.start)?.order ?? -1
@@ -139,37 +152,60 @@ export class Timeline {
       (claim) => claim.session === session && claim.point.order >= since && claim.point.order < until,
     )
     if (claim) return claim.point
-    if (place.turn !== null) return edgeOf(turn, "end")
+    if (place.turn !== null || compactedAt) return edgeOf(turn, "end")
     const first = this.turns.find((turn) => place.lineage.includes(turn.session))
     return edgeOf(first, "start")
   }
 
   private add(capture: Capture): void {
-    const point = this.see(capture.kind === "swap" ? { ...capture, state: capture.before } : capture)
+    this.see(capture.kind === "swap" ? { ...capture, state: capture.before } : capture)
     const folder = this.folders.get(capture.folder) as Folder
     if (capture.kind === "swap") this.addSwap(folder, capture)
-    else if (capture.kind === "adopt") {
-      for (const session of capture.sessions) this.claims.push({ session, point })
-      folder.owner = capture.sessions.at(-1)
-    } else this.addEdge(folder, capture)
+    else if (capture.kind === "adopt") this.addClaims(folder, capture.sessions)
+    else this.addEdge(folder, capture)
   }
 
-  private addEdge(folder: Folder, { kind, session, turn: key, raced }: Capture & { kind: "start" | "end" }): void {
+  /**
+   * OpenCode's own list of sessions changes no files, so the disk may hold another branch's work when a session is forked.
+   * The source then keeps its files, and the fork starts from those.
+   */
+  private addClaims(folder: Folder, sessions: readonly string[]): void {
+    const [source = "", ...forks] = sessions
+    const own = forks.length > 0 ? this.latestOf(source) : undefined
+    const work = ({ holds }: Point) => new Set(holds.filter(({ turns }) => turns.length > 0))
+    if (own && work(own).symmetricDifference(work(folder.point)).size > 0) {
+      for (const session of forks) this.claims.push({ session, point: own })
+      return
+    }
+    for (const session of sessions) this.claims.push({ session, point: folder.point })
+    folder.owner = sessions.at(-1)
+  }
+
+  /** What last became a session's files. Nothing while it is in a turn. */
+  private latestOf(session: string): Point | undefined {
+    const turn = this.turnsOf(session).at(-1)
+    const claim = this.claims.findLast((claim) => claim.session === session)?.point
+    return !turn || (turn.end && claim && claim.order > turn.end.order) ? claim : turn.end
+  }
+
+  private addEdge(folder: Folder, edge: Capture & { kind: "start" | "end" }): void {
+    const { kind, session, turn: key, raced, foreign } = edge
     const { point } = folder
     let turn = this.turn([session], key)
     if (kind === "start" && !turn) {
-      turn = { session, key, start: point, doubtful: new Set(raced ? [kind] : []), overlapped: false }
+      turn = { session, key, start: point, doubtful: new Set(raced ? [kind] : []), overlapped: false, foreign }
       this.turns.push(turn)
     }
     if (!turn) return
     folder.running = folder.running.filter((other) => other.session !== session)
-    folder.owner = kind === "end" ? session : undefined
+    if (!foreign) folder.owner = kind === "end" ? session : undefined
     if (kind === "end") {
       turn.end = point
       if (raced) turn.doubtful.add(kind)
       return
     }
     folder.running.push(turn)
+    if (foreign) return
     if (folder.stayed === session)
       for (const change of this.workOf([session])) if (!point.holds.includes(change)) this.withdrawn.add(change)
     folder.stayed = undefined

@@ -1,4 +1,4 @@
-import { plural } from "../../core/index.ts"
+import { croppedFor, plural } from "../../core/index.ts"
 import { loadSession } from "../app.ts"
 import { Refusal } from "../errors.ts"
 import type { Report } from "./report.ts"
@@ -8,12 +8,12 @@ export type Decisions = Record<"confirmed" | "unreviewed", readonly string[]>
 
 export const report: Report<Decisions> = {
   open: ({ ui }, id) => ui.openScreen(id, { kind: "decisions" }),
-  async read(app, id) {
-    const { decisions } = await loadSession(app, id)
-    if (decisions.length === 0) throw new Refusal("No decisions on this path yet. /merge on a branch makes one.")
+  async read(app, id, asked) {
+    const session = await loadSession(app, id)
+    const { decisions } = session
     const texts = (wanted: boolean) =>
       decisions.filter(({ confirmed }) => confirmed === wanted).map(({ applied }) => applied.edit.text)
-    return { confirmed: texts(true), unreviewed: texts(false) }
+    return croppedFor(session, asked?.includeCropped).without({ confirmed: texts(true), unreviewed: texts(false) })
   },
   toText: (data) => ({
     title: tally(data),
@@ -27,9 +27,13 @@ export const report: Report<Decisions> = {
 
 const RULE = "\n\n---\n\n"
 
-const tally = ({ confirmed, unreviewed }: Decisions): string =>
-  plural(confirmed.length, "confirmed record") +
-  (unreviewed.length > 0 ? ` and ${plural(unreviewed.length, "unreviewed summary", "unreviewed summaries")}` : "")
+/** With none there is nothing to put into words, although a script still gets its empty lists. */
+function tally({ confirmed, unreviewed }: Decisions): string {
+  if (confirmed.length + unreviewed.length === 0)
+    throw new Refusal("No decisions on this path yet. /merge on a branch makes one.")
+  const summaries = plural(unreviewed.length, "unreviewed summary", "unreviewed summaries")
+  return plural(confirmed.length, "confirmed record") + (unreviewed.length > 0 ? ` and ${summaries}` : "")
+}
 
 const sections = (data: Decisions, section: (heading: string, texts: readonly string[]) => string): string =>
   Object.entries({ "Confirmed records": data.confirmed, "Unreviewed summaries": data.unreviewed })

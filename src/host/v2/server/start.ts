@@ -7,6 +7,7 @@ import { DRAFT_GRACE_MS, isDraft, sweepDrafts } from "../draft-session.ts"
 import { type Post, pack, packOutcome, RPC, unpack } from "../rpc.ts"
 import { findSession, listSessions } from "../sessions.ts"
 import { endsRun, type HostEvent, type ServerContext, sessionOf } from "../types.ts"
+import { keepOutOfTitles } from "./answer-prompt.ts"
 import { CheckpointEditor } from "./checkpoint-editor.ts"
 import { EventBarrier } from "./event-barrier.ts"
 import { serverHost } from "./host.ts"
@@ -77,6 +78,7 @@ export async function serveV2(ctx: ServerContext): Promise<(() => void) | undefi
   await api.hook("prompt", ({ prompt }) => {
     prompt.text = asPrompt(prompt.text)
   })
+  await keepOutOfTitles(api, report)
   await ctx.tool.hook("execute.before", () => half.beforeTool())
   await registerTools(ctx, half.tools)
   await registerCommands(ctx, half, posts)
