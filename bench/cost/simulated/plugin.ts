@@ -60,6 +60,7 @@ export async function loadPlugin(setup: PluginSetup, stored: Stored, model: Mode
         if (metadata) stored.info.metadata = metadata
       },
       wait: nothing,
+      prompt: nothing,
       async synthetic({ description }: { description: string }) {
         answer = description
       },
