@@ -126,7 +126,7 @@ export async function cropByContent(
   return project(entries, cropsByContent(entries, edits))
 }
 
-const isStub = (edit: Edit) => edit.kind === "stub"
+const isStub = (edit: Edit) => edit.kind === "stub" || edit.kind === "part"
 const isStubOrRecord = (edit: Edit) => isStub(edit) || (edit.kind === "note" && edit.cause === "record")
 
 /** A result may be cropped for a reason, and a record is a decision, so both are kept if at all possible. */

@@ -30,10 +30,12 @@ export interface CommandInfo {
 export type Intent =
   /** To a message or result of a session or, without a key, to its tip. */
   | { readonly kind: "jump"; readonly session: string; readonly key?: Key }
-  /** In the current session: results by their keys, turns by their user message's. */
+  /** In the current session: results, parts of messages and steps by their keys, turns by their prompt's. */
   | { readonly kind: "crop"; readonly marks: readonly Key[] }
-  /** Takes edits of the current session back. A record's merge is undone whole. */
-  | { readonly kind: "restore"; readonly edits: readonly EditId[] }
+  /** Takes edits of the current session back. A record's merge is undone whole. Of a trimmed block, `only` one step. */
+  | { readonly kind: "restore"; readonly edits: readonly EditId[]; readonly only?: Key }
+  /** Lets the user rewrite a record, a summary or a block's summary. */
+  | { readonly kind: "revise"; readonly edit: EditId }
   | { readonly kind: "label"; readonly key: Key }
   /** Pins or unpins a message, a result or, by its edit's id, a block that a later block took in. */
   | { readonly kind: "pin"; readonly target: Key | EditId }

@@ -2,17 +2,21 @@
 
 import type { CommandInfo, Key, ScreenPane, TreeSnapshot } from "../core/index.ts"
 import { ACTS } from "./keys/acts.ts"
+import { CHART, toColumn } from "./keys/chart.ts"
+import { CONSUMERS } from "./keys/consumers.ts"
 import { CROP_MODE, withMarks, withoutStaleMarks } from "./keys/crop-mode.ts"
 import { FOLDS, toggleFold } from "./keys/folds.ts"
-import { CONSUMERS, DECISIONS, listMoved } from "./keys/lists.ts"
+import { DECISIONS, listMoved } from "./keys/lists.ts"
 import { MOVES, scrolledBy } from "./keys/moves.ts"
 import { PANES, readerScrolled } from "./keys/panes.ts"
 import { SEARCH, type SearchKey, typed } from "./keys/search.ts"
+import { STRETCH, stretchMoved } from "./keys/stretch.ts"
 import { layOut, movedTo } from "./layout.ts"
 import { branchNodesOf } from "./outline/branch-nodes.ts"
 import { sessionIn } from "./outline/sessions.ts"
 import { type Handlers, type Outcome, TREE, type View } from "./state.ts"
-import { frameOf, MARGIN } from "./terminal/frame.ts"
+import { chartColumns } from "./terminal/chart.ts"
+import { frameOf, LANE_LABEL, MARGIN } from "./terminal/frame.ts"
 import { listedAt } from "./terminal/lists.ts"
 
 export type { SearchKey } from "./keys/search.ts"
@@ -65,8 +69,9 @@ const LEAVING: Handlers = {
 
 /** In order: the first that takes a command has it. */
 const HANDLERS: Record<View["pane"]["kind"], readonly Handlers[]> = {
-  tree: [PANES, MOVES, FOLDS, SEARCH, CROP_MODE, ACTS, LEAVING],
+  tree: [PANES, MOVES, FOLDS, SEARCH, CHART, CROP_MODE, ACTS, LEAVING],
   consumers: [PANES, CONSUMERS],
+  stretch: [STRETCH],
   decisions: [PANES, DECISIONS],
 }
 
@@ -89,8 +94,11 @@ function isOverReader(view: View, x: number, y: number): boolean {
 
 /** A click selects a row, and a click on the selected row opens or closes it. */
 export function click(view: View, x: number, y: number): View {
-  const { top, rows } = frameOf(view)
+  const frame = frameOf(view)
+  const { top, rows } = frame
   const place = y - top
+  if (frame.lanes === "chart" && place < 0 && place >= -1 - frame.laneHeight)
+    return layOut(toColumn(view, chartColumns(view, frame)[x - MARGIN - LANE_LABEL]))
   if (place < 0 || place >= rows.height || isOverReader(view, x, y)) return view
   if (view.pane.kind !== "tree") return listMoved(view, (index) => listedAt(view, place) ?? index)
   const index = view.cursor.top + place
@@ -103,6 +111,7 @@ const WHEEL_LINES = 3
 
 export function wheel(view: View, direction: 1 | -1, x: number, y: number): View {
   if (isOverReader(view, x, y)) return readerScrolled(view, direction * WHEEL_LINES) ?? view
+  if (view.pane.kind === "stretch") return stretchMoved(view, direction)
   if (view.pane.kind !== "tree") return listMoved(view, (index) => index + direction)
   return layOut(scrolledBy(view, direction * WHEEL_LINES))
 }

@@ -39,6 +39,14 @@ function relocate({ on, following }: Cursor, { items, tip }: Outline): number {
   if (following || !on) return Math.min(tip, Math.max(0, items.length - 1))
   const same = items.findIndex((item) => item.row.id === on.row.id && item.scope.owner === on.scope.owner)
   if (same >= 0) return same
+  // A line of an opened trim goes once it is restored, and the next takes its place.
+  const hidden = on.row.kind === "prose" ? on.row.hides?.row : undefined
+  const next = hidden
+    ? items.findIndex(
+        ({ row }) => row.kind === "prose" && row.order === on.row.order && (row.hides?.row.order ?? 0) >= hidden.order,
+      )
+    : -1
+  if (next >= 0) return next
   const isBeside = ({ row, scope }: Item) => row.kind !== "branch" && scope.owner === on.scope.owner
   const before = items.findLastIndex((item) => isBeside(item) && item.row.order <= on.row.order)
   const after = before < 0 ? items.findIndex(isBeside) : before
@@ -54,14 +62,16 @@ function scrolled(top: number, index: number, height: number, count: number): nu
 export const scrollOff = (height: number): number => Math.min(SCROLL_OFF, Math.floor((height - 1) / 2))
 
 export const stripIn = ({ session, shape, lanes }: View): Strip | undefined =>
-  lanes.scale === "off" ? undefined : stripOf(session.transcript, shape.filter, lanes.scale)
+  lanes.scale === "off" || lanes.scale === "context"
+    ? undefined
+    : stripOf(session.transcript, shape.filter, lanes.scale)
 
 /** The cells of the cursor's event, or of every event in its folded turn. */
 export function focusOn({ cells }: Strip, view: View): Extent | undefined {
   const item = itemAt(view)
   if (item?.scope.side !== "path" || !isHistory(item.row)) return undefined
-  const first = cells.get(item.row.id)
-  const lastRow = foldedTurn(item)?.rows.findLast((row) => row.entry.kind !== "copy")
+  const first = cells.get(item.row.kind === "part" ? item.row.entry.key : item.row.id)
+  const lastRow = foldedTurn(item)?.rows.findLast((row) => row.entry.kind !== "copy" && row.kind !== "part")
   return first && { start: first.start, end: ((lastRow && cells.get(lastRow.id)) || first).end }
 }
 

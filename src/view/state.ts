@@ -1,4 +1,4 @@
-import type { CommandInfo, Intent, Key, Session, TreeSnapshot } from "../core/index.ts"
+import type { CommandInfo, CropMark, Grouping, Intent, Key, Session, TreeSnapshot, UserEntry } from "../core/index.ts"
 import type { Outline, Shape } from "./outline/outline.ts"
 import type { Item } from "./outline/row.ts"
 import type { Scale } from "./outline/strip.ts"
@@ -22,7 +22,7 @@ export interface View {
   readonly cursor: Cursor
   readonly mode: Mode
   readonly pane: Pane
-  readonly lanes: { readonly scale: Scale | "off"; readonly start: number | undefined }
+  readonly lanes: { readonly scale: Scale | "context" | "off"; readonly start: number | undefined }
   /** The pane that PgUp and PgDn scroll. */
   readonly reader: { readonly kind: "none" | "inspector" | "full" | "help"; readonly offset: number }
   /** Show what the model is sent in place of the originals. */
@@ -54,16 +54,33 @@ export type Mode =
 
 export interface CropMode {
   readonly kind: "crop"
-  readonly unit: "result" | "turn"
-  readonly marks: ReadonlySet<Key>
+  readonly unit: "result" | "turn" | "step"
+  readonly marks: ReadonlySet<CropMark>
   /** A protected result that has been marked once, and takes a second press. */
   readonly armed?: Key
 }
 
 export type Pane =
-  | { readonly kind: "tree" }
-  | { readonly kind: "consumers"; readonly index: number; readonly opened: ReadonlySet<string> }
-  | { readonly kind: "decisions"; readonly index: number }
+  { readonly kind: "tree" } | ConsumersPane | StretchPane | { readonly kind: "decisions"; readonly index: number }
+
+export interface ConsumersPane {
+  readonly kind: "consumers"
+  readonly by: Grouping
+  readonly index: number
+  readonly opened: ReadonlySet<string>
+}
+
+/** Choosing the lines of a prompt to crop, to go back to `from` afterwards. */
+export interface StretchPane {
+  readonly kind: "stretch"
+  readonly entry: UserEntry
+  /** The offset of each line. */
+  readonly starts: readonly number[]
+  readonly first: number
+  readonly last: number
+  readonly moving: "first" | "last"
+  readonly from: Pane
+}
 
 export const TREE: Pane = { kind: "tree" }
 

@@ -60,13 +60,22 @@ export const ACTION_COMMANDS: readonly Command[] = [
   {
     id: "crop",
     title: "Crop",
-    help: "Hide large results or whole turns from the model.",
+    help: "Hide large results, pastes, attachments, steps or turns from the model.",
     section: "act",
     keys: ["c"],
     slash: ["crop"],
     ctree: "crop",
-    usage: "[--top | --auto] [--apply] [--dry-run] [--min-tokens N] [--older-than N] [--keep glob] [--purge [--yes]]",
+    usage:
+      "[--top | --auto | --free N] [--apply] [--dry-run] [--min-tokens N] [--older-than N] [--keep glob] [--purge [--yes]]",
     run: lazy(() => import("../flows/crop-command.ts"), "crop"),
+  },
+  {
+    id: "free",
+    title: "Free tokens",
+    help: "Mark the cheapest safe way to free as much as you name.",
+    section: "act",
+    keys: ["shift+f"],
+    run: lazy(() => import("../flows/crop-command.ts"), "askToFree"),
   },
   {
     id: "undo",

@@ -21,6 +21,7 @@ export async function runCommand(app: App, id: string, session: string, args = "
       await command.run?.(app, session, withinLimit(args, "arguments", "command"))
     } catch (error) {
       if (!(error instanceof BadArguments)) throw error
+      if (!command.ctree && !command.slash) throw new Refusal(error.message)
       throw new Refusal(`${error.message} Usage: ${usageOf(command, app.ui.actor === "cli")}`)
     }
   })
@@ -34,7 +35,9 @@ export function runIntent(app: App, session: string, intent: Intent): Promise<vo
       case "crop":
         return (await import("../flows/crop.ts")).cropMarks(app, session, intent.marks)
       case "restore":
-        return (await import("../flows/undo.ts")).restore(app, session, intent.edits)
+        return (await import("../flows/undo.ts")).restore(app, session, intent.edits, intent.only)
+      case "revise":
+        return (await import("../flows/revise.ts")).revise(app, session, intent.edit)
       case "label":
         return (await import("../flows/marks.ts")).labelRow(app, session, intent.key)
       case "pin":

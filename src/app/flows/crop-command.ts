@@ -2,7 +2,6 @@ import {
   autoMarks,
   type CroppableResult,
   type CropRules,
-  callTitle,
   cropCount,
   cropEdits,
   croppableResults,
@@ -13,6 +12,7 @@ import {
   parseAmount,
   patternProblem,
   plural,
+  titleOf,
   topResult,
 } from "../../core/index.ts"
 import { type App, loadSession } from "../app.ts"
@@ -20,12 +20,14 @@ import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
 import { withinLimit } from "../errors.ts"
 import type { Host } from "../ports.ts"
 import { applyCrop, cropPreview, requireServerHalf } from "./crop.ts"
+import { marksToFree } from "./free.ts"
 
 const flag = { type: "boolean" } as const
 const value = { type: "string" } as const
 const FLAGS = {
   top: flag,
   auto: flag,
+  free: value,
   apply: flag,
   "dry-run": flag,
   purge: flag,
@@ -45,8 +47,12 @@ export async function crop(app: App, session: string, args: string): Promise<voi
   const { values: flags, positionals } = parseFlags(args, FLAGS)
   noArguments(positionals)
   if (flags.top && flags.auto) throw new BadArguments("Give --top or --auto, not both.")
-  if ((flags.apply || flags.purge) && !flags.top && !flags.auto)
-    throw new BadArguments(`--${flags.apply ? "apply" : "purge"} needs --top or --auto.`)
+  const { free } = flags
+  if (free !== undefined && (flags.top || flags.auto || flags.purge || flags["min-tokens"]))
+    throw new BadArguments("--free chooses by itself, so it goes without --top, --auto, --min-tokens and --purge.")
+  if (flags.purge && !flags.top && !flags.auto) throw new BadArguments("--purge needs --top or --auto.")
+  if (flags.apply && !flags.top && !flags.auto && free === undefined)
+    throw new BadArguments("--apply needs --top or --auto, or --free N.")
   if (flags.yes && !flags.purge) throw new BadArguments("--yes only confirms --purge.")
   await requireServerHalf(app, session)
   if (Object.keys(flags).length === 0 && ui.openScreen(session, { kind: "crop", marked: [] })) return
@@ -58,9 +64,16 @@ export async function crop(app: App, session: string, args: string): Promise<voi
     keep: keepGlobs(here.options.crop.keep, flags.keep),
   }
   const results = croppableResults(here, rules, here.directory)
-  const marks = flags.top ? [topResult(results)?.call.key ?? []].flat() : autoMarks(results)
+  // Only a result can be erased from OpenCode's storage.
+  for (const { key, part } of flags.purge ? [...results.values()] : []) if (part) results.delete(key)
   const isToReview = !flags.top && !flags.apply && !flags["dry-run"] && !flags.purge
-  if (isToReview && ui.openScreen(session, { kind: "crop", marked: marks })) return
+  const { marks, shortfall } =
+    free === undefined
+      ? { marks: flags.top ? [topResult(results)?.key ?? []].flat() : autoMarks(results), shortfall: undefined }
+      : marksToFree(here, free, rules, isToReview && ui.actor === "tui")
+  if (shortfall) await ui.show("That much cannot be freed", shortfall)
+  if (isToReview && (marks.length > 0 || !shortfall) && ui.openScreen(session, { kind: "crop", marked: marks })) return
+  if (shortfall) return
 
   const edits = cropEdits(here, results, marks).filter((edit) => edit.freed > 0)
   if (edits.length === 0) return ui.say(nothingToCrop(results, flags.top ?? false, rules))
@@ -68,7 +81,7 @@ export async function crop(app: App, session: string, args: string): Promise<voi
   const would = `Would crop ${cropCount(edits)}. Nothing was changed.`
   const warning = flags.purge ? `\n${purgeWarning(host)}` : ""
   if (flags["dry-run"]) return ui.show(would, preview + warning)
-  const say = `${would}\n${preview}\nAdd ${flags.top || flags.auto ? "" : "--auto "}--apply to crop.${warning}`
+  const say = `${would}\n${preview}\nAdd ${flags.top || flags.auto || free ? "" : "--auto "}--apply to crop.${warning}`
   if (!flags.apply && !(await ui.confirm(`Crop ${cropCount(edits)}?`, preview, { say }))) return
   if (flags.purge && !flags.yes) {
     const unasked = { say: `${purgeWarning(host)}\n${preview}\nAdd --yes to confirm.` }
@@ -77,6 +90,12 @@ export async function crop(app: App, session: string, args: string): Promise<voi
   }
   if (flags.apply) ui.say(preview)
   await applyCrop(app, here, edits, flags.purge)
+}
+
+/** The key in the screen. */
+export async function askToFree(app: App, session: string): Promise<void> {
+  const typed = await app.ui.ask("Free how much?", { placeholder: "25k, or 30% of the context" })
+  if (typed?.trim()) await crop(app, session, `--free=${JSON.stringify(typed.trim())}`)
 }
 
 function countFlag(name: string, typed: string | undefined): number | undefined {
@@ -105,5 +124,5 @@ function nothingToCrop(results: ReadonlyMap<Key, CroppableResult>, isTop: boolea
   const rule = isTop
     ? ""
     : ` --auto takes results of ${formatTokens(rules.minTokens)} tokens or more with over ${plural(rules.olderThan, "step")} after them.`
-  return `Nothing to crop. The largest result, ${callTitle(largest.call)} (~${formatTokens(largest.tokens)}), ${why}.${rule} Crop mode in /tree can mark it by hand.`
+  return `Nothing to crop. The largest result, ${titleOf(largest)} (~${formatTokens(largest.tokens)}), ${why}.${rule} Crop mode in /tree can mark it by hand.`
 }

@@ -1,4 +1,5 @@
 import {
+  callsOf,
   callTitle,
   cropCount,
   cropEdits,
@@ -7,11 +8,21 @@ import {
   excerpt,
   formatTokens,
   isStep,
+  isStepCrop,
   type Key,
+  listSome,
+  type MessagePart,
+  type PartEdit,
+  partsOf,
+  partText,
+  partTitle,
+  pasteOf,
   plural,
   priceOf,
+  type RangeEdit,
   resultTokens,
   type Session,
+  withBlockNumbers,
 } from "../../core/index.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { Refusal } from "../errors.ts"
@@ -46,13 +57,17 @@ function locate({ window, windowIndex }: Session, key: Key) {
 
 /** What would go, what that frees, and when it pays back. */
 export function cropPreview(here: Session, edits: readonly Edit[]): string {
-  const rows = edits.slice(0, MOST_LISTED).map((edit) => {
+  // No part of a prompt goes unseen, however long the list is.
+  const [parts, others] = [edits.filter((edit) => edit.kind === "part"), edits.filter((edit) => edit.kind !== "part")]
+  const rows = others.slice(0, MOST_LISTED).map((edit) => {
     const { entry, call } = locate(here, edit.kind === "range" ? edit.from : edit.kind === "stub" ? edit.key : "")
     if (call) return `✂ ${callTitle(call)} · ~${formatTokens(resultTokens(call))}`
+    if (isStepCrop(edit)) return `✂ ${stepsTitle(here, edit)} · ~${formatTokens(edit.freed)}`
     const pins = edit.kind === "range" && edit.keep.length > 0 ? " · what is pinned stays" : ""
     return `✂ turn "${excerpt(entry?.kind === "user" ? entry.text : "", 50)}" · ~${formatTokens(edit.freed)}${pins}`
   })
-  if (edits.length > MOST_LISTED) rows.push(`and ${edits.length - MOST_LISTED} more`)
+  if (others.length > MOST_LISTED) rows.push(`and ${others.length - MOST_LISTED} more`)
+  rows.unshift(...parts.flatMap((edit) => partRows(here, edit)))
   const { freed, rewritten, paysBackAfter } = priceOf(here, edits)
   const price =
     freed > 0
@@ -61,13 +76,38 @@ export function cropPreview(here: Session, edits: readonly Edit[]): string {
   return [...rows, price].join("\n")
 }
 
+function stepsTitle({ window, windowIndex }: Session, edit: RangeEdit): string {
+  const { first = 0, last = 0 } = windowIndex.spanOf(edit) ?? {}
+  const steps = window.slice(first, last + 1)
+  const calls = callsOf(steps).map(callTitle)
+  return `${plural(steps.length, "step")}${calls.length > 0 ? `: ${listSome(calls, 2)}` : ""}`
+}
+
+/** A paste is shown by its first and last lines. */
+function partRows(here: Session, { key, of }: PartEdit): string[] {
+  const { entry } = locate(here, key)
+  if (entry?.kind !== "user") return []
+  const isPaste = typeof of !== "number" && entry.author === "user"
+  const isIt = (part: MessagePart) => (part.kind === "attachment" ? part.place === of : part.kind === "output")
+  const part = isPaste ? pasteOf(entry, of) : partsOf(entry).find(isIt)
+  if (!part) return []
+  const lines = isPaste ? partText(part).trim().split("\n") : []
+  const ends = isPaste
+    ? [`    from: ${excerpt(lines[0] ?? "", 60)}`, `    to:   ${excerpt(lines.at(-1)?.slice(-60) ?? "", 60)}`]
+    : []
+  return [`✂ ${partTitle(part)} · ~${formatTokens(part.tokens)}`, ...ends]
+}
+
 export async function applyCrop(app: App, here: Session, edits: readonly Edit[], purge = false): Promise<void> {
   const { host, ui } = app
   const { freed, rewritten } = priceOf(here, edits)
   const hard = purge ? "purged" : here.options.hardCrop && host.setCleared ? "cleared" : undefined
   // The user may have read the confirmation for a while, and steps made meanwhile were made without the crop.
   const now = await loadSession(app, here.id)
-  await commit(app, { type: "crop.applied", data: { ...lineBase(now), edits: [...edits], rewritten, hard } })
+  await commit(app, {
+    type: "crop.applied",
+    data: { ...lineBase(now), edits: withBlockNumbers(now, edits), rewritten, hard },
+  })
   if (hard === "cleared") await syncTranscript(app, here.id)
   for (const edit of purge ? edits : []) {
     const found = edit.kind === "stub" ? { ...locate(here, edit.key), text: edit.text } : undefined

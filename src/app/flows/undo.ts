@@ -5,6 +5,7 @@ import {
   formatTokens,
   isClosing,
   type JournalLine,
+  type Key,
   nextRedo,
   nextUndo,
   orderOf,
@@ -22,6 +23,7 @@ import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
 import { forkFrom, forkSize } from "./fork.ts"
 import { pin } from "./marks.ts"
+import { restoreStep } from "./revise.ts"
 import { syncTranscript } from "./transcript.ts"
 
 export async function undo(app: App, session: string, args: string): Promise<void> {
@@ -58,8 +60,10 @@ export async function redo(app: App, session: string, args: string): Promise<voi
 }
 
 /** From a row of the screen. */
-export async function restore(app: App, session: string, ids: readonly EditId[]): Promise<void> {
-  await restoreEdits(app, await loadSession(app, session), ids)
+export async function restore(app: App, session: string, ids: readonly EditId[], only?: Key): Promise<void> {
+  const here = await loadSession(app, session)
+  if (!only || !ids[0] || !(await restoreStep(app, here, ids[0], only))) return restoreEdits(app, here, ids)
+  app.ui.say(`Restored one step, ~${formatTokens(await tokensBack(app, here))} tokens.`, "success", "↶")
 }
 
 function blockEdits({ journal }: Session, number: number): EditId[] {
@@ -117,7 +121,8 @@ async function undoLine(app: App, here: Session, target: Reversible): Promise<vo
   const isMoot = !back && edits.length > 0 && !edits.some((applied) => here.windowIndex.reaches(applied))
   if (isMoot && here.window[0]?.kind === "compaction") return offerWayBack(app, here, edits, `Undid ${what}`)
   if (back?.session && back.session !== here.id && (await host.session(back.session))) await ui.goTo(back.session)
-  const isCovered = totalFreed(edits.map(({ edit }) => edit)) > 0 && (await tokensBack(app, here)) <= 0
+  const isCovered =
+    line.type !== "edit.revised" && totalFreed(edits.map(({ edit }) => edit)) > 0 && (await tokensBack(app, here)) <= 0
   ui.say([`Undid ${what}.`, back?.outcome, isCovered && STILL_COVERED].filter(Boolean).join(" "), "success", "↶")
 }
 

@@ -1,4 +1,13 @@
-import { describeHidden, dotted, formatTokens, hiddenIn, nudgeState, plural } from "../../core/index.ts"
+import {
+  describeHidden,
+  describeNextRequest,
+  dotted,
+  formatTokens,
+  hiddenIn,
+  nextRequestOf,
+  nudgeState,
+  plural,
+} from "../../core/index.ts"
 import { type App, loadSession } from "../app.ts"
 import { GAVE_UP } from "../rules.ts"
 import { faultRows, type Report } from "./report.ts"
@@ -30,6 +39,7 @@ async function read(app: App, id: string) {
     branch: branch && { status: branch.status, parentTitle: parent?.title, model: branch.model?.id },
     context: { ...size, lacksPrompt: size.estimated && session.isCutAfter(null) && session.fixed === 0 },
     budget: { ...session.budget, limit: options.maxContextLimit, compactsAt: session.model?.compactsAt },
+    nextRequest: nextRequestOf(session),
     hidden: hiddenIn(session),
     pruning: options.enabled ? mode : "off",
     records: session.decisions.filter(({ applied }) => applied.edit.cause === "record").length,
@@ -40,12 +50,13 @@ async function read(app: App, id: string) {
 
 export const report: Report<Status> = {
   read,
-  toText: ({ id, name, branch, context, budget, hidden, pruning, records, faults, problems }) => ({
+  toText: ({ id, name, branch, context, budget, nextRequest, hidden, pruning, records, faults, problems }) => ({
     title: `${branch ? "⎇ " : ""}${name}`,
     rows: [
       branch && `Branch: ${dotted(branch.status, `from "${branch.parentTitle ?? "a deleted session"}"`, branch.model)}`,
       `Context: ${context.estimated ? "~" : ""}${formatTokens(context.tokens)} of ${formatTokens(budget.window)} (${Math.round((context.tokens / budget.window) * 100)}%)${context.lacksPrompt ? ", without the system prompt and tools until the next reply" : ""}`,
       `Budget: ${formatTokens(budget.tokens)}, ${budgetSource(budget)}`,
+      nextRequest.tokens > 0 && `Next request: ${describeNextRequest(nextRequest)}`,
       `Hidden: ${describeHidden(hidden)}`,
       `Pruning: ${PRUNING[pruning]}`,
       records > 0 && `Decisions: ${plural(records, "record")}`,

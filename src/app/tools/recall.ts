@@ -82,9 +82,14 @@ async function original(
   )
 
   if (ref.kind === "block") {
-    const block = edits.filter(ofKind("range")).findLast(({ edit }) => edit.block === ref.number)?.edit
-    if (!block) throw missing
-    const covered = open.sent.filter(coveredBy(open, block))
+    const versions = edits.filter(ofKind("range")).filter(({ edit }) => edit.block === ref.number)
+    const found = versions.findLast(({ active }) => active) ?? versions.at(-1)
+    if (!found) throw missing
+    const block = found.edit
+    const isCropped = found.active && block.cause === "crop"
+    if (isCropped) await call.permit("recall_cropped", name)
+    const others = open.edits.filter((applied) => applied !== found)
+    const covered = (isCropped ? new Projection(open.window, others) : open).sent.filter(coveredBy(open, block))
     const media = covered.flatMap((entry) => {
       if (entry.kind === "user") return mediaIn(entry)
       return entry.kind === "step" ? entry.calls.filter(({ stub }) => stub === undefined).flatMap(mediaIn) : []
@@ -97,7 +102,7 @@ async function original(
   if (!found || !entry) throw missing
   const crop = open.resolved.stubs.get(found.call?.key ?? "")?.line
   if (crop?.type === "crop.applied" && crop.data.hard === "purged") throw new Error(`The user has erased ${name}.`)
-  if (crop || open.resolved.isHidden(found.index)) {
+  if (crop || open.resolved.parts.has(entry.key) || open.resolved.isHidden(found.index)) {
     await call.permit("recall_cropped", found.call ? `${name}: ${callTitle(found.call)}` : name)
   }
   if (found.call) return { name, text: recalledText(found.call), media: mediaIn(found.call) }

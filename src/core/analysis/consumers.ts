@@ -1,6 +1,6 @@
 import { memoized } from "../memo.ts"
 import type { Projection } from "../projection/projection.ts"
-import type { Entry } from "../transcript/entry.ts"
+import type { Entry, UserEntry } from "../transcript/entry.ts"
 import type { PromptParts } from "../transcript/session-info.ts"
 import { entryTokens, hasUsage, replyTokens, resultTokens, textTokens } from "../transcript/tokens.ts"
 import { toolTokens } from "./size.ts"
@@ -13,6 +13,8 @@ export interface Source {
   readonly isTool?: boolean
   /** For a part of the prompt, which has no row to be read in. */
   readonly text?: string
+  /** The id of its row, for a single item. */
+  readonly key?: string
   readonly parts?: readonly Source[]
 }
 
@@ -24,8 +26,16 @@ const NOTE_SOURCES: Record<string, string> = {
   trim: "stubs",
 }
 
-/** Estimates, largest first. `noteCause` tells what put a note there. */
-export function sourcesIn(entries: readonly Entry[], noteCause?: (id: string) => string | undefined): Source[] {
+/** Gives the source of a note by its id. */
+export function noteSources({ edits }: Projection): (id: string) => string {
+  const causes = new Map(edits.map(({ id, edit }) => [id, edit.kind === "pin" ? "" : edit.cause]))
+  return (id) => NOTE_SOURCES[causes.get(id) ?? ""] ?? "notes"
+}
+
+export const messageSource = ({ author }: UserEntry): string => (author === "tool" ? "command output" : "your messages")
+
+/** Estimates, largest first. */
+export function sourcesIn(entries: readonly Entry[], noteSource = (_id: string) => "notes"): Source[] {
   const own = new Map<string, number>()
   const tools = new Map<string, number>()
   const add = (to: Map<string, number>, name: string, tokens: number) => to.set(name, (to.get(name) ?? 0) + tokens)
@@ -41,7 +51,8 @@ export function sourcesIn(entries: readonly Entry[], noteCause?: (id: string) =>
         if (call.stub === undefined) add(tools, call.tool, resultTokens(call))
         else add(own, "stubs", resultTokens(call))
       }
-    } else if (entry.kind === "note") add(own, NOTE_SOURCES[noteCause?.(entry.id) ?? ""] ?? "notes", entryTokens(entry))
+    } else if (entry.kind === "note") add(own, noteSource(entry.id), entryTokens(entry))
+    else if (entry.kind === "user") add(own, messageSource(entry), entryTokens(entry))
     else add(own, entry.kind === "compaction" ? "compaction summary" : "your messages", entryTokens(entry))
   }
   return largestFirst([
@@ -52,9 +63,8 @@ export function sourcesIn(entries: readonly Entry[], noteCause?: (id: string) =>
 
 /** The next request by source. The estimates are scaled to add up to the gauge, which the provider has anchored. */
 export const consumersOf = memoized((projection: Projection, prompt: PromptParts | undefined): readonly Source[] => {
-  const causes = new Map(projection.edits.map(({ id, edit }) => [id, edit.kind === "pin" ? undefined : edit.cause]))
   const { fixed } = projection
-  const sources = [...sourcesIn(projection.sent, (id) => causes.get(id)), ...promptSources(prompt, fixed)]
+  const sources = [...sourcesIn(projection.sent, noteSources(projection)), ...promptSources(prompt, fixed)]
   return scaled(largestFirst(sources), projection.size.tokens)
 })
 

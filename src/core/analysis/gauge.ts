@@ -16,6 +16,8 @@ export interface Gauge extends ContextSize {
   readonly window: number
   readonly band: Band
   readonly compactsAt: number | undefined
+  /** Past this the rules may trim and the model is nudged. Absent with pruning off. */
+  readonly budget: number | undefined
   /** The share of the last prompt that came from the cache, once the provider has reported any. */
   readonly cached: number | undefined
   /** The rise over this turn, in points of the window, and what grew most. */
@@ -32,7 +34,7 @@ export function sinceCompaction(window: readonly Entry[]): readonly Entry[] {
   return first?.kind === "compaction" && first.done ? window.filter(({ created }) => created > first.created) : window
 }
 
-export const gaugeOf = memoized(({ window: entries, size, model }: Session): Gauge => {
+export const gaugeOf = memoized(({ window: entries, size, model, options, budget }: Session): Gauge => {
   const recent = sinceCompaction(entries).slice(-RECENT)
   const reported = recent.filter(hasUsage)
   const usage = reported.at(-1)?.usage
@@ -43,6 +45,7 @@ export const gaugeOf = memoized(({ window: entries, size, model }: Session): Gau
     window,
     band: BANDS[bandStarts(model).filter((start) => size.tokens >= start).length] ?? "red",
     compactsAt: model?.compactsAt,
+    budget: options.enabled ? budget.tokens : undefined,
     cached: usage && hasCache ? usage.cacheRead / (promptTokens(usage) || 1) : undefined,
     trend: window > 0 ? trendOf(recent, size.tokens, window) : undefined,
   }

@@ -1,9 +1,12 @@
 import { formatTokens, plural } from "../format.ts"
-import type { Edit } from "../journal/edit.ts"
+import { type Edit, isStepCrop } from "../journal/edit.ts"
 import type { Session } from "../session.ts"
 
 const KINDS = [
   "cropped result",
+  "cropped text",
+  "cropped attachment",
+  "dropped step run",
   "dropped turn",
   "summarized range",
   "pruned block",
@@ -27,6 +30,8 @@ export interface Hidden {
 
 function kindOf(edit: Edit) {
   if (edit.kind === "stub") return edit.cause === "crop" ? "cropped result" : "trimmed result"
+  if (edit.kind === "part") return typeof edit.of === "number" ? "cropped attachment" : "cropped text"
+  if (isStepCrop(edit)) return "dropped step run"
   return edit.kind === "range" ? RANGES[edit.cause] : []
 }
 

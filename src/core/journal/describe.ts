@@ -1,11 +1,21 @@
 import { excerpt, formatTokens, plural } from "../format.ts"
-import { type Edit, type NoteEdit, type RangeEdit, totalFreed } from "./edit.ts"
+import { type Edit, isByRule, isStepCrop, type NoteEdit, type RangeEdit, totalFreed } from "./edit.ts"
 import type { JournalLine } from "./line.ts"
 import type { SessionEdit } from "./session-journal.ts"
 import type { Tree } from "./tree.ts"
 
 /** `2 results and 1 turn`. */
-export const cropCount = (edits: readonly Edit[]): string => editCount(edits, "turn")
+export function cropCount(edits: readonly Edit[]): string {
+  const nouns = Map.groupBy(edits, (edit) => {
+    if (edit.kind === "part") return typeof edit.of === "number" ? "attachment" : "text"
+    return isStepCrop(edit) ? "run" : edit.kind === "range" ? "turn" : "result"
+  })
+  const counts = (["result", "text", "attachment", "run", "turn"] as const).flatMap((noun) => {
+    const count = nouns.get(noun)?.length
+    return count ? plural(count, noun) + (noun === "run" ? " of steps" : "") : []
+  })
+  return counts.length > 1 ? `${counts.slice(0, -1).join(", ")} and ${counts.at(-1)}` : counts.join("")
+}
 
 export function editCount(edits: readonly Edit[], range: string): string {
   const ranges = edits.filter((edit) => edit.kind === "range").length
@@ -38,6 +48,9 @@ export function describeAction({ type, data }: JournalLine, tree: Tree): string 
       return data.label === null ? "the removal of a label" : `the label "${excerpt(data.label, 40)}"`
     case "pin.set":
       return "the pin"
+    case "edit.revised":
+      if (data.edits.some(isByRule)) return "the restoring of a step"
+      return `the edit of a ${data.edits[0]?.kind === "note" && data.edits[0].cause === "record" ? "record" : "summary"}`
     case "edit.restored":
       return `the restoring of ${plural(data.targets.length, "edit")}`
     default:

@@ -24,6 +24,19 @@ const Stub = z.object({
   freed,
 })
 
+const Part = z.object({
+  kind: z.literal("part"),
+  cause: z.literal("crop"),
+  /** A message in the user's role. */
+  key: KeySchema,
+  /** An attachment's place, or offsets into the message's text, since the journal holds none of it. */
+  of: z.union([z.int(), z.object({ start: z.int(), end: z.int() })]),
+  text: z.string(),
+  /** Of the message's whole text. */
+  hash,
+  freed,
+})
+
 const Range = z.object({
   kind: z.literal("range"),
   cause: z.enum(["crop", "prune", "trim", "summary"]),
@@ -63,15 +76,17 @@ const Pin = z.object({
   freed,
 })
 
-export const EditSchema = z.discriminatedUnion("kind", [Stub, Range, Note, Pin])
+export const EditSchema = z.discriminatedUnion("kind", [Stub, Part, Range, Note, Pin])
 
 /**
- * A change to what the model reads. The stored session stays as it is. A stub stands for one tool result, a range
- * for a run of messages, a note adds a message, and a pin keeps something from all of them. `cause` says who made it
+ * A change to what the model reads. The stored session stays as it is. A stub stands for one tool result, a part
+ * for some of a message, a range for a run of messages,
+ * a note adds a message, and a pin keeps something from all of them. `cause` says who made it
  * and why. `text` is exactly what the model gets, so whatever else needs a part of it has a field of its own.
  */
 export type Edit = z.infer<typeof EditSchema>
 export type StubEdit = z.infer<typeof Stub>
+export type PartEdit = z.infer<typeof Part>
 export type RangeEdit = z.infer<typeof Range>
 export type NoteEdit = z.infer<typeof Note>
 
@@ -109,7 +124,7 @@ export const bodyOf = (edit: Edit): string => edit.text?.slice("bodyAt" in edit 
 
 /** Fills in, from its text, the fields that an edit stored by 0.1.0 lacks. The wording that it reads is that release's. */
 export function withTextFields(edit: Edit): Edit {
-  if (edit.kind === "pin" || isByRule(edit) || "bodyAt" in edit || "hash" in edit) return edit
+  if (edit.kind === "pin" || edit.kind === "part" || isByRule(edit) || "bodyAt" in edit || "hash" in edit) return edit
   if (edit.kind !== "note" && edit.cause === "crop") return { ...edit, hash: edit.text.slice(-9, -1) }
   if (edit.kind === "stub") return edit
   if (edit.cause === "record") return { ...recordEdit(edit.after, edit.text), freed: edit.freed }
@@ -120,3 +135,11 @@ export function withTextFields(edit: Edit): Edit {
 /** Made by a rule, so that no summary stands for what it hides. */
 export const isByRule = (edit: Edit): boolean =>
   edit.kind !== "pin" && (edit.cause === "trim" || edit.cause === "duplicate" || edit.cause === "error")
+
+/** A crop of steps, which unlike that of a turn starts with no prompt. */
+export const isStepCrop = (edit: Edit): edit is RangeEdit & { cause: "crop" } =>
+  edit.kind === "range" && edit.cause === "crop" && edit.from.includes("a")
+
+/** Whether its text is prose that the user may rewrite. */
+export const isRevisable = (edit: Edit): edit is (RangeEdit | NoteEdit) & { cause: "record" | "summary" | "prune" } =>
+  (edit.kind === "range" || edit.kind === "note") && ["record", "summary", "prune"].includes(edit.cause)

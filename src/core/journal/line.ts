@@ -90,6 +90,8 @@ export const ActionSchema = z.discriminatedUnion("type", [
   action("pin.set", {}),
   action("label.set", { key: KeySchema, label: z.nullable(z.string()) }),
   action("edit.restored", { targets: z.array(z.string()) }),
+  /** Its one edit takes the place of `target`, and from then on belongs to the action that made that. */
+  action("edit.revised", { target: z.string() }),
   action("action.undone", { target: id }),
   /** Written before a compaction: all that the next window has to know of this one. */
   action("compaction.prepared", {

@@ -42,7 +42,7 @@ interface Item {
    * A's lines have the limit m5 in C too, since C's m6 to m9 are B's and not A's.
    */
   readonly limit: number
-  readonly edits: readonly MutableEdit[]
+  readonly edits: MutableEdit[]
 }
 
 const BOOKKEEPING = new Set<JournalLine["type"]>([
@@ -112,6 +112,7 @@ export class SessionJournal {
   /** Whether the line's precondition holds here. */
   admits(line: JournalLine): boolean {
     if (line.type === "edit.restored") return line.data.targets.some((id) => this.editsById.get(id)?.active)
+    if (line.type === "edit.revised") return this.editsById.get(line.data.target)?.active === true
     if (line.type !== "action.undone") return true
     const target = this.line(line.data.target)
     if (!target || !this.isActive(target.id)) return false
@@ -122,17 +123,20 @@ export class SessionJournal {
   add(line: JournalLine, limit = Number.POSITIVE_INFINITY): void {
     const now = orderOf(line.data.tip)
     const edits: MutableEdit[] = []
+    // Undoing a merge takes its record back, also one that was edited since.
+    const origin = line.type === "edit.revised" ? this.editsById.get(line.data.target)?.line : undefined
     line.data.edits.forEach((edit, place) => {
       if (!isWithin(edit, limit)) return
       const applied = {
         id: `${line.id}#${line.places?.[place] ?? place}`,
         edit,
-        line,
+        line: origin ?? line,
         active: true,
         switches: [now],
         undoCount: 0,
       }
       edits.push(applied)
+      if (origin) this.items.get(origin.id)?.edits.push(applied)
       this.applied.push(applied)
       this.editsById.set(applied.id, applied)
     })
@@ -145,6 +149,8 @@ export class SessionJournal {
   private takeEffect(line: JournalLine, direction: 1 | -1, now: number): void {
     if (line.type === "edit.restored") {
       for (const id of line.data.targets) countUndo(this.editsById.get(id), direction, now)
+    } else if (line.type === "edit.revised") {
+      countUndo(this.editsById.get(line.data.target), direction, now)
     } else if (line.type === "action.undone") {
       const target = this.items.get(line.data.target)
       if (!target) return

@@ -1,14 +1,11 @@
-import { createHash } from "node:crypto"
-import { formatTokens, plural } from "../format.ts"
-import type { Edit } from "../journal/edit.ts"
-import type { SessionEdit } from "../journal/session-journal.ts"
 import type { Projection } from "../projection/projection.ts"
 import type { IndexRange } from "../projection/window-index.ts"
-import { callsOf, callTitle, mainArgument, namesOf } from "../transcript/call.ts"
-import { type Call, type Entry, isStep, startsTurn } from "../transcript/entry.ts"
+import { callTitle, mainArgument, namesOf } from "../transcript/call.ts"
+import { type Call, isStep, type StepEntry, startsTurn, type UserEntry } from "../transcript/entry.ts"
 import type { Key } from "../transcript/key.ts"
-import { resultTokens, totalTokens } from "../transcript/tokens.ts"
-import { pinnedAmong, rangeEdit, stubEdit } from "./cuts.ts"
+import { type MessagePart, partsOf, partText, partTitle } from "../transcript/parts.ts"
+import { resultTokens } from "../transcript/tokens.ts"
+import { pinnedAmong } from "./cuts.ts"
 import { keepMatcher } from "./patterns.ts"
 
 export interface CropRules {
@@ -21,13 +18,14 @@ export interface CropRules {
 
 /** Why a result or a turn is not marked for the user. */
 export type Protection =
-  "pinned" | "running" | "provider" | "instructs" | "latest" | "current-turn" | "keep" | "recent" | "small"
+  "pinned" | "running" | "provider" | "instructs" | "prompt" | "latest" | "current-turn" | "keep" | "recent" | "small"
 
 export const PROTECTION_TEXT: Record<Protection, string> = {
   pinned: "it is pinned",
   running: "it is still running",
   provider: "the provider ran it, and only the provider can write its result",
   instructs: "it holds instructions or your own words",
+  prompt: "it is part of your prompt",
   latest: "it is the latest result of its tool",
   "current-turn": "it is in the current turn",
   keep: "it matches a keep pattern",
@@ -35,13 +33,16 @@ export const PROTECTION_TEXT: Record<Protection, string> = {
   small: "it is under the size limit",
 }
 
-/** A result that the model still reads. */
-export interface CroppableResult {
-  readonly call: Call
+/** A result, or a part of a message, that the model still reads. */
+export type CroppableResult = {
+  readonly key: Key
   readonly tokens: number
   /** Strongest first. With none, auto-marking takes it. */
   readonly protections: readonly Protection[]
-}
+} & ({ readonly call: Call; readonly part?: undefined } | { readonly call?: undefined; readonly part: MessagePart })
+
+export const titleOf = (result: CroppableResult): string =>
+  result.call ? callTitle(result.call) : partTitle(result.part)
 
 /** These hold even against a mark by hand. */
 export const isLocked = ({ protections }: CroppableResult): boolean =>
@@ -60,7 +61,30 @@ export function croppableResults(projection: Projection, rules: CropRules, direc
   for (const step of steps) for (const call of step.calls) latest.set(call.tool, call)
 
   const results = new Map<Key, CroppableResult>()
-  steps.forEach((step, place) => {
+  let stepsAfter = steps.length
+  const addParts = (sent: UserEntry) => {
+    const stored = projection.window[projection.windowIndex.indexOf(sent.key) ?? -1]
+    for (const part of stored?.kind === "user" ? partsOf(stored) : []) {
+      if (part.kind === "attachment" ? sent.cropped?.files.has(part.place) : sent.cropped?.words) continue
+      const protections: Protection[] = []
+      if (projection.resolved.pins.has(sent.key)) protections.push("pinned")
+      // The words of a request stay while it is being answered.
+      if (part.kind === "paste" && sent.created >= turnStart && steps.at(-1)?.status === "running")
+        protections.push("running")
+      if (part.kind === "paste" && sent.instructions?.includes(partText(part))) protections.push("instructs")
+      if (part.kind !== "output") protections.push("prompt")
+      if (sent.created >= turnStart) protections.push("current-turn")
+      if (sent.command && rules.keep.length > 0 && matchesKeep({ tool: "shell", argument: sent.command, paths: [] }))
+        protections.push("keep")
+      if (stepsAfter <= rules.olderThan) protections.push("recent")
+      if (part.tokens < rules.minTokens) protections.push("small")
+      results.set(part.key, { key: part.key, part, tokens: part.tokens, protections })
+    }
+  }
+  for (const step of projection.sent) {
+    if (step.kind === "user") addParts(step)
+    if (step.kind !== "step") continue
+    stepsAfter--
     // The next request sends the newest step whole, so a stub would reach the model late and spoil its thinking.
     const isRunning = step.calls.some((call) => call.status === "running")
     for (const call of step.calls) {
@@ -75,22 +99,22 @@ export function croppableResults(projection: Projection, rules: CropRules, direc
       if (step.created >= turnStart) protections.push("current-turn")
       const isKept = (tool: string) => matchesKeep({ tool, argument: mainArgument(call), paths: call.paths })
       if (rules.keep.length > 0 && namesOf(call).some(isKept)) protections.push("keep")
-      if (steps.length - 1 - place <= rules.olderThan) protections.push("recent")
+      if (stepsAfter <= rules.olderThan) protections.push("recent")
       if (tokens < rules.minTokens) protections.push("small")
-      results.set(call.key, { call, tokens, protections })
+      results.set(call.key, { key: call.key, call, tokens, protections })
     }
-  })
+  }
   return results
 }
 
 export const autoMarks = (results: ReadonlyMap<Key, CroppableResult>): Key[] =>
-  [...results.values()].filter((result) => result.protections.length === 0).map((result) => result.call.key)
+  [...results.values()].filter((result) => result.protections.length === 0).map((result) => result.key)
 
-/** The largest result, whatever its size or age, that is not locked, kept or the latest of its tool. */
+/** The largest result, whatever its size or age, that is not locked, kept, part of a prompt or the latest of its tool. */
 export function topResult(results: ReadonlyMap<Key, CroppableResult>): CroppableResult | undefined {
   let top: CroppableResult | undefined
   for (const result of results.values()) {
-    const isSpared = isLocked(result) || cautionFor(result) !== undefined
+    const isSpared = isLocked(result) || cautionFor(result) !== undefined || result.protections.includes("prompt")
     if (!isSpared && result.tokens > (top?.tokens ?? 0)) top = result
   }
   return top
@@ -110,61 +134,20 @@ export function droppableTurn(projection: Projection, userKey: Key): IndexRange 
   return pinnedAmong(projection, read).length < read.length ? { first, last: next - 1 } : undefined
 }
 
-/** The edits for a set of marks: results by their keys, turns by their user message's. Stale marks are left out. */
-export function cropEdits(
-  projection: Projection,
-  results: ReadonlyMap<Key, CroppableResult>,
-  marks: readonly Key[],
-): Edit[] {
-  const marked = [...new Set(marks)]
-  const spans = marked.flatMap((key) => droppableTurn(projection, key) ?? [])
-  const turns = spans.map((span) => droppedTurn(projection, span))
-  const stubs = marked.flatMap((key) => {
-    const result = results.get(key)
-    const index = projection.windowIndex.indexOf(key) ?? -1
-    if (!result || isLocked(result) || spans.some((span) => span.first <= index && index <= span.last)) return []
-    const { call, tokens } = result
-    const hash = sha8(call.output)
-    const text = `[cropped: ${callTitle(call)}, ~${formatTokens(tokens)} tokens, sha8 ${hash}]`
-    return [{ ...stubEdit(call, "crop", text), hash }]
-  })
-  return [...turns, ...stubs]
+/** Any step that the model reads and that holds no pin, but the newest, which the next request may have to continue. */
+export function isDroppableStep(projection: Projection, key: Key): boolean {
+  const { window, windowIndex, resolved } = projection
+  const index = windowIndex.indexOf(key) ?? -1
+  const step = window[index]
+  if (step?.key !== key || step.kind !== "step" || resolved.isHidden(index)) return false
+  return step !== window.findLast(isStep) && pinnedAmong(projection, [step]).length === 0
 }
 
-/** Repeats nothing of the prompt: the user may have dropped it to make the model forget it. */
-function droppedTurn(projection: Projection, span: IndexRange): Edit {
-  let hash = ""
-  const edit = rangeEdit(projection, span, "crop", (hidden) => {
-    hash = sha8(wordsOf(hidden))
-    const steps = plural(hidden.filter(isStep).length, "step")
-    return `[dropped turn: ${steps}, ~${formatTokens(totalTokens(hidden))} tokens, sha8 ${hash}]`
-  })
-  return { ...edit, hash }
-}
-
-const wordsOf = (entries: readonly Entry[]): string =>
-  entries.map((entry) => ("text" in entry ? entry.text : "")).join("\n")
-
-const sha8 = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8)
-
-/**
- * The user's crops, moved onto messages whose keys are not known. Each crop has the hash of what it
- * hides, so that a request keeps it out even when the host cannot say which message is which.
- */
-export function cropsByContent(entries: readonly Entry[], edits: readonly SessionEdit[]): SessionEdit[] {
-  const crops = edits.filter(({ active, edit }) => active && edit.kind !== "pin" && edit.cause === "crop")
-  if (crops.length === 0) return []
-  const byHash = new Map(crops.map((applied) => ["hash" in applied.edit && applied.edit.hash, applied]))
-  const stubs = callsOf(entries).flatMap(({ key, output }): SessionEdit[] => {
-    const applied = byHash.get(sha8(output))
-    return applied?.edit.kind === "stub" ? [{ ...applied, edit: { ...applied.edit, key } }] : []
-  })
-  const starts = entries.flatMap((entry, index) => (startsTurn(entry) ? index : []))
-  const turns = starts.flatMap((start, place): SessionEdit[] => {
-    const turn = entries.slice(start, starts[place + 1]).filter((entry) => entry.kind !== "copy")
-    const applied = byHash.get(sha8(wordsOf(turn)))
-    const ends = { from: turn[0]?.key ?? "", to: turn.at(-1)?.key ?? "", keep: [] }
-    return applied?.edit.kind === "range" ? [{ ...applied, edit: { ...applied.edit, ...ends } }] : []
-  })
-  return [...stubs, ...turns]
+/** What a mark on the current turn stands for, since the turn itself has to stay: its steps, but for the newest. */
+export function oldStepsOfTurn(projection: Projection, { olderThan }: CropRules): Key[] {
+  const { window } = projection
+  const steps = window.slice(window.findLastIndex(startsTurn) + 1).filter(isStep)
+  const holdsNoInstruction = ({ calls }: StepEntry) => calls.every((call) => call.effect !== "instruct")
+  const old = steps.slice(0, -1 - olderThan).filter(holdsNoInstruction)
+  return old.map(({ key }) => key).filter((key) => isDroppableStep(projection, key))
 }

@@ -47,7 +47,12 @@ export function rangeEdit(
     to: projection.window[span.last]?.key ?? "",
     keep: [...kept].filter((entry) => entry.kind !== "note").map((entry) => entry.key),
     text: replacement,
-    freed: totalTokens(hidden) - textTokens(replacement + (cause === "crop" ? "" : instructionsIn(hidden).join(""))),
+    freed:
+      totalTokens(hidden) -
+      textTokens(
+        replacement +
+          (cause === "crop" && projection.window[span.first]?.kind === "user" ? "" : instructionsIn(hidden).join("")),
+      ),
   }
 }
 

@@ -10,6 +10,7 @@ import { type Call, compactionOf, type Entry, type NoteEntry } from "../transcri
 import type { Key } from "../transcript/key.ts"
 import { resultText } from "../transcript/text.ts"
 import { textTokens, totalTokens } from "../transcript/tokens.ts"
+import { partCrops, withoutParts } from "./cropped-parts.ts"
 import { outlivesStub } from "./instructions.ts"
 import { project } from "./project.ts"
 import type { Projection } from "./projection.ts"
@@ -87,6 +88,7 @@ export function toKeep(
 export function hiddenKeys({ window, resolved }: Projection): Key[] {
   return window.flatMap((entry, index) => {
     const results = callsOf([entry]).map((call) => call.key)
+    if (resolved.parts.has(entry.key)) return [entry.key]
     if (!resolved.isHidden(index)) return results.filter((key) => resolved.stubs.has(key))
     return entry.kind === "user" || entry.kind === "step" ? [entry.key, ...results] : []
   })
@@ -165,7 +167,8 @@ export const recordsIn = (edits: readonly SessionEdit[]): SessionEdit[] =>
 function candidates(windowIndex: WindowIndex, edits: readonly SessionEdit[], past: Past | undefined): Carried[][] {
   const isGone = (key: Key) => windowIndex.indexOf(key) === undefined
   const entries = past?.entries.filter((entry) => isGone(entry.key)) ?? []
-  const prompts = entries.filter((entry) => entry.kind === "user")
+  const crops = partCrops(edits)
+  const prompts = entries.filter((entry) => entry.kind === "user").map((entry) => withoutParts(entry, crops))
   const calls = callsOf(entries)
   const from = ({ key, tag }: { key: Key; tag?: number }, title: string, text: string, part = ""): Carried[] =>
     text.trim() ? [{ id: `kept-${key}${part}`, title, text, tag: tag === undefined ? undefined : `m${tag}` }] : []

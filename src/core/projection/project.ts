@@ -3,6 +3,7 @@ import type { SessionEdit } from "../journal/session-journal.ts"
 import type { ThinkingModel } from "../model.ts"
 import { type Call, type Entry, type NoteEntry, type StepEntry, startsTurn } from "../transcript/entry.ts"
 import { carryOver, type Past } from "./carry-over.ts"
+import { withoutParts } from "./cropped-parts.ts"
 import { outlivesStub, stillApplies } from "./instructions.ts"
 import { type ResolvedEdits, resolveEdits } from "./resolve.ts"
 import { hasBoundThinking, staleThinking } from "./thinking.ts"
@@ -52,7 +53,9 @@ export function project(
       const edited =
         entry.kind === "step"
           ? editStep(entry, resolved, repeated, stale?.has(index) ?? (isBound && entry.signed))
-          : entry
+          : entry.kind === "user"
+            ? withoutParts(entry, resolved.parts)
+            : entry
       if (edited) sent.push(edited)
     }
     sendNotesAfter(index)

@@ -1,7 +1,8 @@
-import { type EditId, isReminder, type RangeEdit, type StubEdit } from "../journal/edit.ts"
+import { type EditId, isReminder, isStepCrop, type RangeEdit, type StubEdit } from "../journal/edit.ts"
 import { ofKind, type SessionEdit } from "../journal/session-journal.ts"
 import type { Entry, NoteEntry } from "../transcript/entry.ts"
 import type { Key } from "../transcript/key.ts"
+import { type PartCrops, partCrops } from "./cropped-parts.ts"
 import { instructionsIn, stillApplies } from "./instructions.ts"
 import type { IndexRange, WindowIndex } from "./window-index.ts"
 
@@ -17,6 +18,8 @@ export interface ResolvedEdits {
   isHidden(index: number): boolean
   /** By result. */
   readonly stubs: ReadonlyMap<Key, SessionEdit<StubEdit>>
+  /** The crops of parts, by message. */
+  readonly parts: PartCrops
   /** Messages, results and blocks that are pinned, each with its pin. */
   readonly pins: ReadonlyMap<Key | EditId, SessionEdit>
   /** In order, the outer before the inner. */
@@ -56,9 +59,10 @@ export function resolveEdits(
     const note = { kind: "note", key: id, id, created: line.ts, text, historic, isReminder: isReminder(edit) } as const
     notes.set(after, [...(notes.get(after) ?? []), note])
   }
+  // A dropped turn takes its instructions with it. Dropped steps leave theirs.
   const dropped = coverage(
     windowIndex,
-    ranges.filter(({ applied }) => applied.edit.cause === "crop"),
+    ranges.filter(({ applied }) => applied.edit.cause === "crop" && !isStepCrop(applied.edit)),
   )
   const repeated = new Set<string>()
   const isCropped = (key: Key) => stubs.get(key)?.edit.cause === "crop"
@@ -78,7 +82,7 @@ export function resolveEdits(
     const after = windowIndex.after(edit.after)
     if (!isReminder(edit) || !isHidden(after)) addNote(after, applied, edit.text)
   }
-  return { isHidden, stubs, pins, ranges, notes }
+  return { isHidden, stubs, parts: partCrops(live), pins, ranges, notes }
 }
 
 function placeRanges(windowIndex: WindowIndex, ranges: readonly SessionEdit<RangeEdit>[]): PlacedRange[] {

@@ -50,7 +50,8 @@ function firstChanged(windowIndex: WindowIndex, edit: Edit, live: readonly Sessi
   if (block) return windowIndex.after(startOf(block.edit))
   const index = windowIndex.after(edit.key)
   const wouldHide = ({ active, edit: other }: SessionEdit) => {
-    if (!active || other.kind !== "range") return active && other.kind === "stub" && other.key === edit.key
+    if (!active || other.kind !== "range")
+      return active && (other.kind === "stub" || other.kind === "part") && other.key === edit.key
     const span = windowIndex.spanOf(other)
     return span && span.first <= index && index <= span.last && !other.keep.includes(entryKey(edit.key))
   }

@@ -11,9 +11,9 @@ interface EntryBase {
   readonly created: number
 }
 
-/** A file that travels with a message or a result. `url` holds the data. */
+/** A file that travels with a message or a result. `url` holds the data. `instructions` is the part of `text` that instructs. */
 export type Attachment =
-  | { readonly kind: "text"; readonly name: string; readonly text: string }
+  | { readonly kind: "text"; readonly name: string; readonly text: string; readonly instructions?: string }
   | { readonly kind: "media"; readonly name: string; readonly mime: string; readonly url: string }
 
 /**
@@ -29,8 +29,16 @@ export interface UserEntry extends EntryBase {
   readonly attachments: readonly Attachment[]
   /** The part of the text or attachments that instructs the model, and that the host would not send again. */
   readonly instructions?: string
+  /** For the output of `!command`: the command. */
+  readonly command?: string
   /** Set by the projection: the number in the message's `[m12]`. */
   readonly tag?: number
+  /** Set by the projection, which has put stubs in `text` and `attachments`: what an adapter has to replace. */
+  readonly cropped?: {
+    readonly words?: { readonly start: number; readonly end: number; readonly stub: string; readonly stored: string }
+    /** Stubs, by the attachment's place. */
+    readonly files: ReadonlyMap<number, string>
+  }
 }
 
 /** As the provider reported it. `input` leaves out cached tokens and `output` leaves out reasoning. */

@@ -63,7 +63,14 @@ const toMedia = ({ filename, mime, url }: FilePart): Attachment => ({
   url,
 })
 
-function toUserOrCopy(id: string, parts: readonly Part[], nextKey: KeyMaker, created: number): Entry {
+/** The part that holds each of a prompt's attached files, in their order. */
+export function attachedParts(parts: readonly Part[]): Part[] {
+  const holders: Part[] = []
+  toUserOrCopy("", parts, keyMaker(), 0, holders)
+  return holders
+}
+
+function toUserOrCopy(id: string, parts: readonly Part[], nextKey: KeyMaker, created: number, holders?: Part[]): Entry {
   let typed = ""
   let added = ""
   let unsent = ""
@@ -77,7 +84,10 @@ function toUserOrCopy(id: string, parts: readonly Part[], nextKey: KeyMaker, cre
       byUser = true
       fileName = undefined
       // The text of these two kinds is in synthetic parts.
-      if (part.mime !== "text/plain" && part.mime !== "application/x-directory") attachments.push(toMedia(part))
+      if (part.mime !== "text/plain" && part.mime !== "application/x-directory") {
+        attachments.push(toMedia(part))
+        holders?.push(part)
+      }
     } else if (part.type !== "text") continue
     else if (part.ignored) unsent = joined(unsent, part.text)
     else if (!part.synthetic) typed = joined(typed, part.text)
@@ -85,8 +95,10 @@ function toUserOrCopy(id: string, parts: readonly Part[], nextKey: KeyMaker, cre
       const announced = ATTACHED.exec(part.text)?.[1]
       if (announced === undefined && fileName === undefined) added = joined(added, part.text)
       else if (announced === undefined) {
-        attachments.push({ kind: "text", name: fileName ?? "", text: part.text })
-        rules = joined(rules, instructionsIn(part.text, "read") ?? "")
+        const instructions = instructionsIn(part.text, "read")
+        attachments.push({ kind: "text", name: fileName ?? "", text: part.text, instructions })
+        holders?.push(part)
+        rules = joined(rules, instructions ?? "")
       }
       fileName = announced?.replace(/^\{"filePath":"(.*?)".*/, "$1")
     }

@@ -112,10 +112,13 @@ function toEntry(row: Row, key: Key, role: KeyRole): Entry {
   return { kind: "user", key, id, created, text, attachments: NO_ATTACHMENTS, ...originOf(row, text) }
 }
 
-function originOf({ type, metadata }: Row, text: string): Pick<UserEntry, "author" | "instructions"> {
+function originOf(row: Row, text: string): Pick<UserEntry, "author" | "instructions" | "command"> {
+  const { type, metadata } = row
   const source = metadata?.source
   if (type === "skill") return { author: "host", instructions: text }
-  if (type === "shell" || source === "shell" || source === "experimental_image_generate") return { author: "tool" }
+  if (row.type === "shell") return { author: "tool", command: row.command }
+  if (source === "shell") return { author: "tool", command: /^Command:\s*(.*)/m.exec(text.slice(0, 1000))?.[1] }
+  if (source === "experimental_image_generate") return { author: "tool" }
   return source === "subagent" ? { author: "subagent" } : authorOf(text)
 }
 

@@ -1,6 +1,7 @@
-import type { Key } from "../../core/index.ts"
+import { isByRule, isRevisable, type Key } from "../../core/index.ts"
 import { anchored } from "../layout.ts"
-import { editRowOf, foldedTurn, type Item, isHistory } from "../outline/row.ts"
+import { isBlock } from "../outline/inserts.ts"
+import { editRowOf, foldedTurn, type Item, isHistory, type Row, subjectOf } from "../outline/row.ts"
 import { editsOn, hidingEdit, isNextToUndo, wholeText } from "../outline/visibility.ts"
 import { cropModeOf, type Handlers, intending, itemAt, type Outcome, refusing, type View } from "../state.ts"
 
@@ -10,6 +11,9 @@ const onRow = (act: (view: View, item: Item) => View | Outcome | undefined) => (
   return item && act(view, item)
 }
 
+/** A part of a prompt goes by its message. */
+const keyOf = (row: Row): Key => (row.kind === "part" ? row.entry.key : row.id)
+
 function go(view: View, { row, scope }: Item): View | Outcome {
   const jump = (session: string, key?: Key) => intending(view, { kind: "jump", session, key })
   if (scope.side === "subagent")
@@ -17,20 +21,28 @@ function go(view: View, { row, scope }: Item): View | Outcome {
   if (row.kind === "branch")
     return row.node.deleted ? refusing(view, "That session was deleted in OpenCode.") : jump(row.node.session)
   const edit = editRowOf(row)?.applied
-  if (!edit) return jump(scope.owner, row.id)
+  if (!edit) return jump(scope.owner, keyOf(row))
   return jump(scope.owner, edit.edit.kind === "range" ? edit.edit.to : (edit.line.data.tip ?? undefined))
 }
 
 function restore(view: View, item: Item): Outcome | undefined {
-  const edits = editsOn(item).map((applied) => applied.id)
-  return edits.length > 0 ? intending(anchored(view), { kind: "restore", edits }) : undefined
+  const on = editsOn(item)
+  const { row } = subjectOf(item)
+  const isInTrimmedBlock = isHistory(row) && on[0]?.edit.kind === "range" && isByRule(on[0].edit)
+  const intent = {
+    kind: "restore",
+    edits: on.map(({ id }) => id),
+    only: isInTrimmedBlock ? row.id : undefined,
+  } as const
+  return on.length > 0 ? intending(anchored(view), intent) : undefined
 }
 
-function pin(view: View, { row, scope }: Item): View | Outcome {
+function pin(view: View, item: Item): View | Outcome {
+  const { row, scope } = subjectOf(item)
   const block = editRowOf(row)?.applied
-  const isPinnable = block ? block.edit.kind === "range" : isHistory(row) && row.entry.kind !== "copy"
+  const isPinnable = block ? isBlock(block.edit) : isHistory(row) && row.entry.kind !== "copy"
   if (scope.side !== "path" || !isPinnable) return refusing(view, "Pin a message, a result or a block of this session.")
-  return intending(view, { kind: "pin", target: block?.id ?? row.id })
+  return intending(view, { kind: "pin", target: block?.id ?? keyOf(row) })
 }
 
 const isInRange = ({ row, scope }: Item) =>
@@ -41,9 +53,9 @@ const RANGE_ENDS = "A range starts and ends on messages of this session."
 function summarize(view: View, start: Item, end: Item): View | Outcome {
   if (!isInRange(end)) return refusing(view, RANGE_ENDS)
   const [first, last] = start.row.order <= end.row.order ? [start, end] : [end, start]
-  const keyOf = ({ row }: Item) => (isHistory(row) ? row.entry.key : row.id)
-  const to = foldedTurn(last)?.entries.findLast((entry) => entry.kind !== "copy")?.key ?? keyOf(last)
-  return intending({ ...view, mode: { kind: "browse" } }, { kind: "summarize", from: keyOf(first), to })
+  const messageOf = ({ row }: Item) => (isHistory(row) ? row.entry.key : row.id)
+  const to = foldedTurn(last)?.entries.findLast((entry) => entry.kind !== "copy")?.key ?? messageOf(last)
+  return intending({ ...view, mode: { kind: "browse" } }, { kind: "summarize", from: messageOf(first), to })
 }
 
 export const ACTS: Handlers = {
@@ -59,8 +71,14 @@ export const ACTS: Handlers = {
   }),
   restore: onRow((view, item) => restore(view, item) ?? refusing(view, "No edit of this session hides that row.")),
   pin: onRow(pin),
+  revise: onRow((view, { row, scope }) => {
+    const applied = scope.side === "path" ? editRowOf(row)?.applied : undefined
+    return applied && isRevisable(applied.edit)
+      ? intending(anchored(view), { kind: "revise", edit: applied.id })
+      : refusing(view, "Move to a record, a summary or a pruned block of this session to edit it.")
+  }),
   label: onRow((view, { row, scope }) =>
-    isHistory(row) && scope.side !== "subagent"
+    isHistory(row) && row.kind !== "part" && scope.side !== "subagent"
       ? intending(view, { kind: "label", key: row.id })
       : refusing(view, "Only a message or a result takes a label."),
   ),

@@ -34,10 +34,11 @@ export const PANES: Handlers = {
   scroll_down: paging(1),
   scroll_up: paging(-1),
   as_sent: (view) => ({ ...view, asSent: !view.asSent }),
-  consumers: showing({ kind: "consumers", index: 0, opened: new Set() }),
+  consumers: showing({ kind: "consumers", by: "source", index: 0, opened: new Set() }),
   decisions: showing({ kind: "decisions", index: 0 }),
   lanes_duration: scaling("duration"),
   lanes_turns: scaling("turns"),
+  lanes_context: (view) => ({ ...scaling("context")(view), pane: TREE }),
   lanes_off: scaling("off"),
   back(view) {
     const { place } = frameOf(view).reader

@@ -19,8 +19,10 @@ export function reveal(view: View, item: Item): View {
 
 /** Goes to a row of the current session. A filter or a search that would hide it is dropped. */
 export function revealOwn(view: View, id: string): View {
-  const find = (within: View) =>
-    unfolded(within).outline.items.find(({ row, scope }) => row.id === id && scope.side === "path")
+  // A step with no words has no row, and its first call speaks for it.
+  const isIt = ({ row, scope }: Item) =>
+    scope.side === "path" && (row.id === id || (row.kind === "call" && row.entry.key === id))
+  const find = (within: View) => unfolded(within).outline.items.find(isIt)
   const shown = find(view)
   if (shown) return reveal(view, shown)
   const plain = reshaped(view, { filter: "default", query: "" })

@@ -1,6 +1,7 @@
 import { anchored, movedTo } from "../layout.ts"
-import { FILTERS, matcher } from "../outline/filter.ts"
+import { FILTERS } from "../outline/filter.ts"
 import type { Row } from "../outline/row.ts"
+import { matcher } from "../outline/search.ts"
 import { type Handlers, itemAt, refusing, reshaped, saying, type View } from "../state.ts"
 import { reveal, unfolded } from "./reveal.ts"
 

@@ -1,6 +1,15 @@
-import { type CacheMiss, endOf, isStep, memoized, type Session } from "../../core/index.ts"
+import { type Bill, billOf, type CacheMiss, endOf, isStep, memoized, type Session } from "../../core/index.ts"
 import { type Filter, passes } from "./filter.ts"
-import { durationOf, foldedTurn, type HistoryRow, hasFailed, type Item, storedTokens, type Turn } from "./row.ts"
+import {
+  durationOf,
+  foldedTurn,
+  type HistoryRow,
+  hasFailed,
+  headsTurn,
+  type Item,
+  storedTokens,
+  type Turn,
+} from "./row.ts"
 import { sentTokens, visibilityOf } from "./visibility.ts"
 
 export const BIG_TOKENS = 10_000
@@ -17,6 +26,8 @@ export interface Digest {
   readonly cropped: number
   readonly pinned: number
   readonly misses: readonly CacheMiss[]
+  /** Of the turn that it heads, or of the step that it speaks for. */
+  readonly bill: Bill | undefined
 }
 
 export function digestOf(item: Item<HistoryRow>, filter: Filter): Digest {
@@ -28,7 +39,14 @@ export function digestOf(item: Item<HistoryRow>, filter: Filter): Digest {
   const speaksForStep =
     row.kind === "call" && row.entry.calls[0] === row.call && !passes(filter, stepRow(row), session.tree.labels)
   const miss = row.kind === "message" || speaksForStep ? session.cacheMisses.get(row.entry.key) : undefined
-  return { ...sum([row], session), folded: 0, ms: durationOf(row), misses: miss ? [miss] : [] }
+  const billed = headsTurn(item) ? item.turn?.entries : (row.kind === "message" || speaksForStep) && [row.entry]
+  return {
+    ...sum([row], session),
+    bill: billed ? billOf(billed) : undefined,
+    folded: 0,
+    ms: durationOf(row),
+    misses: miss ? [miss] : [],
+  }
 }
 
 const stepRow = ({ entry, order }: HistoryRow): HistoryRow => ({ kind: "message", id: entry.key, order, entry })
@@ -37,6 +55,7 @@ const turnDigest = memoized(({ rows, entries, head }: Turn, session: Session, fi
   const last = entries.findLast(isStep)
   return {
     ...sum(rows, session),
+    bill: billOf(entries),
     folded: rows.filter((row) => row !== head && passes(filter, row, session.tree.labels)).length,
     ms: last && head && endOf(last) - head.entry.created,
     misses: entries.flatMap((entry) => session.cacheMisses.get(entry.key) ?? []),
@@ -52,7 +71,9 @@ function sum(rows: readonly HistoryRow[], session: Session) {
     total.sent += sentTokens(row, visibility)
     if (hasFailed(row)) total.failed++
     if (stored >= BIG_TOKENS && visibility.state === "whole") total.big++
-    if (visibility.by && (row.kind === "call" || row.entry.kind === "user" || rows.length === 1)) total.cropped++
+    const isCounted =
+      row.kind === "part" ? visibility.state === "stubbed" : row.kind === "call" || row.entry.kind === "user"
+    if (visibility.by && (isCounted || rows.length === 1)) total.cropped++
     if (session.resolved.pins.has(row.id)) total.pinned++
   }
   return total

@@ -1,4 +1,6 @@
 import {
+  type Bill,
+  billOf,
   type CacheMiss,
   type Call,
   describeAction,
@@ -9,6 +11,7 @@ import {
   formatTime,
   formatTokens,
   hasUsage,
+  isByRule,
   isStep,
   modelName,
   PROTECTION_TEXT,
@@ -20,10 +23,22 @@ import {
   type StepEntry,
   type TreeSnapshot,
   totalFreed,
+  trimAccountOf,
+  trimSaving,
+  whyTrimmed,
 } from "../../core/index.ts"
 import { ownSize } from "./branch-nodes.ts"
 import { digestOf } from "./digest.ts"
-import { type BranchRow, durationOf, type EditRow, type HistoryRow, type Item, roleOf } from "./row.ts"
+import {
+  type BranchRow,
+  durationOf,
+  type EditRow,
+  type HistoryRow,
+  headsTurn,
+  type Item,
+  roleOf,
+  subjectOf,
+} from "./row.ts"
 import { sessionIn, subagentSpend } from "./sessions.ts"
 import { visibilityOf, wholeText } from "./visibility.ts"
 
@@ -34,7 +49,8 @@ export type Fact = readonly [name: string, value: string | false | undefined]
 type Facet = readonly [title: string, body: readonly Fact[] | string | undefined]
 
 /** What the inspector tells of a row. The short facets come first, so that a long result does not bury them. */
-export function facetsOf(snapshot: TreeSnapshot, item: Item, asSent: boolean): Facet[] {
+export function facetsOf(snapshot: TreeSnapshot, listed: Item, asSent: boolean): Facet[] {
+  const item = subjectOf(listed)
   const { row } = item
   if (row.kind === "branch") return branchFacets(snapshot, row)
   if (row.kind === "edit") return editFacets(item.scope.session, row)
@@ -73,7 +89,7 @@ function summaryFacts(snapshot: TreeSnapshot, item: Item<HistoryRow>): Fact[] {
   const step = row.entry.kind === "step" ? row.entry : undefined
   const { stored, sent, misses } = digestOf({ ...item, open: true }, "default")
   const place = [
-    `T${number}`,
+    number > 0 && `T${number}`,
     step && `step ${(turn?.entries.filter(isStep).indexOf(step) ?? 0) + 1}`,
     call?.tool ?? roleOf(row.entry),
   ]
@@ -85,6 +101,7 @@ function summaryFacts(snapshot: TreeSnapshot, item: Item<HistoryRow>): Fact[] {
     ["Model", step && modelName(step.model)],
     ["Tokens", dotted(`~${formatTokens(stored)}`, sent !== stored && `~${formatTokens(sent)} sent`, share)],
     ["Request", step && requestText(step)],
+    ["Turn", headsTurn(item) && billText(billOf(turn?.entries ?? []))],
     ["Cache", misses[0] && missText(misses[0])],
     ["Subagent", spend !== undefined && `its own spend is ${formatMoney(spend)}`],
     ["Label", snapshot.tree.labels.get(row.id)],
@@ -102,6 +119,9 @@ function timingFacts(row: HistoryRow): Fact[] {
     ["Thinking", thinking && formatDuration(thinking.end - thinking.start)],
   ]
 }
+
+const billText = ({ dollars, tokens }: Bill) =>
+  dotted(dollars > 0 && formatMoney(dollars), tokens > 0 && `${formatTokens(tokens)} tokens in and out`)
 
 const shareText = (tokens: number, whole: number) =>
   tokens > 0 && whole > 0 && `${Math.min(100, (tokens / whole) * 100).toFixed(1)}% of the context`
@@ -129,8 +149,7 @@ const requestText = (step: StepEntry) =>
 function cropFacts({ row, scope }: Item<HistoryRow>): Fact[] {
   const { state, by } = visibilityOf(scope.session, row)
   const isPinned = scope.session.resolved.pins.has(row.id)
-  const protection =
-    scope.side === "path" && row.kind === "call" ? scope.session.croppable.get(row.id)?.protections : undefined
+  const protection = scope.side === "path" ? scope.session.croppable.get(row.id)?.protections : undefined
   const states = {
     whole: isPinned ? "whole, and pinned" : "whole",
     stubbed: "as a stub",
@@ -149,6 +168,7 @@ function cropFacts({ row, scope }: Item<HistoryRow>): Fact[] {
 function editFacets(session: Session, { applied, edits }: EditRow): Facet[] {
   const { edit, line: made, active } = applied
   const freed = totalFreed(edits.map((one) => one.edit))
+  const account = isByRule(edit) && trimAccountOf(made, session)
   return [
     [
       "Summary",
@@ -157,6 +177,8 @@ function editFacets(session: Session, { applied, edits }: EditRow): Facet[] {
         ["Status", active ? "in force" : "undone"],
         ["Tokens", freed > 0 ? `frees ~${formatTokens(freed)}` : `adds ~${formatTokens(-freed)}`],
         ["Price", priceText(session, applied)],
+        ["Why", account && whyTrimmed(account, session)],
+        ["So far", account && trimSaving(account, session)],
         ["Keeps", edit.kind === "range" && edit.keep.length > 0 && plural(edit.keep.length, "protected message")],
       ],
     ],

@@ -1,6 +1,5 @@
-import { isReminder, mainArgument, type TreeSnapshot } from "../../core/index.ts"
-import { type EditRow, type HistoryRow, isHistory, type Row, roleOf, textOf } from "./row.ts"
-import { sessionIn } from "./sessions.ts"
+import { isReminder } from "../../core/index.ts"
+import type { EditRow, HistoryRow } from "./row.ts"
 
 export const FILTERS = ["default", "no-tools", "tools-only", "user-only", "labeled", "all"] as const
 export type Filter = (typeof FILTERS)[number]
@@ -28,38 +27,5 @@ export function passes(filter: Filter, row: HistoryRow | EditRow, labels: Readon
       return labels.has(row.id)
     case "all":
       return row.kind !== "message" || row.entry.kind !== "copy" || row.entry.action === undefined
-  }
-}
-
-/** Enough to find a row by, and little enough to search 20,000 of them between two keys. */
-const SEARCHED = { message: 4000, argument: 400, result: 300 }
-
-/** Tests that every word of the query is somewhere in a row, in any letter case. */
-export function matcher(snapshot: TreeSnapshot, query: string): (row: Row) => boolean {
-  const words = query.split(/\s+/).filter(Boolean)
-  const patterns = words.map((word) => new RegExp(RegExp.escape(word), "i"))
-  const { labels } = snapshot.tree
-  return (row) => {
-    const texts = searchedIn(snapshot, row)
-    const label = isHistory(row) && labels.size > 0 ? labels.get(row.id) : undefined
-    if (label) texts.push(label)
-    return patterns.every((pattern) => texts.some((text) => pattern.test(text)))
-  }
-}
-
-function searchedIn(snapshot: TreeSnapshot, row: Row): string[] {
-  switch (row.kind) {
-    case "message":
-      return [roleOf(row.entry), textOf(row.entry).slice(0, SEARCHED.message)]
-    case "call": {
-      const { call } = row
-      return [call.tool, mainArgument(call).slice(0, SEARCHED.argument), call.output.slice(0, SEARCHED.result)]
-    }
-    case "edit":
-      return [row.applied.edit.kind === "pin" ? "" : row.applied.edit.cause, row.applied.edit.text ?? ""]
-    case "branch":
-      return [sessionIn(snapshot, row.node.session).name]
-    case "prose":
-      return []
   }
 }

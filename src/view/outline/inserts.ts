@@ -60,8 +60,8 @@ export const isBlock = (edit: Edit): boolean =>
 /** The edits that have a row of their own, in order. A crop or a pin has none: it marks the row that it is on. */
 export const editRowsOf = memoized((edits: readonly SessionEdit[]): readonly EditRow[] => {
   const rows: EditRow[] = []
-  const add = (order: number, applied: SessionEdit, all = [applied]) =>
-    rows.push({ kind: "edit", id: applied.id, order, applied, edits: all })
+  const add = (order: number, applied: SessionEdit, all = [applied], id = applied.id) =>
+    rows.push({ kind: "edit", id, order, applied, edits: all })
 
   for (const applied of edits) {
     const { edit } = applied
@@ -69,10 +69,11 @@ export const editRowsOf = memoized((edits: readonly SessionEdit[]): readonly Edi
     if (edit.kind === "range" && isBlock(edit)) add(orderOf(edit.from) - HALF_A_PLACE, applied)
   }
   const byRule = edits.filter(({ edit }) => isByRule(edit))
+  // A batch keeps its id, and so stays open, while its edits are restored one by one.
   for (const [line, batch] of Map.groupBy(byRule, (applied) => applied.line)) {
     const active = batch.filter((applied) => applied.active)
     const shown = active.length > 0 ? active : batch
-    if (shown[0]) add(orderOf(line.data.tip), shown[0], shown)
+    if (shown[0]) add(orderOf(line.data.tip), shown[0], shown, batch[0]?.id)
   }
   // Of blocks that start together, the newer has taken in the older.
   const tieBreak = ({ applied }: EditRow) => (applied.edit.kind === "range" ? -applied.line.ts : applied.line.ts)

@@ -10,7 +10,7 @@ import {
 } from "../../core/index.ts"
 import { wrap } from "../terminal/cells.ts"
 import { type BranchNode, branchNodesOf, countThrough } from "./branch-nodes.ts"
-import { type Filter, matcher, passes } from "./filter.ts"
+import { type Filter, passes } from "./filter.ts"
 import { branchRow, editsAlong, editsBeyond, type Insert, inOrder, isBlock } from "./inserts.ts"
 import {
   type BranchRow,
@@ -22,7 +22,9 @@ import {
   type Turn,
   turnsOf,
 } from "./row.ts"
+import { matcher } from "./search.ts"
 import { sessionIn } from "./sessions.ts"
+import { trimRows } from "./trim-rows.ts"
 import { blockAround, blockOver } from "./visibility.ts"
 
 /** What the user has chosen to see. */
@@ -181,9 +183,13 @@ class Outliner {
     const outer = isBlock(edit) ? blockAround(scope.session, row.applied) : undefined
     const isTakenIn = outer !== undefined && !this.searching && !this.shape.folds.get(outer)
     if (isTakenIn || !this.isAsked(row)) return
-    const open = isByRule(edit) ? undefined : (this.shape.folds.get(row.id) ?? false)
+    const open = this.shape.folds.get(row.id) ?? false
     this.push(row, scope, number, open)
     if (!open) return
+    if (isByRule(edit)) {
+      for (const line of trimRows(row, scope.session, this.width - scope.gutter.length)) this.push(line, scope, number)
+      return
+    }
     const body = [edit.kind === "note" && edit.byline, bodyOf(edit).trimStart()].filter(Boolean).join("\n\n")
     wrap(body, this.width - scope.gutter.length).forEach((text, place) => {
       this.push({ kind: "prose", id: `${row.id}:${place}`, order: row.order, of: row, text }, scope, number)

@@ -2,21 +2,25 @@ import {
   type Call,
   type Entry,
   entryTokens,
+  type MessagePart,
   memoized,
   orderOf,
+  partsOf,
   replyTokens,
   resultTokens,
   type Session,
   type SessionEdit,
   type StepEntry,
   splitTurns,
+  startsTurn,
+  type UserEntry,
 } from "../../core/index.ts"
 import type { BranchNode } from "./branch-nodes.ts"
 
 /** One thing that the outline can list. How it is drawn follows from where it stands: see `Item`. */
 export type Row = HistoryRow | EditRow | ProseRow | BranchRow
 
-export type HistoryRow = MessageRow | CallRow
+export type HistoryRow = MessageRow | CallRow | PartRow
 
 interface RowBase {
   readonly id: string
@@ -36,6 +40,13 @@ export interface CallRow extends RowBase {
   readonly call: Call
 }
 
+/** A prompt's pasted text, or one of its attachments. */
+export interface PartRow extends RowBase {
+  readonly kind: "part"
+  readonly entry: UserEntry
+  readonly part: MessagePart
+}
+
 /** A record, summary, block or reminder, or a batch of automatic stubs. */
 export interface EditRow extends RowBase {
   readonly kind: "edit"
@@ -48,6 +59,8 @@ export interface ProseRow extends RowBase {
   readonly kind: "prose"
   readonly of: EditRow
   readonly text: string
+  /** In an opened trim, a call that it hides stands in place of `text`. */
+  readonly hides?: { readonly row: CallRow; readonly applied: SessionEdit }
 }
 
 export interface BranchRow extends RowBase {
@@ -84,7 +97,8 @@ export interface Item<Of extends Row = Row> {
   readonly open: boolean | undefined
 }
 
-export const isHistory = (row: Row): row is HistoryRow => row.kind === "message" || row.kind === "call"
+export const isHistory = (row: Row): row is HistoryRow =>
+  row.kind === "message" || row.kind === "call" || row.kind === "part"
 
 export const headsTurn = ({ row, turn }: Item): boolean => row === turn?.head
 
@@ -101,8 +115,17 @@ export function editRowOf(row: Row): EditRow | undefined {
 /** As stored, before any edit. */
 export function storedTokens(row: HistoryRow): number {
   if (row.kind === "call") return resultTokens(row.call)
-  return row.entry.kind === "step" ? replyTokens(row.entry) : entryTokens(row.entry)
+  if (row.kind === "part") return row.part.tokens
+  if (row.entry.kind === "step") return replyTokens(row.entry)
+  return partsWithRows(row.entry).reduce((rest, { tokens }) => rest - tokens, entryTokens(row.entry))
 }
+
+/** An output is all of its message, whose row stands for it. */
+const partsWithRows = (entry: Entry) => (startsTurn(entry) ? partsOf(entry) : [])
+
+/** For a call that an opened trim lists, the item that its own row would be. */
+export const subjectOf = (item: Item): Item =>
+  item.row.kind === "prose" && item.row.hides ? { ...item, row: item.row.hides.row } : item
 
 export function textOf(entry: Entry): string {
   if (entry.kind === "compaction") return entry.summary
@@ -137,6 +160,7 @@ const withRows = memoized((entries: readonly Entry[]): Turn => {
     // V2 gives a copy a new time on delivery, so it takes that of the message before it.
     const order = (entry.kind === "copy" && rows.at(-1)?.order) || orderOf(entry.key)
     rows.push({ kind: "message", id: entry.key, order, entry })
+    for (const part of partsWithRows(entry)) rows.push({ kind: "part", id: part.key, order, entry: part.entry, part })
     if (entry.kind === "step")
       for (const call of entry.calls) rows.push({ kind: "call", id: call.key, order, entry, call })
   }

@@ -1,27 +1,37 @@
 import {
   type Call,
+  type CropMark,
   cropEdits,
   type Decision,
   droppableTurn,
   type Entry,
+  entryKey,
+  isDroppableStep,
   isLocked,
   type Key,
   type Model,
+  markedKey,
   memoized,
   type Options,
+  pasteKey,
   priceOf,
   Session,
   type SessionInfo,
   type SessionJournal,
-  type Source,
   type Tree,
   type TreeSnapshot,
 } from "../../core/index.ts"
 
-/** Whether a mark on this result, or on this turn's user message, would crop something. */
+/** Whether a mark on this result, part, step or turn's prompt would crop something. */
 export function isMarkable(session: Session, key: Key): boolean {
   const result = session.croppable.get(key)
-  return result ? !isLocked(result) : droppableTurn(session, key) !== undefined
+  return result ? !isLocked(result) : isDroppableStep(session, key) || droppableTurn(session, key) !== undefined
+}
+
+/** The mark that a row has. A paste's may hold its offsets too. */
+export function markOn(marks: ReadonlySet<CropMark> | undefined, key: Key): CropMark | undefined {
+  if (marks?.has(key)) return key
+  return key === pasteKey(entryKey(key)) ? marks?.values().find((mark) => markedKey(mark) === key) : undefined
 }
 
 export const priceOfMarks = memoized((marks: ReadonlySet<Key>, session: Session) =>
@@ -51,20 +61,6 @@ export const treeSpend = memoized((snapshot: TreeSnapshot): number =>
     0,
   ),
 )
-
-export interface ListedSource {
-  readonly source: Source
-  /** The source that this one is a part of. */
-  readonly group?: Source
-}
-
-export const sourcesListed = (snapshot: TreeSnapshot, opened: ReadonlySet<string>): ListedSource[] =>
-  sessionIn(snapshot)
-    .consumers(snapshot.prompt)
-    .flatMap((group) => [
-      { source: group },
-      ...(opened.has(group.name) ? (group.parts ?? []).map((source) => ({ source, group })) : []),
-    ])
 
 /** Confirmed ones first, and the newest first among each. */
 export const decisionsIn = (session: Session): Decision[] =>

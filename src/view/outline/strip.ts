@@ -66,7 +66,7 @@ export const stripOf = memoized((entries: readonly Entry[], filter: Filter, scal
     model = turn.entries.findLast(isStep)?.model ?? model
     for (const row of turn.rows) {
       const { entry } = row
-      if (entry.kind === "copy") continue
+      if (entry.kind === "copy" || row.kind === "part") continue
       if (row.kind === "message" && ended !== undefined && entry.created - ended >= IDLE_MS) {
         const text = `┄${formatDuration(entry.created - ended)}┄`
         add({ kind: "idle", x, width: text.length, text })

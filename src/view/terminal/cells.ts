@@ -2,7 +2,7 @@ import stringWidth from "string-width"
 import { cleanText } from "../../core/index.ts"
 
 /** Printable ASCII, box drawing, blocks and our own glyphs: one cell each, so most text needs no measuring. */
-const ONE_CELL_EACH = /^[ -~·…−←-↓↶↷─-▟■▲▸▾◂◆◇○●≡⎇⏎⚙⚠⚑✂✓✗›↯⊙]*$/
+const ONE_CELL_EACH = /^[ -~·…−←-↓↶↷─-▟■▤▲▸▾◂◆◇○●≡⎇⏎⚙⚠⚑✂✓✗›↯⊙]*$/
 
 const graphemes = new Intl.Segmenter()
 

@@ -5,6 +5,7 @@ import { wrap } from "./cells.ts"
 import { frameOf } from "./frame.ts"
 import { keyHint } from "./key-hints.ts"
 import { bold, clausesWithin, clip, gap, type Line, line, muted, rule, span, spread, widthOf } from "./line.ts"
+import { stretchSummary } from "./stretch.ts"
 
 const NOTICE_GLYPHS: Record<string, string> = { success: "✓", warning: "⚠", error: "✗" }
 
@@ -29,6 +30,8 @@ function statusLine(view: View, width: number, position: string): Line {
 
 function modeText(view: View): Line {
   const { mode, shape, outline, session } = view
+  if (view.pane.kind === "stretch")
+    return [span("✂ ", "error"), bold(`Move the ${view.pane.moving} line`), span(` · ${stretchSummary(view.pane)}`)]
   const crop = cropModeOf(view)
   const found = shape.query.trim() && muted(` · ${plural(outline.items.length, "row")}`)
   if (mode.kind === "search") return line(bold("/"), span(shape.query), span("▏", "primary"), found)
@@ -66,11 +69,23 @@ function verbsFor(view: View): Verbs {
   const { pane, mode, shape } = view
   const { place } = frameOf(view).reader
   if (place === "under") return { scroll_down: "down", scroll_up: "up", back: "back" }
-  if (pane.kind === "consumers") return { crop: "crop this source", expand: "parts", copy: "copy a part", back: "back" }
-  if (pane.kind === "decisions") return { go: "go to the row", export: "export", copy: "copy", back: "back" }
+  if (pane.kind === "stretch") return { down: "down", up: "up", fold_toggle: "other end", go: "mark", back: "cancel" }
+  if (pane.kind === "consumers")
+    return {
+      go: "open",
+      mark_unit: "source/item/file",
+      mark: "mark",
+      crop: "crop",
+      free: "free",
+      pin: "pin",
+      back: "back",
+      copy: "copy a part",
+    }
+  if (pane.kind === "decisions")
+    return { go: "go to the row", export: "export", revise: "edit", copy: "copy", back: "back" }
   if (mode.kind === "range") return { go: "draft a summary", back: "cancel" }
   if (mode.kind === "crop")
-    return { mark: "mark", go: "apply", mark_auto: "by rule", mark_unit: "results/turns", back: "cancel" }
+    return { mark: "mark", go: "apply", mark_auto: "by rule", mark_unit: "results/turns/steps", back: "cancel" }
   if (place === "full") return { ...READING, inspector_full: "", down: "next row", back: "back" }
   if (place === "side") return { ...READING, ...BROWSING, inspector: "close" }
   return shape.query ? { next_match: "next", back: "clear", go: "go" } : BROWSING

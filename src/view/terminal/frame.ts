@@ -4,7 +4,8 @@ import type { View } from "../state.ts"
 export interface Frame {
   /** Cells between the margins. */
   readonly width: number
-  readonly lanes: "pills" | "sparkline" | "none"
+  readonly lanes: "pills" | "sparkline" | "chart" | "none"
+  readonly laneHeight: number
   /** The line on which the body starts. */
   readonly top: number
   /** The outline's part of the body. */
@@ -20,7 +21,9 @@ export interface Frame {
 export const MARGIN = 1
 export const LANE_LABEL = 6
 export const LANE_LEGEND = 13
+export const CHART_LEGEND = 16
 
+const TALLEST_CHART = 8
 const SIDE_FROM = 110
 const PILLS_FROM = 80
 const LANES_FROM_HEIGHT = 18
@@ -37,10 +40,13 @@ export function frameOf(view: Pick<View, "width" | "height" | "lanes" | "reader"
   const isFull = inspects && (kind === "full" || view.width < SIDE_FROM)
   const hasLanes = inTree && !isFull && view.lanes.scale !== "off" && view.height >= LANES_FROM_HEIGHT
   const fitting = view.width < PILLS_FROM ? "sparkline" : "pills"
-  const lanes = hasLanes ? fitting : "none"
-  const top = HEAD + { none: 0, sparkline: 1, pills: 3 }[lanes]
+  const lanes = hasLanes ? (view.lanes.scale === "context" ? "chart" : fitting) : "none"
+  const laneHeight = { none: 0, sparkline: 1, pills: 3, chart: Math.min(TALLEST_CHART, Math.floor(view.height / 4)) }[
+    lanes
+  ]
+  const top = HEAD + laneHeight
   const body = Math.max(1, view.height - top - FOOT)
-  const frame = { width, lanes, top, rows: { width, height: body } } as const
+  const frame = { width, lanes, laneHeight, top, rows: { width, height: body } } as const
 
   if (kind === "help") {
     const height = Math.max(0, Math.min(Math.ceil(body * 0.7), body - 2))
@@ -61,3 +67,5 @@ export function frameOf(view: Pick<View, "width" | "height" | "lanes" | "reader"
 }
 
 export const stripWidth = ({ width }: Frame): number => Math.max(1, width - LANE_LABEL - LANE_LEGEND)
+
+export const chartWidth = ({ width }: Frame): number => Math.max(1, width - LANE_LABEL - CHART_LEGEND)

@@ -1,11 +1,21 @@
-import { dotted, formatMoney, formatTokens, hasUsage, isStep, plural, promptTokens } from "../../core/index.ts"
+import {
+  describeNextRequest,
+  dotted,
+  formatMoney,
+  formatTokens,
+  hasUsage,
+  isStep,
+  nextRequestOf,
+  plural,
+  promptTokens,
+} from "../../core/index.ts"
 import { isHistory, roleOf } from "../outline/row.ts"
 import { treeSpend } from "../outline/sessions.ts"
 import { itemAt, type View } from "../state.ts"
 import { gaugeLine } from "./gauge.ts"
 import { bold, firstThatFits, gap, type Line, line, muted, span, spread, widthOf } from "./line.ts"
 
-const TITLES = { tree: "Context tree", consumers: "Consumers", decisions: "Decisions" }
+const TITLES = { tree: "Context tree", consumers: "Consumers", decisions: "Decisions", stretch: "Crop lines" }
 
 const LEAST_TITLE = 26
 const LEAST_GAUGE = 20
@@ -24,7 +34,7 @@ function titleLine({ session, pane }: View, width: number): Line {
   const where = branch
     ? [span("⎇ ", "primary"), span(name), muted(` (${dotted(branch.status, branch.model?.id)})`)]
     : [span(name)]
-  const title = line(bold(TITLES[pane.kind]), muted(" · "), where)
+  const title = line(bold(TITLES[pane.kind] + (pane.kind === "consumers" ? ` by ${pane.by}` : "")), muted(" · "), where)
   return spread(title, line(gap(1), gaugeLine(gauge, gaugeRoom(title, width))), width)
 }
 
@@ -39,8 +49,10 @@ function factsLine(view: View, width: number): Line {
   )
   const money = branches > 0 ? `${formatMoney(session.spend)} here · ${formatMoney(spend)} tree` : formatMoney(spend)
   const facts = dotted(branches > 0 ? plural(branches, "branch", "branches") : "no branches", spend > 0 && money)
-  const left = line(flags, muted(facts))
   const figure = view.pane.kind === "tree" ? promptFigure(view) : []
+  const next = line(session.size.tokens > 0 && muted(` · next ${describeNextRequest(nextRequestOf(session))}`))
+  const known = line(flags, muted(facts))
+  const left = line(known, firstThatFits([next], width - widthOf(known) - widthOf(figure) - 2))
   return spread(left, firstThatFits([figure], width - widthOf(left) - 2), width)
 }
 

@@ -15,6 +15,7 @@ const LEGEND: readonly (readonly [glyph: string, role: Role, meaning: string])[]
   ["●", "success", "your turn"],
   ["○", "secondary", "reply"],
   ["⚙", "warning", "tool call"],
+  ["▤", "success", "paste or attachment"],
   ["⎇", "primary", "branch"],
   ["◆", "primary", "confirmed record"],
   ["◇", "primary", "unreviewed summary"],

@@ -3,6 +3,7 @@ import { focusOn, stripIn } from "../layout.ts"
 import { foldedTurn, isHistory } from "../outline/row.ts"
 import { LANES, type Lane, type Mark, type Strip } from "../outline/strip.ts"
 import { itemAt, type View } from "../state.ts"
+import { chartLines } from "./chart.ts"
 import { type Frame, LANE_LABEL, LANE_LEGEND, stripWidth } from "./frame.ts"
 import { keyHint } from "./key-hints.ts"
 import { fit, type Line, line, muted, rule, type Span, span, spread } from "./line.ts"
@@ -12,6 +13,7 @@ const label = (text: string) => fit([muted(text)], LANE_LABEL)
 
 /** The lanes, and the rule under them. */
 export function laneLines(view: View, frame: Frame): Line[] {
+  if (frame.lanes === "chart") return chartLines(view, frame)
   const strip = frame.lanes === "pills" ? stripIn(view) : undefined
   if (!strip) return [...(frame.lanes === "sparkline" ? [sparkline(view, frame.width)] : []), [rule(frame.width)]]
   const width = stripWidth(frame)
@@ -52,7 +54,7 @@ function cellOf(mark: Mark, lane: Lane, offset: number, isCursor: boolean): Span
 function legendOf({ lanes, commands }: View, { cellMs }: Strip): Line[] {
   return lanes.scale === "duration"
     ? [[span("Duration")], [muted(`▆ = ${formatDuration(cellMs)}`)], keyHint(commands, "lanes_turns", "turns")]
-    : [[span("Turns")], [], keyHint(commands, "lanes_duration", "duration")]
+    : [[span("Turns")], keyHint(commands, "lanes_context", "context"), keyHint(commands, "lanes_duration", "duration")]
 }
 
 /** The whole timeline on one line: the window's place in it, a tick for each failure, and how much is off to the left. */

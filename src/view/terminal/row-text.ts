@@ -12,13 +12,24 @@ import {
   mainArgument,
   mediaIn,
   memoized,
+  partText,
+  partTitle,
+  pasteOf,
   plural,
   projectPath,
   type TreeSnapshot,
   totalFreed,
 } from "../../core/index.ts"
 import { ownSize } from "../outline/branch-nodes.ts"
-import { type BranchRow, type CallRow, type EditRow, type Item, type MessageRow, textOf } from "../outline/row.ts"
+import {
+  type BranchRow,
+  type CallRow,
+  type EditRow,
+  type Item,
+  type MessageRow,
+  type PartRow,
+  textOf,
+} from "../outline/row.ts"
 import { sessionIn, subagentSpend } from "../outline/sessions.ts"
 import { standIn, visibilityOf } from "../outline/visibility.ts"
 import { type Line, line, muted, type Role, type Span, span } from "./line.ts"
@@ -52,6 +63,16 @@ export function messageText({ row, scope }: Item<MessageRow>, { asSent, width }:
     line(prefix && muted(`${prefix} `), span(text, isRead ? "text" : "muted", isRead ? style : undefined))
 
   const images = entry.kind === "user" ? mediaIn(entry).length : 0
+  if (entry.kind === "user" && entry.command && !asSent)
+    return {
+      glyph: span("⚙", "warning"),
+      words: [
+        span(`!${excerpt(entry.command, width)}`, isRead ? "text" : "muted"),
+        muted(
+          ` → ${excerpt(entry.text.slice(entry.text.indexOf(entry.command) + entry.command.length).replace(/^\s*Output:/, ""), width)}`,
+        ),
+      ],
+    }
   if (entry.kind === "user")
     return entry.author !== "user"
       ? { glyph: muted("●"), words: [muted(text)] }
@@ -64,6 +85,18 @@ export function messageText({ row, scope }: Item<MessageRow>, { asSent, width }:
   if (isThought) return { glyph: span("○", "info"), words: [muted(`thinking: ${text}`)] }
   const stand = !text && !state && entry.calls.length > 0 && plural(entry.calls.length, "call")
   return { glyph: span("○", entry.status === "failed" ? "error" : "secondary"), words: words(state || stand) }
+}
+
+export function partRowText({ row, scope }: Item<PartRow>, { asSent, width }: Look): RowText {
+  const visibility = visibilityOf(scope.session, row)
+  const isRead = visibility.state === "whole" && scope.side === "path"
+  const of = visibility.by?.edit.kind === "part" ? visibility.by.edit.of : undefined
+  const part = typeof of === "object" ? pasteOf(row.entry, of) : row.part
+  const text = (asSent ? standIn(row, visibility) : undefined) ?? partText(part)
+  return {
+    glyph: span("▤", "success"),
+    words: [span(partTitle(part), isRead ? "text" : "muted"), muted(` → ${excerpt(text, width)}`)],
+  }
 }
 
 export function callText({ row, scope }: Item<CallRow>, { snapshot, asSent, width }: Look): RowText {
@@ -115,7 +148,7 @@ export function editText({ row, scope }: Item<EditRow>, { width }: Look): RowTex
   const figure = formatTokens(-freed).replace("-", "−")
 
   const body = bodyOf(edit).slice(0, 4000)
-  if (edit.kind === "stub" || edit.kind === "pin" || isByRule(edit)) {
+  if (edit.kind === "stub" || edit.kind === "part" || edit.kind === "pin" || isByRule(edit)) {
     const what = made.type === "trim.applied" ? "trimmed" : "duplicates and old errors:"
     return { glyph: span("✂", "info"), words: words(`${what} ${count}`), figure }
   }

@@ -1,17 +1,20 @@
-import { formatDuration, formatTokens } from "../../core/index.ts"
+import { type Bill, formatDuration, formatMoney, formatTokens, isByRule } from "../../core/index.ts"
 import { type Digest, digestOf } from "../outline/digest.ts"
-import { foldedTurn, headsTurn, type Item, isHistory } from "../outline/row.ts"
-import { isMarkable } from "../outline/sessions.ts"
+import { foldedTurn, headsTurn, type Item, isHistory, subjectOf } from "../outline/row.ts"
+import { matchIn } from "../outline/search.ts"
+import { isMarkable, markOn } from "../outline/sessions.ts"
 import { hidingEdit, visibilityOf } from "../outline/visibility.ts"
 import { cropModeOf, itemAt, type View } from "../state.ts"
 import { keyHint } from "./key-hints.ts"
 import {
+  bold,
   clip,
   fit,
   gap,
   type Line,
   line,
   muted,
+  plainText,
   type Role,
   type Span,
   selected,
@@ -19,10 +22,12 @@ import {
   spread,
   widthOf,
 } from "./line.ts"
-import { branchText, callText, editText, type Look, messageText, type RowText } from "./row-text.ts"
+import { branchText, callText, editText, type Look, messageText, partRowText, type RowText } from "./row-text.ts"
 
 const COLUMN = 6
 const DURATIONS_FROM = 70
+const BILLS_FROM = 76
+const BILL_COLUMN = 8
 /** A hint is drawn only if it leaves the row's own words this many cells. */
 const LEAST_WORDS = 36
 const HINT_GAP = 4
@@ -43,7 +48,7 @@ function emptyText({ shape, snapshot }: View): string {
 
 function rowLine(view: View, item: Item, width: number, isCursor: boolean): Line {
   const { snapshot, shape, asSent } = view
-  const { row, scope } = item
+  const { row, scope } = subjectOf(item)
   const digest = isHistory(row) ? digestOf({ ...item, row }, shape.filter) : undefined
   const { glyph, words, figure } = textFor(item, { snapshot, asSent, width })
   const label = snapshot.tree.labels.get(row.id)
@@ -59,6 +64,7 @@ function rowLine(view: View, item: Item, width: number, isCursor: boolean): Line
   )
   const flags = digest ? flagsOf(digest, foldedTurn(item) !== undefined && digest.folded > 0) : []
   const columns = line(
+    width >= BILLS_FROM && spread([], [muted(row === item.row ? billFigure(digest?.bill) : "")], BILL_COLUMN),
     width >= DURATIONS_FROM && column(muted(digest?.ms === undefined ? "" : formatDuration(digest.ms))),
     column(figure !== undefined || !digest ? muted(figure ?? "") : tokenFigure(digest, scope.side === "path")),
   )
@@ -66,9 +72,24 @@ function rowLine(view: View, item: Item, width: number, isCursor: boolean): Line
   const hint = isCursor ? hintFor(view, item) : []
   const hintCells = widthOf(hint) + HINT_GAP
   const hasHint = hint.length > 0 && room - hintCells >= Math.min(LEAST_WORDS, widthOf(words))
-  const text = line(start, clip(words, room - (hasHint ? hintCells : 1)), flags)
+  const text = line(start, withMatch(view, item, words, room - (hasHint ? hintCells : 1)), flags)
   const drawn = fit(spread(text, line(hasHint && line(hint, gap(1)), columns), width), width)
   return isCursor ? selected(drawn) : drawn
+}
+
+/** On a plan with no prices, the tokens that were read and written. */
+function billFigure(bill: Bill | undefined): string {
+  if (bill?.dollars) return formatMoney(bill.dollars)
+  return bill?.tokens ? `Σ${formatTokens(bill.tokens)}` : ""
+}
+
+/** Where a search has found the row by something out of sight, that line takes the place of most of its words. */
+function withMatch({ snapshot, shape }: View, { row }: Item, words: Line, room: number): Line {
+  const shown = clip(words, room)
+  const match = shape.query.trim() && matchIn(snapshot, row, shape.query, plainText(shown))
+  if (!match) return shown
+  const name = clip(row.kind === "message" ? words : words.slice(0, 1), Math.floor(room / 3))
+  return clip(line(name, muted(` … ${match.before}`), bold(match.word), muted(match.after)), room)
 }
 
 function textFor(item: Item, look: Look): RowText {
@@ -78,12 +99,16 @@ function textFor(item: Item, look: Look): RowText {
       return messageText({ ...item, row }, look)
     case "call":
       return callText({ ...item, row }, look)
+    case "part":
+      return partRowText({ ...item, row }, look)
     case "edit":
       return editText({ ...item, row }, look)
     case "branch":
       return branchText({ ...item, row }, look)
-    case "prose":
-      return { glyph: span("┊", "border"), words: [span(row.text)] }
+    case "prose": {
+      const call = row.hides && callText({ ...item, row: row.hides.row }, look)
+      return { glyph: span("┊", "border"), words: call ? line(call.glyph, gap(1), call.words) : [span(row.text)] }
+    }
   }
 }
 
@@ -106,10 +131,12 @@ function markOf(view: View, item: Item): Line {
   }
   if (!crop) return []
   if (!isOwn) return [gap(4)]
-  if (crop.marks.has(row.id)) return [muted("["), span("✂", "error"), muted("] ")]
-  if (turn?.head && crop.marks.has(turn.head.id)) return [span(" ✂  ", "error")]
-  const isUnit = crop.unit === "turn" ? headsTurn(item) : row.kind === "call"
-  return [isUnit && isMarkable(view.session, row.id) ? muted("[ ] ") : gap(4)]
+  if (markOn(crop.marks, row.id)) return [muted("["), span("✂", "error"), muted("] ")]
+  const step = row.entry.kind === "step" ? row.entry.key : ""
+  if (crop.marks.has(step) || crop.marks.has(turn?.head?.id ?? "")) return [span(" ✂  ", "error")]
+  const isUnit =
+    crop.unit === "turn" ? headsTurn(item) : crop.unit === "step" ? step !== "" : view.session.croppable.has(row.id)
+  return [isUnit && isMarkable(view.session, crop.unit === "step" ? step : row.id) ? muted("[ ] ") : gap(4)]
 }
 
 function flagsOf({ failed, big, cropped, pinned, misses }: Digest, counts: boolean): Line {
@@ -138,14 +165,23 @@ function tokenFigure({ stored, sent, cropped, folded }: Digest, isOwn: boolean):
 function hintFor(view: View, item: Item): Line {
   const { commands, snapshot, mode, reader } = view
   const { row, scope, open } = item
+  if (mode.kind === "crop" && row.kind === "part" && row.part.kind === "paste" && markOn(mode.marks, row.id))
+    return keyHint(commands, "revise", "lines")
   if (mode.kind !== "browse" || reader.kind === "help") return []
   if (row.kind === "branch") {
     if (open === false) return keyHint(commands, "expand", "expand")
     return row.node.deleted || row.node.session === snapshot.current ? [] : keyHint(commands, "go", "switch")
   }
-  if (hidingEdit(item)) return keyHint(commands, "undo", "restore")
+  const isTrim = row.kind === "edit" && isByRule(row.applied.edit)
+  if (row.kind === "prose" && isByRule(row.of.applied.edit))
+    return row.hides ? keyHint(commands, "restore", "restore") : []
+  if (hidingEdit(item) && !(isTrim && !open)) return keyHint(commands, "undo", "restore")
   if (open !== undefined) return keyHint(commands, "fold_toggle", open ? "fold" : "open")
-  const isWhole = row.kind === "call" && scope.side === "path" && visibilityOf(scope.session, row).state === "whole"
-  const canCrop = isWhole && row.call.status !== "running" && !scope.session.resolved.pins.has(row.id)
+  const isWhole = isHistory(row) && scope.side === "path" && visibilityOf(scope.session, row).state === "whole"
+  const isBulk =
+    row.kind === "call"
+      ? row.call.status !== "running"
+      : isHistory(row) && row.entry.kind === "user" && (row.kind === "part" || row.entry.author === "tool")
+  const canCrop = isWhole && isBulk && !scope.session.resolved.pins.has(row.id)
   return canCrop ? keyHint(commands, "mark", "crop") : []
 }

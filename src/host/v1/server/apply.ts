@@ -1,8 +1,11 @@
 import type { Part, ToolPart, ToolState, UserMessage } from "@opencode-ai/sdk/v2"
+import { joined } from "../../../core/format.ts"
 import { tagSuffix } from "../../../core/transcript/copy.ts"
-import type { Call, Entry, StepEntry } from "../../../core/transcript/entry.ts"
+import type { Call, Entry, StepEntry, UserEntry } from "../../../core/transcript/entry.ts"
+import { withoutStretch } from "../../shared/cropped-words.ts"
 import type { Role } from "../../shared/note-joiner.ts"
 import { callFinder, type Located, weave } from "../../shared/weave.ts"
+import { attachedParts } from "../entries.ts"
 import { interruptedOutput, isSentText, isTypedText, type Message, summaryOf } from "../message.ts"
 
 /** Registered, so that a second copy of this plugin sees it too. */
@@ -22,6 +25,7 @@ export function applyEntries(messages: Message[], located: Located, sent: readon
     message: (role, text, at) => noteMessage(role, text, `ctree${at}`, prompt),
     write(to, own, entry) {
       const message = own[0] as Message
+      if (entry.kind === "user" && entry.cropped) cropParts(message, entry)
       if (entry.kind === "step") for (const reply of own) editStep(reply, entry)
       else if (entry.kind === "user" && entry.tag !== undefined) tagText(message, entry.tag)
       for (const kept of own) to.push(kept)
@@ -88,6 +92,19 @@ function join(message: Message, text: string, side: "before" | "after"): Message
   else if (words) words.text = side === "before" ? `${text}\n\n${words.text}` : `${words.text}\n\n${text}`
   else parts.unshift(textPart(info, text))
   return message
+}
+
+function cropParts(message: Message, entry: UserEntry): void {
+  const holders = attachedParts(message.parts)
+  const words = message.parts.filter(entry.author === "user" ? isTypedText : isSentText)
+  const [first] = entry.cropped?.words ? words : []
+  const given = words.reduce((text, part) => joined(text, part.text), "")
+  message.parts = message.parts.flatMap((part): Part[] => {
+    const stub = entry.cropped?.files.get(holders.indexOf(part))
+    if (stub !== undefined) return [{ ...textPart(message.info, stub), id: part.id }]
+    if (part === first) return [{ ...first, text: withoutStretch(given, entry) }]
+    return first && words.some((other) => other === part) ? [] : [part]
+  })
 }
 
 /** Typed text is preferred, since the host adds reminders to the newest message only and the tag must not move. */

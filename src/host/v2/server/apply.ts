@@ -1,5 +1,7 @@
 import { tagSuffix } from "../../../core/transcript/copy.ts"
-import type { Call, Entry, StepEntry } from "../../../core/transcript/entry.ts"
+import type { Call, Entry, StepEntry, UserEntry } from "../../../core/transcript/entry.ts"
+import { isInstruction } from "../../../core/transcript/parts.ts"
+import { withoutStretch } from "../../shared/cropped-words.ts"
 import { callFinder, type Located, weave } from "../../shared/weave.ts"
 import type { Message, Part } from "../types.ts"
 
@@ -28,7 +30,8 @@ export const applyProjection = (messages: readonly Message[], located: Located, 
     },
     write(sent, own, entry) {
       if (entry.kind === "step") return sendStep(sent, own, entry)
-      own.forEach((message, place) => {
+      const kept = entry.kind === "user" && entry.cropped ? cropParts(own, entry) : own
+      kept.forEach((message, place) => {
         sent.push(
           entry.kind === "user" && place === 0 && entry.tag !== undefined
             ? withText(message, "", tagSuffix(entry.tag))
@@ -37,6 +40,36 @@ export const applyProjection = (messages: readonly Message[], located: Located, 
       })
     },
   })
+
+/** The files of a message that was migrated from V1 are in messages of their own, after the first. */
+function cropParts(own: readonly Message[], entry: UserEntry): Message[] {
+  const isFile = (part: Part) => part.type === "media" || (part.type === "text" && Boolean(part.metadata?.attachment))
+  const holders = own.flatMap(({ content }, place) => (place === 0 ? content.filter(isFile) : content))
+  const stubs = new Map<Part | undefined, string>()
+  for (const [place, stub] of entry.cropped?.files ?? []) stubs.set(holderOf(holders, entry, place), stub)
+  // Skills come before the user's words, as text.
+  const words = own[0]?.content.findLast((part) => part.type === "text" && !isFile(part))
+  return own.map((message) => ({
+    ...message,
+    content: message.content.map((part): Part => {
+      const stub = stubs.get(part)
+      if (stub !== undefined) return { type: "text", text: stub, metadata: { attachment: { name: "cropped" } } }
+      return part === words && part.type === "text" ? { ...part, text: withoutStretch(part.text, entry) } : part
+    }),
+  }))
+}
+
+/** By its order among the files. If the host has left one out of the request, by its name. */
+function holderOf(holders: readonly Part[], entry: UserEntry, place: number): Part | undefined {
+  const files = entry.attachments.filter((file) => !isInstruction(entry, file))
+  const file = entry.attachments[place]
+  if (!file) return holders[place]
+  if (holders.length === files.length) return holders[files.indexOf(file)]
+  const nameOf = (part: Part) =>
+    part.type === "text" ? Object(part.metadata?.attachment).name : part.type === "media" && part.filename
+  const namesakes = files.filter(({ name }) => name === file.name)
+  return holders.filter((part) => nameOf(part) === file.name)[namesakes.indexOf(file)]
+}
 
 function withText(message: Message, prefix: string, suffix: string): Message {
   const content = [...message.content]

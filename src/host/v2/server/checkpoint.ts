@@ -26,7 +26,9 @@ export const forTail = (projected: readonly Entry[]): Entry[] =>
 /** Whether a projection differs from what the host would flatten. */
 export function hidesAnything(entries: readonly Entry[], projected: readonly Entry[]): boolean {
   const isEdited = (entry: Entry, index: number) =>
-    entry.id !== entries[index]?.id || (entry.kind === "step" && entry.calls.some((call) => call.stub !== undefined))
+    entry.id !== entries[index]?.id ||
+    (entry.kind === "user" && entry.cropped !== undefined) ||
+    (entry.kind === "step" && entry.calls.some((call) => call.stub !== undefined))
   return projected.length !== entries.length || projected.some(isEdited)
 }
 
@@ -83,7 +85,7 @@ function linesOf(entry: Entry): TailLine[] {
     return [...(entry.text ? [{ label: "[Assistant]: ", text: entry.text }] : []), ...entry.calls.flatMap(callLines)]
   }
   const author = entry.kind === "user" ? entry.author : undefined
-  const isOutput = author === "tool" || author === "subagent"
+  const isOutput = entry.kind === "user" && !entry.cropped && (author === "tool" || author === "subagent")
   return [{ label: author === "user" ? "[User]: " : "[Synthetic context]: ", text: entry.text, isOutput }]
 }
 

@@ -1,0 +1,83 @@
+import { entryKey, formatTokens, plural, sumOf } from "../../core/index.ts"
+import { type ListedSource, sourcesListed } from "../outline/consumer-list.ts"
+import { markOn } from "../outline/sessions.ts"
+import { type ConsumersPane, clamp, cropModeOf, type View } from "../state.ts"
+import { cellsIn } from "./cells.ts"
+import {
+  bold,
+  clip,
+  fit,
+  gap,
+  type Line,
+  line,
+  muted,
+  type Role,
+  type Span,
+  selected,
+  span,
+  spread,
+  widthOf,
+} from "./line.ts"
+
+const NAME_COLUMN = 64
+
+const EMPTY = {
+  source: "Nothing has been sent yet.",
+  item: "Nothing has been sent yet.",
+  file: "The model reads no file here.",
+}
+
+/** What stands before a source's name, and the colour of its bar. */
+function lookOf(view: View, { source, path }: ListedSource, { opened }: ConsumersPane): { glyph: Span; role: Role } {
+  const { key, parts, isTool, text } = source
+  const role = isTool || parts?.[0]?.isTool ? "warning" : (text ?? parts?.[0]?.text) ? "muted" : "secondary"
+  if (parts) return { glyph: muted(opened.has(path) ? "▾ " : "▸ "), role }
+  if (key && markOn(cropModeOf(view)?.marks, key)) return { glyph: span("✂ ", "error"), role: "error" }
+  const { pins } = view.session.resolved
+  if (key && (pins.has(key) || (!isTool && pins.has(entryKey(key))))) return { glyph: span("⊙ ", "primary"), role }
+  return { glyph: isTool ? span("⚙ ", "warning") : gap(2), role }
+}
+
+/** Only the lines on show are drawn. Each has the index of its source, if it has one. */
+export function consumerLines(view: View, pane: ConsumersPane, width: number, height: number) {
+  const { snapshot, session } = view
+  const listed = sourcesListed(snapshot, pane.by, pane.opened)
+  if (listed.length === 0) return [{ line: [muted(EMPTY[pane.by])] }]
+  const names = Math.min(NAME_COLUMN, Math.floor(width * 0.6))
+  const share = (tokens: number) => `${Math.min(100, Math.round((tokens / (session.size.tokens || 1)) * 100))}%`
+  const figures = (tokens: number) =>
+    line(spread([], [span(formatTokens(tokens))], 7), spread([], [muted(share(tokens))], 5))
+  const room = width - names - widthOf(figures(0)) - 2
+  const largest = listed[0]?.source.tokens || 1
+  const top = clamp(pane.index + 2 - height, 0, pane.index)
+
+  const rows = listed.slice(top, top + height).map((one, place): { line: Line; index?: number } => {
+    const { source, depth } = one
+    const { glyph, role } = lookOf(view, one, pane)
+    const count = line(source.parts?.[0]?.key && muted(` · ${plural(source.parts.length, "item")}`))
+    const cells = names - depth * 2 - 2 - widthOf(count)
+    const name = clip([span(shortened(source.name, cells), source.text ? "muted" : "text")], cells)
+    const bar = span("▆".repeat(clamp(Math.round((source.tokens / largest) * room), 1, room)), role)
+    const text = fit(
+      line(fit(line(gap(depth * 2), glyph, name, count), names), figures(source.tokens), gap(2), bar),
+      width,
+    )
+    return { line: top + place === pane.index ? selected(text) : text, index: top + place }
+  })
+  if (rows.length === height) return rows
+  const total = sumOf(listed.flatMap(({ source, group }) => (group ? [] : source)))
+  rows.push({ line: line(fit([gap(2), bold("total")], names), figures(total)) })
+  if (pane.by === "source" && !snapshot.prompt)
+    rows.push(
+      { line: [] },
+      { line: [gap(2), muted("The parts of the prompt are listed after this session's next request.")] },
+    )
+  return rows.slice(0, height)
+}
+
+/** The end of a path says more than its start. */
+function shortened(name: string, cells: number): string {
+  const over = cellsIn(name) - cells
+  const [, tool = "", path] = /^((?:\S+ ){0,3})(\S*[\\/]\S*)$/.exec(name) ?? []
+  return over > 0 && path ? `${tool}…${path.slice(over + 1)}` : name
+}
