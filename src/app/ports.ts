@@ -2,12 +2,14 @@ import type { Attachment, Entry, Model, ModelRef, PromptParts, ScreenPane, Sessi
 
 /** OpenCode, as either half sees it. A method that a host or a half lacks is absent. Failures throw. */
 export interface Host {
-  readonly generation: "v1" | "v2"
+  readonly traits: HostTraits
   /** The project's folder on the server. */
   readonly directory: string
   /** Set where `transcript` starts at the last compaction. It names the host's database, of which there may be several. */
   readonly archiveOwner?: () => Promise<string>
   version(): Promise<string>
+  /** Whether the config turns OpenCode's own file snapshots off. Only a server half asks. */
+  snapshotsOff?(): Promise<boolean>
   /**
    * The plugins configured in the host, by package name or path. Here and below, `session` says whose directory is
    * meant: a TUI can show a session from another, with another config.
@@ -32,12 +34,26 @@ export interface Host {
   post(id: string, text: string): Promise<void>
   /** Copies the messages before the one with the id `before`, or all of them. */
   fork?(id: string, before: string | undefined): Promise<SessionInfo>
+  /** Where a fork is listed before it is whole: resolves once it is. */
+  forkCopied?(fork: SessionInfo): Promise<void>
   /** Sets or clears the host's own "result cleared" flag on a step's call. */
   setCleared?(id: string, messageID: string, callPlace: number, cleared: boolean): Promise<void>
   /** Overwrites a call's stored result, with its attachments and metadata. */
   eraseResult?(id: string, messageID: string, callPlace: number, replacement: string): Promise<void>
   /** Asks a model for text, with no tools and nothing left behind. Throws if the reply is cut off or aborted. */
   draft?(request: DraftRequest): Promise<string>
+}
+
+/** What differs between hosts without being a method that one of them lacks. */
+export interface HostTraits {
+  /** As in "OpenCode V2". It is for showing, and nothing depends on it. */
+  readonly name: string
+  /** The list of plugins in `opencode.json`. */
+  readonly pluginField: string
+  /** The file that must list the TUI half, where that needs its own line. */
+  readonly tuiConfig?: string
+  /** Whether `SessionInfo.forkOf` is set. If not, a session has to carry its stamp before anyone forks it. */
+  readonly recordsForks: boolean
 }
 
 export interface DraftRequest {
@@ -93,6 +109,12 @@ export interface ServerHalf {
   /** Remembers how to read the prompt of a session's latest turn. `read` is called only when someone looks. */
   sawPrompt(session: string, read: () => Promise<PromptParts>): void
   command(name: string, session: string, text: string): Promise<CommandResult>
+  /** Await it before any tool runs, so that the turn's files are saved first. */
+  beforeTool(): Promise<void>
+  sessionIdle(session: string): Promise<void>
+  /** Call it once the host answers calls. It takes back a swap of files that a crash cut short. */
+  recover(): Promise<void>
+  dispose(): Promise<void>
   sessionCreated(session: string): Promise<void>
   sessionDeleted(session: SessionInfo | string): Promise<void>
   /** Tells the user of a fault in an adapter, and keeps its cause for the doctor. */
@@ -153,6 +175,15 @@ export interface Choice<T> {
   readonly detail?: string
 }
 
+/** A line of a dialog that a key cycles, apart from the dialog's answer. */
+export interface Setting<S> {
+  readonly name: string
+  readonly key: string
+  readonly choices: readonly Choice<S>[]
+  /** Where it starts, and stays in a UI that cannot ask. */
+  readonly value: S
+}
+
 /** What a UI that cannot ask does with a question. Unless `answer` is given, that is no. */
 export interface Unasked<Answer> {
   readonly answer?: Answer
@@ -178,6 +209,13 @@ export interface Ui {
   confirm(title: string, text: string, unasked?: Unasked<boolean>): Promise<boolean>
   /** `text`, of any length, is shown above the choices. */
   choose<T>(title: string, choices: readonly Choice<T>[], text?: string, unasked?: Unasked<T>): Promise<T | undefined>
+  chooseWith<T, S>(
+    title: string,
+    choices: readonly Choice<T>[],
+    text: string,
+    setting: Setting<S>,
+    unasked?: Unasked<T>,
+  ): Promise<{ answer: T; setting: S } | undefined>
   ask(
     title: string,
     options?: { placeholder?: string; value?: string },

@@ -13,6 +13,8 @@ export * from "./analysis/tariff.ts"
 export * from "./analysis/timeline.ts"
 export * from "./analysis/trim-account.ts"
 export * from "./analysis/turns.ts"
+// What happened to files.
+export * from "./file-change.ts"
 // Figures and outside text, as they are shown.
 export * from "./format.ts"
 // What was done to a tree of sessions.

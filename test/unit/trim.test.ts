@@ -95,6 +95,14 @@ describe("when a batch is made", () => {
     expect([trims(story), trims(small(story))]).toEqual([false, true])
   })
 
+  test("where the whole conversation is cached again, it takes every old step", () => {
+    const story = begun()
+      .times(7, (told) => told.tool("bash", text(10_000)))
+      .times(14, small)
+    const { edits } = planTrim(sessionOf(story), { canRecall: true, canWait: true, now: after(story) })
+    expect(edits).toMatchObject([{ from: story.entries[1]?.key }])
+  })
+
   test("not while the rewrite costs more than it frees, unless the cache is gone anyway", () => {
     const story = begun().user(text(60_000)).tool("bash", fat).times(10, small)
     expect([trims(story), trims(story, { minutes: 6 })]).toEqual([false, true])

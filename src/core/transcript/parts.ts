@@ -74,7 +74,7 @@ export function partTitle(part: MessagePart): string {
 /** The offset of each line. */
 export function lineStarts(text: string): number[] {
   const starts: number[] = []
-  for (let at = 0, lineEnd = 0; at < text.length; ) {
+  for (let at = 0, lineEnd = 0; at < text.length;) {
     starts.push(at)
     if (lineEnd <= at) lineEnd = text.indexOf("\n", at) + 1 || text.length
     at = Math.min(lineEnd, at + LONGEST_LINE)

@@ -63,11 +63,14 @@ const BROWSING: Verbs = {
   filter: "filter",
   label: "label",
   pin: "pin",
+  diff: "diff",
 }
 
 function verbsFor(view: View): Verbs {
   const { pane, mode, shape } = view
   const { place } = frameOf(view).reader
+  if (view.reader.kind === "diff")
+    return { down: "down", page_down: "page", next_turn: "next file", copy: "copy", back: "back" }
   if (place === "under") return { scroll_down: "down", scroll_up: "up", back: "back" }
   if (pane.kind === "stretch") return { down: "down", up: "up", fold_toggle: "other end", go: "mark", back: "cancel" }
   if (pane.kind === "consumers")

@@ -1,4 +1,14 @@
-import { type Bill, formatDuration, formatMoney, formatTokens, isByRule } from "../../core/index.ts"
+import {
+  type Bill,
+  changesKey,
+  formatDuration,
+  formatMoney,
+  formatTokens,
+  isByRule,
+  lineCounts,
+  plural,
+} from "../../core/index.ts"
+import { countedAt } from "../outline/changes.ts"
 import { type Digest, digestOf } from "../outline/digest.ts"
 import { foldedTurn, headsTurn, type Item, isHistory, subjectOf } from "../outline/row.ts"
 import { matchIn } from "../outline/search.ts"
@@ -62,7 +72,10 @@ function rowLine(view: View, item: Item, width: number, isCursor: boolean): Line
     headsTurn(item) && muted(`T${item.number} `),
     label && [span("⚑", "primary"), span(` ${label} `, "text", "bold")],
   )
-  const flags = digest ? flagsOf(digest, foldedTurn(item) !== undefined && digest.folded > 0) : []
+  const flags = line(
+    filesOf(view, item, width),
+    digest && flagsOf(digest, foldedTurn(item) !== undefined && digest.folded > 0),
+  )
   const columns = line(
     width >= BILLS_FROM && spread([], [muted(row === item.row ? billFigure(digest?.bill) : "")], BILL_COLUMN),
     width >= DURATIONS_FROM && column(muted(digest?.ms === undefined ? "" : formatDuration(digest.ms))),
@@ -137,6 +150,15 @@ function markOf(view: View, item: Item): Line {
   const isUnit =
     crop.unit === "turn" ? headsTurn(item) : crop.unit === "step" ? step !== "" : view.session.croppable.has(row.id)
   return [isUnit && isMarkable(view.session, crop.unit === "step" ? step : row.id) ? muted("[ ] ") : gap(4)]
+}
+
+/** `2 files +12 −3`, with a `?` where some of that may be another branch's work. */
+function filesOf({ changes }: View, item: Item, width: number): Line {
+  const counted = countedAt(item)
+  const { files = [], uncertain } = (counted && changes.get(changesKey(counted))) ?? {}
+  if (files.length === 0) return []
+  const count = width >= DURATIONS_FROM ? `${plural(files.length, "file")} ` : ""
+  return line(muted(`  ${count}${lineCounts(files)}`), uncertain && span("?", "warning"))
 }
 
 function flagsOf({ failed, big, cropped, pinned, misses }: Digest, counts: boolean): Line {
