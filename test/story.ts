@@ -86,7 +86,7 @@ export class Story {
     this.now = options.start ?? Date.UTC(2026, 8, 1, 9)
   }
 
-  user(text: string, more: Partial<Pick<UserEntry, "author" | "attachments" | "instructions">> = {}): this {
+  user(text: string, more: Partial<Pick<UserEntry, "author" | "attachments" | "instructions" | "command">> = {}): this {
     if (this.entries.length > 0) this.now += 20_000
     return this.add({ kind: "user", ...this.stamp("u"), text, author: "user", attachments: [], ...more })
   }

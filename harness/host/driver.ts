@@ -68,6 +68,8 @@ export interface Driver {
   /** Waits until the session has no turn running. */
   idle(id: string): Promise<void>
   abort(id: string): Promise<void>
+  /** Runs `!command` as the user does, and waits until its output is stored. */
+  shell(id: string, command: string): Promise<void>
   /** Runs a server command such as `/ctree status`. Returns its answer without the `[ctree] ` mark, or "" for none. */
   command(id: string, line: string): Promise<string>
   /** The names of the server commands. */

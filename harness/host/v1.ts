@@ -74,6 +74,10 @@ export function v1Driver(server: Server): Driver {
       }, "The turn did not start.")
     },
     idle,
+    async shell(id, command) {
+      await post(`/session/${id}/shell`, { agent: "build", model: (await selection(id)).model, command })
+      await idle(id)
+    },
     async abort(id) {
       await post(`/session/${id}/abort`)
       await idle(id)

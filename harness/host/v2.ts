@@ -80,6 +80,11 @@ export function v2Driver(server: Server): Driver {
     },
     send,
     idle,
+    async shell(id, command) {
+      const before = (await synthetics(id)).length
+      await post(`/session/${id}/shell`, { command })
+      await until(async () => (await synthetics(id)).length > before, `!${command} left no output.`)
+    },
     async abort(id) {
       await post(`/session/${id}/interrupt`)
       await idle(id)

@@ -1,6 +1,8 @@
 // What a user and a model may do to a session, as data that fast-check can generate and shrink.
 import * as fc from "fast-check"
+import { loadSession } from "../../src/app/app.ts"
 import { runCommand, runIntent } from "../../src/app/commands/run.ts"
+import { isByRule, isRevisable, partsOf } from "../../src/core/index.ts"
 import { type Entry, isStep, startsTurn, windowOf } from "../../src/core/transcript/entry.ts"
 import { type Story, text } from "../story.ts"
 import type { Question } from "../unit/world/scripted-ui.ts"
@@ -14,7 +16,9 @@ export const runs = (numRuns: number) => ({
 
 export const USER_EDITS = ["crop", "drop", "summarize", "pin", "restore"] as const
 const COMMON = ["turn", "turn", "turn", "prune", "prune", "undo", "undo", "redo", "branch", "merge"] as const
-const KINDS = [...COMMON, ...USER_EDITS, "fork", "jump", "discard", "compact", "revert", "answer", "restart"] as const
+const CUTS = ["paste", "steps", "free", "revise", "unhide"] as const
+const OTHERS = ["fork", "jump", "discard", "compact", "revert", "answer", "restart"] as const
+const KINDS = [...COMMON, ...USER_EDITS, ...CUTS, ...OTHERS] as const
 
 export interface Move {
   readonly kind: (typeof KINDS)[number]
@@ -67,7 +71,7 @@ export class Player {
     const keyIn = (items: readonly { key: string }[], number = a) => pick(items, number)?.key ?? "0u0"
     switch (kind) {
       case "turn":
-        story.user(`ask ${++this.made}.`)
+        story.user(`ask ${++this.made}.${b % 4 === 3 ? `\n\n${text(600, `paste${this.made}`)}\n\nWell?` : ""}`)
         for (let step = 0; step < a % 4; step++) await world.step((next) => this.work(next, b + step))
         return b % 7 === 6 || world.step((next) => next.reply(`reply ${++this.made}.`))
       case "prune": {
@@ -84,6 +88,32 @@ export class Player {
         return runIntent(app, here, { kind: "crop", marks: [keyIn(calls), keyIn(calls, b)] })
       case "drop":
         return runIntent(app, here, { kind: "crop", marks: [keyIn(window.filter((entry) => entry.kind === "user"))] })
+      case "paste": {
+        const parts = window.filter((entry) => entry.kind === "user").flatMap(partsOf)
+        return runIntent(app, here, { kind: "crop", marks: [keyIn(parts)] })
+      }
+      case "steps":
+        return runIntent(app, here, { kind: "crop", marks: [a, a + 1, b].map((n) => keyIn(window.filter(isStep), n)) })
+      case "free":
+        return world.ctree(`crop --free ${a * 100 + 1} --older-than 0 --apply`)
+      case "revise": {
+        const { liveEdits } = await loadSession(app, here)
+        return runIntent(app, here, {
+          kind,
+          edit:
+            pick(
+              liveEdits.filter(({ edit }) => isRevisable(edit)),
+              a,
+            )?.id ?? "",
+        })
+      }
+      case "unhide": {
+        const blocks = (await loadSession(app, here)).liveEdits.filter(({ edit }) => isByRule(edit) && edit.from)
+        const block = pick(blocks, a)
+        return (
+          block && runIntent(app, here, { kind: "restore", edits: [block.id], only: block.edit[b % 2 ? "from" : "to"] })
+        )
+      }
       case "summarize":
         return runIntent(app, here, { kind, from: keyIn(window), to: keyIn(window, b) })
       case "pin":
@@ -130,7 +160,8 @@ export class Player {
   }
 }
 
-function agree({ kind, title, choices }: Question) {
+function agree({ kind, title, choices, text }: Question) {
+  if (kind === "edit") return `edited ${text.length}.`
   if (kind === "confirm") return !title.startsWith("Branch from before")
   return choices.find((choice) => /^(Accept|Summarize|Tell)/.test(choice))
 }

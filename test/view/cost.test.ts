@@ -30,7 +30,7 @@ describe("the gauge", () => {
   test("names a sharp rise and its source, and colours only its bar and arrow", () => {
     const story = session().turn("hello").user("read it").tool("read", text(24_000)).reply("seen")
     const line = gaugeLine(sessionIn(plainSnapshot(story.entries)).gauge, 80)
-    expect(plainText(line)).toMatch(/^ctx ▓░░░░ 27k\/200k · low · 11% cached ▲ \+12% \(read\)$/)
+    expect(plainText(line)).toMatch(/^ctx ▓░░░░ 27k\/200k · low · budget 70k · 11% cached ▲ \+12% \(read\)$/)
     const coloured = line.filter(({ role }) => role !== "text" && role !== "muted")
     expect(plainText(coloured)).toMatch(/^[▓░ ▲]+$/)
   })

@@ -42,7 +42,9 @@ describe("crop mode", () => {
     expect(screen.press("mark").text).toContain("it is the latest result of its tool")
     expect(screen.press("mark").cursor).toContain("[✂]")
     expect(screen.press("mark").cursor).toContain("[ ]")
-    expect(screen.press("mark_unit bottom mark").text).toContain("The current turn cannot be dropped.")
+    expect(screen.press("mark_unit bottom mark").text).toContain(
+      "The current turn cannot be dropped, and it has no old steps.",
+    )
   })
 
   test("drops a whole turn from any of its rows", async () => {

@@ -1,4 +1,5 @@
 import {
+  currentVersions,
   describeAction,
   describeHidden,
   dotted,
@@ -33,7 +34,7 @@ function compressionOf(session: Session) {
 }
 
 function eventOf(session: Session, line: JournalLine) {
-  const edits = session.journal.editsOf(line.id)
+  const edits = currentVersions(session.journal.editsOf(line.id))
   const blocks = edits.flatMap(({ edit }) => (edit.kind === "range" && edit.block) || [])
   return { at: line.ts, action: describeAction(line, session.tree), blocks, lapse: session.lapseOf(edits) }
 }

@@ -3,6 +3,7 @@ import {
   bodyOf,
   type Call,
   callTitle,
+  currentVersions,
   type Entry,
   entryText,
   excerpt,
@@ -82,8 +83,9 @@ async function original(
   )
 
   if (ref.kind === "block") {
-    const versions = edits.filter(ofKind("range")).filter(({ edit }) => edit.block === ref.number)
-    const found = versions.findLast(({ active }) => active) ?? versions.at(-1)
+    const found = currentVersions(edits)
+      .filter(ofKind("range"))
+      .findLast(({ edit }) => edit.block === ref.number)
     if (!found) throw missing
     const block = found.edit
     const isCropped = found.active && block.cause === "crop"

@@ -13,6 +13,14 @@ export interface SessionEdit<Kind extends Edit = Edit> {
   readonly active: boolean
   /** The orders of the messages after which it came on, went off, came on again, and so on. */
   readonly switches: readonly number[]
+  /** For an edit that took another's place: the first of them all. */
+  readonly original?: SessionEdit
+}
+
+/** Each edit once, where it was first made: in the version that is in force or, with none, in its first. */
+export function currentVersions(edits: readonly SessionEdit[]): SessionEdit[] {
+  const revised = new Map(edits.flatMap((one) => (one.active && one.original ? [[one.original.id, one]] : [])))
+  return edits.filter(({ original }) => !original).map((first) => revised.get(first.id) ?? first)
 }
 
 /** Narrows a session's edits to one kind, as in `edits.filter(ofKind("stub"))`. */
@@ -124,19 +132,21 @@ export class SessionJournal {
     const now = orderOf(line.data.tip)
     const edits: MutableEdit[] = []
     // Undoing a merge takes its record back, also one that was edited since.
-    const origin = line.type === "edit.revised" ? this.editsById.get(line.data.target)?.line : undefined
+    const target = line.type === "edit.revised" ? this.editsById.get(line.data.target) : undefined
+    const original = target?.original ?? target
     line.data.edits.forEach((edit, place) => {
       if (!isWithin(edit, limit)) return
       const applied = {
         id: `${line.id}#${line.places?.[place] ?? place}`,
         edit,
-        line: origin ?? line,
+        line: original?.line ?? line,
+        original,
         active: true,
         switches: [now],
         undoCount: 0,
       }
       edits.push(applied)
-      if (origin) this.items.get(origin.id)?.edits.push(applied)
+      if (original) this.items.get(original.line.id)?.edits.push(applied)
       this.applied.push(applied)
       this.editsById.set(applied.id, applied)
     })

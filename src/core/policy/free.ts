@@ -98,7 +98,7 @@ function reasonsToStay(session: Session, results: ReadonlyMap<Key, CroppableResu
     if (!result) return undefined
     const { key, call, protections } = result
     const protection = protections.find((name) => name !== "small" && name !== "current-turn")
-    if (restored.has(key)) return "you restored it"
+    if (restored.has(call ? key : entryKey(key))) return "you restored it"
     if (protection) return PROTECTION_TEXT[protection]
     if (call && session.isProtected(call)) return "the options protect it"
     if (inHand.has(key)) return "it is a file that the model is working on"

@@ -1,3 +1,4 @@
+import { currentVersions } from "../journal/session-journal.ts"
 import type { Projection } from "../projection/projection.ts"
 import { isRepeatable, namesOf } from "../transcript/call.ts"
 import type { Call } from "../transcript/entry.ts"
@@ -30,9 +31,11 @@ export const protectionFor = (isProtected: CallTest, canRecall: boolean): CallTe
 export function restoredKeys({ edits, windowIndex, window }: Projection): Set<Key> {
   const restored = new Set<Key>()
   const covered = new Uint8Array(window.length)
-  for (const { active, edit } of edits) {
+  for (const { active, edit, original } of currentVersions(edits)) {
+    if (edit.kind === "range" && original?.edit.kind === "range")
+      for (const key of edit.keep.slice(original.edit.keep.length)) covered[windowIndex.indexOf(key) ?? -1] = 1
     if (active) continue
-    if (edit.kind === "stub") restored.add(edit.key)
+    if (edit.kind === "stub" || edit.kind === "part") restored.add(edit.key)
     const span = edit.kind === "range" ? windowIndex.spanOf(edit) : undefined
     if (span) covered.fill(1, span.first, span.last + 1)
   }

@@ -3,7 +3,7 @@
 
 import { excerpt, listSome } from "../format.ts"
 import type { JournalLine, LineOf } from "../journal/line.ts"
-import type { SessionEdit } from "../journal/session-journal.ts"
+import { currentVersions, type SessionEdit } from "../journal/session-journal.ts"
 import { currentRequest, newestTodoList, workingState } from "../policy/working-state.ts"
 import { callsOf, callTitle } from "../transcript/call.ts"
 import { type Call, compactionOf, type Entry, type NoteEntry } from "../transcript/entry.ts"
@@ -161,7 +161,7 @@ const noteOf = (id: string, text: string): NoteEntry => ({ kind: "note", key: id
 
 /** The records of a session, undone ones too, so that `r2` always means the second. */
 export const recordsIn = (edits: readonly SessionEdit[]): SessionEdit[] =>
-  edits.filter(({ edit }) => edit.kind === "note" && edit.cause === "record")
+  currentVersions(edits.filter(({ edit }) => edit.kind === "note" && edit.cause === "record"))
 
 /** In groups, by their claim on the room. Within a group the newest has the first claim. */
 function candidates(windowIndex: WindowIndex, edits: readonly SessionEdit[], past: Past | undefined): Carried[][] {
