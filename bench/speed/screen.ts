@@ -57,7 +57,7 @@ export async function screenTimes(host: Host, session: string, forks: boolean): 
   times.Filter = await time("g f", "filter: no-tools")
   await time("g f g f g f g f g f", (screen) => !screen.includes("filter: "))
   times.Inspector = await time("shift+g k k i", "Summary ─")
-  times.Consumers = await time("i g s", "Consumers ·")
+  times.Consumers = await time("i g s", "Consumers by")
   await time("q c", "0 marked")
   // A protected result takes a second press.
   await change("space", String)

@@ -49,6 +49,11 @@ async function round(messages: number): Promise<Record<string, number>> {
   }
   const moves = await repeat(41, () => press("up"))
   const panes = { Inspector: await andBack("inspector"), Consumers: await andBack("consumers") }
+  screen.press("consumers")
+  const byItem = await press("mark_unit")
+  const byFile = await andBack("mark_unit")
+  const chart = await press("lanes_context")
+  screen.press("lanes_turns")
   const cropMode = await andBack("crop")
   screen.press("search")
   const keystrokes = await repeat(QUERY.length, (place) =>
@@ -65,6 +70,8 @@ async function round(messages: number): Promise<Record<string, number>> {
     "Slowest keystroke of a search": Math.max(...keystrokes),
     "Slowest filter": Math.max(...(await repeat(6, () => press("filter")))),
     ...panes,
+    "Consumers by item or file, the slower": Math.max(byItem, byFile),
+    "Context chart": chart,
     "Crop mode": cropMode,
   }
 }

@@ -32,6 +32,12 @@ describe("consumers", () => {
     expect(screen.press("go").cursor).toContain("read b.ts")
   })
 
+  test("open with the five largest items under the sources, where the same keys work", () => {
+    const screen = screenOf(reading()).press("consumers")
+    expect(screen.text).toMatch(/total[\s\S]*Largest items *\n.*read b\.ts.*\n.*read a\.ts/)
+    expect(screen.press("bottom up up up up go").cursor).toContain("read b.ts")
+  })
+
   test("make one line of a file's reads, which opens and is marked whole", () => {
     const screen = screenOf(reading()).press("consumers mark_unit mark_unit")
     expect(screen.text).toMatch(/▸ a\.ts · 2 items +7k.*\n.*read b\.ts/)

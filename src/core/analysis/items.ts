@@ -56,7 +56,7 @@ function stepItems(step: StepEntry, directory: string): ContextItem[] {
   const own = {
     key: step.key,
     source: call ? "tool inputs" : "assistant text",
-    name: call ? `call of ${nameOf(call)}` : `reply: ${step.text.slice(0, NAME_CHARS)}`,
+    name: call ? `step calling ${nameOf(call)}` : `reply: ${step.text.slice(0, NAME_CHARS)}`,
     file: write && fileOf(write),
     tokens: replyTokens(step),
   }

@@ -85,7 +85,8 @@ export const nextRequestOf = memoized((session: Session): NextRequest => {
   return { tokens, uncached, dollars: unit > 0 ? dollars : undefined }
 })
 
-export const describeNextRequest = ({ tokens, uncached, dollars }: NextRequest): string =>
-  dollars
-    ? `~${formatMoney(dollars.warm)} warm, ~${formatMoney(dollars.cold)} cold`
-    : `~${formatTokens(uncached)} uncached tokens warm, ~${formatTokens(tokens)} cold`
+export function describeNextRequest({ tokens, uncached, dollars }: NextRequest): string {
+  const cold = dollars ? formatMoney(dollars.cold) : formatTokens(tokens)
+  if (uncached === tokens) return `~${cold}${dollars ? "" : " tokens"}, none of it cached`
+  return `~${dollars ? formatMoney(dollars.warm) : `${formatTokens(uncached)} uncached tokens`} warm, ~${cold} cold`
+}

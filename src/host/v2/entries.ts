@@ -112,12 +112,15 @@ function toEntry(row: Row, key: Key, role: KeyRole): Entry {
   return { kind: "user", key, id, created, text, attachments: NO_ATTACHMENTS, ...originOf(row, text) }
 }
 
+/** The host writes the command into a tag, unescaped. */
+const SHELL_COMMAND = /^<shell .*?command="(.*?)">$/ms
+
 function originOf(row: Row, text: string): Pick<UserEntry, "author" | "instructions" | "command"> {
   const { type, metadata } = row
   const source = metadata?.source
   if (type === "skill") return { author: "host", instructions: text }
   if (row.type === "shell") return { author: "tool", command: row.command }
-  if (source === "shell") return { author: "tool", command: /^Command:\s*(.*)/m.exec(text.slice(0, 1000))?.[1] }
+  if (source === "shell") return { author: "tool", command: SHELL_COMMAND.exec(text.slice(0, 4000))?.[1] }
   if (source === "experimental_image_generate") return { author: "tool" }
   return source === "subagent" ? { author: "subagent" } : authorOf(text)
 }

@@ -1,4 +1,4 @@
-import { consumersBy, type Grouping, memoized, type Source, type TreeSnapshot } from "../../core/index.ts"
+import { consumersBy, type Grouping, itemsIn, memoized, type Source, type TreeSnapshot } from "../../core/index.ts"
 import { sessionIn } from "./sessions.ts"
 
 /** A line of the consumers. */
@@ -9,7 +9,11 @@ export interface ListedSource {
   readonly depth: number
   /** The line that this one is a part of. */
   readonly group?: ListedSource
+  /** One of the largest items, which follow the sources. */
+  readonly isLargest?: boolean
 }
+
+const LARGEST = 5
 
 export const sourcesListed = memoized(
   (snapshot: TreeSnapshot, by: Grouping, opened: ReadonlySet<string>): readonly ListedSource[] => {
@@ -23,6 +27,7 @@ export const sourcesListed = memoized(
       }
     }
     list(consumersBy(sessionIn(snapshot), by, snapshot.prompt))
-    return lines
+    const largest = by === "source" ? itemsIn(sessionIn(snapshot)).slice(0, LARGEST) : []
+    return [...lines, ...largest.map((source) => ({ source, path: "", depth: 0, isLargest: true }))]
   },
 )

@@ -21,6 +21,14 @@ import {
 
 const NAME_COLUMN = 64
 
+const NO_PROMPT_YET = "The parts of the prompt are listed after this session's next request."
+
+/** A line of the consumers' or the decisions' pane, with the index of the entry that it belongs to. */
+export interface Listed {
+  readonly line: Line
+  readonly index?: number
+}
+
 const EMPTY = {
   source: "Nothing has been sent yet.",
   item: "Nothing has been sent yet.",
@@ -38,8 +46,8 @@ function lookOf(view: View, { source, path }: ListedSource, { opened }: Consumer
   return { glyph: isTool ? span("⚙ ", "warning") : gap(2), role }
 }
 
-/** Only the lines on show are drawn. Each has the index of its source, if it has one. */
-export function consumerLines(view: View, pane: ConsumersPane, width: number, height: number) {
+/** Only the lines on show are drawn. */
+export function consumerLines(view: View, pane: ConsumersPane, width: number, height: number): Listed[] {
   const { snapshot, session } = view
   const listed = sourcesListed(snapshot, pane.by, pane.opened)
   if (listed.length === 0) return [{ line: [muted(EMPTY[pane.by])] }]
@@ -49,9 +57,8 @@ export function consumerLines(view: View, pane: ConsumersPane, width: number, he
     line(spread([], [span(formatTokens(tokens))], 7), spread([], [muted(share(tokens))], 5))
   const room = width - names - widthOf(figures(0)) - 2
   const largest = listed[0]?.source.tokens || 1
-  const top = clamp(pane.index + 2 - height, 0, pane.index)
 
-  const rows = listed.slice(top, top + height).map((one, place): { line: Line; index?: number } => {
+  const drawn = (one: ListedSource, index: number): Listed => {
     const { source, depth } = one
     const { glyph, role } = lookOf(view, one, pane)
     const count = line(source.parts?.[0]?.key && muted(` · ${plural(source.parts.length, "item")}`))
@@ -62,17 +69,25 @@ export function consumerLines(view: View, pane: ConsumersPane, width: number, he
       line(fit(line(gap(depth * 2), glyph, name, count), names), figures(source.tokens), gap(2), bar),
       width,
     )
-    return { line: top + place === pane.index ? selected(text) : text, index: top + place }
+    return { line: index === pane.index ? selected(text) : text, index }
+  }
+
+  const end = listed.findLastIndex(({ isLargest }) => !isLargest) + 1
+  const total = sumOf(listed.slice(0, end).flatMap(({ source, group }) => (group ? [] : source)))
+  const afterSources = [
+    line(fit([gap(2), bold("total")], names), figures(total)),
+    ...(pane.by === "source" && !snapshot.prompt ? [[gap(2), muted(NO_PROMPT_YET)]] : []),
+    ...(end < listed.length ? [[], [gap(2), bold("Largest items")]] : []),
+  ]
+  const cursor = pane.index + (pane.index < end ? 0 : afterSources.length)
+  const top = clamp(cursor + 2 - height, 0, cursor)
+  return Array.from({ length: height }, (_, y) => top + y).flatMap((place): Listed[] => {
+    const between = afterSources[place - end]
+    if (between) return [{ line: between }]
+    const index = place < end ? place : place - afterSources.length
+    const one = listed[index]
+    return one ? [drawn(one, index)] : []
   })
-  if (rows.length === height) return rows
-  const total = sumOf(listed.flatMap(({ source, group }) => (group ? [] : source)))
-  rows.push({ line: line(fit([gap(2), bold("total")], names), figures(total)) })
-  if (pane.by === "source" && !snapshot.prompt)
-    rows.push(
-      { line: [] },
-      { line: [gap(2), muted("The parts of the prompt are listed after this session's next request.")] },
-    )
-  return rows.slice(0, height)
 }
 
 /** The end of a path says more than its start. */

@@ -2,16 +2,10 @@ import { bodyOf, type Decision, dotted, formatTime, type Session } from "../../c
 import { decisionsIn } from "../outline/sessions.ts"
 import { clamp, type View } from "../state.ts"
 import { wrap } from "./cells.ts"
-import { consumerLines } from "./consumers.ts"
+import { consumerLines, type Listed } from "./consumers.ts"
 import { frameOf } from "./frame.ts"
 import { bold, fit, type Line, line, muted, selected, span } from "./line.ts"
 import { stretchLines } from "./stretch.ts"
-
-/** A line of the consumers' or the decisions' pane, with the index of the entry that it belongs to. */
-interface Listed {
-  readonly line: Line
-  readonly index?: number
-}
 
 const CLOSED_CARD = 3
 

@@ -68,9 +68,7 @@ export function messageText({ row, scope }: Item<MessageRow>, { asSent, width }:
       glyph: span("⚙", "warning"),
       words: [
         span(`!${excerpt(entry.command, width)}`, isRead ? "text" : "muted"),
-        muted(
-          ` → ${excerpt(entry.text.slice(entry.text.indexOf(entry.command) + entry.command.length).replace(/^\s*Output:/, ""), width)}`,
-        ),
+        muted(` → ${excerpt(outputOf(entry.text, entry.command), width)}`),
       ],
     }
   if (entry.kind === "user")
@@ -85,6 +83,13 @@ export function messageText({ row, scope }: Item<MessageRow>, { asSent, width }:
   if (isThought) return { glyph: span("○", "info"), words: [muted(`thinking: ${text}`)] }
   const stand = !text && !state && entry.calls.length > 0 && plural(entry.calls.length, "call")
   return { glyph: span("○", entry.status === "failed" ? "error" : "secondary"), words: words(state || stand) }
+}
+
+/** Without the command, and the tag that V2 wraps around it. */
+function outputOf(text: string, command: string): string {
+  const opening = `${command}">\n`
+  const at = text.indexOf(opening)
+  return at < 0 ? text.slice(command.length) : text.slice(at + opening.length, text.lastIndexOf("</shell>"))
 }
 
 export function partRowText({ row, scope }: Item<PartRow>, { asSent, width }: Look): RowText {
