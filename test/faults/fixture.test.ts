@@ -58,6 +58,17 @@ test("the totals that were written before a compaction still count after it", ()
   expect(savings.dollars).toBeWithin(1, 1.83)
 })
 
+test("crops of parts and of steps, and an edited summary, stand as they stood", () => {
+  const { lines } = new JournalFile(join(import.meta.dir, "..", "fixtures", "journal-parts.jsonl")).read()
+  const edits = new Tree("ses_1", lines).journalOf("ses_1").edits.filter(({ active }) => active)
+  expect(edits.map(({ edit }) => edit)).toMatchObject([
+    { kind: "range", cause: "crop", block: 1 },
+    { kind: "part", of: { start: 6, end: 2406 } },
+    { kind: "part", of: 0 },
+    { kind: "range", cause: "prune", block: 2, text: expect.stringContaining("My words.") },
+  ])
+})
+
 test("its edits get the parts of their text as fields", () => {
   const edits = lines.flatMap(({ data }) => data.edits).filter((edit) => edit.kind !== "pin")
   const of = (cause: string) => edits.filter((edit) => edit.cause === cause)

@@ -125,7 +125,7 @@ export function droppableTurn(projection: Projection, userKey: Key): IndexRange 
   const { window, windowIndex, resolved } = projection
   const first = windowIndex.indexOf(userKey)
   const user = window[first ?? -1]
-  if (first === undefined || !user || !startsTurn(user) || resolved.isHidden(first)) return undefined
+  if (first === undefined || user?.key !== userKey || !startsTurn(user) || resolved.isHidden(first)) return undefined
   let next = first + 1
   for (let entry = window[next]; entry && !startsTurn(entry); entry = window[next]) next++
   if (next === window.length) return undefined

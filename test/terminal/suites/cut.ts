@@ -32,7 +32,7 @@ export function cutting(desk: Desk): void {
     await desk.tui.waitFor(/▐.*⚙.*cat build\.log.*✂/)
   })
 
-  test("a paste goes by the lines that the user chose, and recall and undo bring it back", async () => {
+  test("a paste goes by the lines that the user chose, stays out of a compaction, and undo and recall bring it back", async () => {
     const { tui } = desk
     const id = await desk.begin([`Why does this fail?\n\n${filler(3000, "PASTE")}\n\nBe brief.`, "because"])
     const tag = idOf(await host.turn(id, "thanks"), "Be brief.")
@@ -53,6 +53,10 @@ export function cutting(desk: Desk): void {
     await host.command(id, "/ctree undo")
     expect((await host.turn(id, "again")).text).toContain("PASTE 40 ")
     await host.command(id, "/ctree redo")
+    host.provider.reset()
+    await host.compact(id)
+    await host.turn(id, "and now")
+    expect(host.provider.requests.filter(({ raw }) => raw.includes("PASTE 40 "))).toEqual([])
 
     host.provider.script(calling("recall", { id: tag }))
     await host.send(id, "what did I paste?")
