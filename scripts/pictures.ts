@@ -28,7 +28,8 @@ const README_PICTURES = {
   tree: "ctrl+q g g ] ] l g g j z a j j j j j j j j i",
   consumers: "i g s j l",
   crop: "q c a",
-  help: "escape ?",
+  chart: "escape g 3",
+  help: "g 2 ?",
 }
 
 const SETTLE_MS = 400

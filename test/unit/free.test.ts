@@ -71,6 +71,18 @@ test("part of a prompt is only ever proposed as a mark", async () => {
   expect(await gone(world, "pasted")).toEqual([])
 })
 
+test("it takes more where instructions stay behind in a stub", async () => {
+  const world = newWorld()
+  const instructions = text(1500, "rule")
+  world.story
+    .user("go")
+    .tool("bash", text(2000, "plain"))
+    .tool("bash", text(3000, "ruled") + instructions, { instructions })
+  finish(world.story)
+  await world.ctree("crop --free 4k --apply")
+  expect(await gone(world, "plain", "ruled", "rule")).toEqual(["plain", "ruled"])
+})
+
 test("old steps go whole when the bulk is in their input", async () => {
   const world = newWorld()
   finish(world.story.user("go").tool("bash", "ok", text(6000, "script")))

@@ -49,7 +49,10 @@ describe("crop mode", () => {
 
   test("ends once a paste is cropped, whose row can then be restored", async () => {
     const world = newWorld()
-    world.story.user(`Why?\n\n${text(2000)}\n\nThanks.`).reply().turn("last")
+    world.story
+      .user(`Why?\n\n${text(2000)}\n\nThanks.`)
+      .reply()
+      .turn("last")
     const screen = new Screen(await snapshotOf(world)).press("crop").to("pasted text")
     await carryOut(world, screen.press("mark go go"), true)
     expect(screen.view.mode.kind).toBe("browse")

@@ -42,7 +42,7 @@ interface Candidate {
   readonly freed: number
 }
 
-/** No stub is longer, so a plan never frees less than it counted. */
+/** Room for a stub. */
 const STUB_TOKENS = 40
 /** A mark that frees less is not worth the user's look. */
 const SMALLEST = 60
@@ -73,13 +73,25 @@ export function planFree(session: Session, wanted: number, rules: CropRules, may
     return stays || freed < SMALLEST || !isDroppableStep(session, step.key) ? [] : [{ key: step.key, place, freed }]
   })
 
-  const chosen: Candidate[] = []
-  for (const tier of [singles, steps, mayTakePrompts ? candidatesAmong(true) : []]) {
-    const missing = wanted - sumFreed(chosen)
-    if (missing > 0) chosen.push(...cheapest(session, tier, missing, chosen))
+  const tiers = [singles, steps, mayTakePrompts ? candidatesAmong(true) : []]
+  const marksFor = (target: number) => {
+    const chosen: Candidate[] = []
+    for (const tier of tiers) {
+      const missing = target - sumFreed(chosen)
+      if (missing > 0) chosen.push(...cheapest(session, tier, missing, chosen))
+    }
+    return chosen.sort((a, b) => a.place - b.place)
   }
-  const marks = chosen.sort((a, b) => a.place - b.place).map(({ key }) => key)
-  const freed = totalFreed(cropEdits(session, results, marks))
+  // A stub keeps the instructions of what it hides, so a plan can free less than it counted. Then it aims higher.
+  let marks: CropMark[] = []
+  let freed = 0
+  for (let target = wanted; freed < wanted;) {
+    const chosen = marksFor(target)
+    marks = chosen.map(({ key }) => key)
+    freed = totalFreed(cropEdits(session, results, marks))
+    if (chosen.length === tiers.flat().length) break
+    target = sumFreed(chosen) + wanted - freed
+  }
   return { marks, freed, obstacles: freed < wanted ? obstaclesIn(session, results, whyStays, marks, freed) : [] }
 }
 

@@ -1,4 +1,4 @@
-import { entryKey, formatTokens, plural, sumOf } from "../../core/index.ts"
+import { entryKey, formatTokens, keysUnder, memoized, plural, type Source, sumOf } from "../../core/index.ts"
 import { type ListedSource, sourcesListed } from "../outline/consumer-list.ts"
 import { markOn } from "../outline/sessions.ts"
 import { type ConsumersPane, clamp, cropModeOf, type View } from "../state.ts"
@@ -35,6 +35,8 @@ const EMPTY = {
   file: "The model reads no file here.",
 }
 
+const itemCount = memoized((source: Source) => keysUnder(source).length)
+
 /** What stands before a source's name, and the colour of its bar. */
 function lookOf(view: View, { source, path }: ListedSource, { opened }: ConsumersPane): { glyph: Span; role: Role } {
   const { key, parts, isTool, text } = source
@@ -61,7 +63,7 @@ export function consumerLines(view: View, pane: ConsumersPane, width: number, he
   const drawn = (one: ListedSource, index: number): Listed => {
     const { source, depth } = one
     const { glyph, role } = lookOf(view, one, pane)
-    const count = line(source.parts?.[0]?.key && muted(` · ${plural(source.parts.length, "item")}`))
+    const count = line(source.parts && itemCount(source) > 0 && muted(` · ${plural(itemCount(source), "item")}`))
     const cells = names - depth * 2 - 2 - widthOf(count)
     const name = clip([span(shortened(source.name, cells), source.text ? "muted" : "text")], cells)
     const bar = span("▆".repeat(clamp(Math.round((source.tokens / largest) * room), 1, room)), role)
