@@ -26,7 +26,7 @@ With no --keys, takes the README's pictures. It needs a monospace font such as D
 /** In order: each goes on from the one before. */
 const README_PICTURES = {
   tree: "ctrl+q g g ] ] l g g j z a j j j j j j j j i",
-  consumers: "i g s j l",
+  consumers: "i g s l",
   crop: "q c a",
   chart: "escape g 3",
   help: "g 2 ?",

@@ -71,16 +71,14 @@ test("part of a prompt is only ever proposed as a mark", async () => {
   expect(await gone(world, "pasted")).toEqual([])
 })
 
-test("it takes more where instructions stay behind in a stub", async () => {
+test("it spares instructions that would go, and takes more where they stay behind in a stub", async () => {
   const world = newWorld()
   const instructions = text(1500, "rule")
-  world.story
-    .user("go")
-    .tool("bash", text(2000, "plain"))
-    .tool("bash", text(3000, "ruled") + instructions, { instructions })
-  finish(world.story)
-  await world.ctree("crop --free 4k --apply")
-  expect(await gone(world, "plain", "ruled", "rule")).toEqual(["plain", "ruled"])
+  world.story.user("go").tool("bash", text(2000, "plain"))
+  world.story.tool("bash", text(20_000, "refused"), { instructions: "Never run that." })
+  finish(world.story.tool("read", text(12_000, "file") + instructions, { instructions }).tool("read"))
+  await world.ctree("crop --free 13k --apply")
+  expect(await gone(world, "plain", "refused", "file", "rule")).toEqual(["plain", "file"])
 })
 
 test("old steps go whole when the bulk is in their input", async () => {

@@ -1,3 +1,4 @@
+import { outlivesStub } from "../projection/instructions.ts"
 import type { Projection } from "../projection/projection.ts"
 import type { IndexRange } from "../projection/window-index.ts"
 import { callTitle, mainArgument, namesOf } from "../transcript/call.ts"
@@ -94,7 +95,8 @@ export function croppableResults(projection: Projection, rules: CropRules, direc
       if (projection.resolved.pins.has(call.key)) protections.push("pinned")
       if (isRunning) protections.push("running")
       if (call.byProvider) protections.push("provider")
-      if (call.effect === "instruct") protections.push("instructs")
+      if (call.effect === "instruct" || (call.instructions && !outlivesStub(call, "crop")))
+        protections.push("instructs")
       if (latest.get(call.tool) === call) protections.push("latest")
       if (step.created >= turnStart) protections.push("current-turn")
       const isKept = (tool: string) => matchesKeep({ tool, argument: mainArgument(call), paths: call.paths })
