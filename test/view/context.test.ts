@@ -73,6 +73,11 @@ describe("money", () => {
     expect(screenOf(plan).text).toMatch(/next ~\d+ uncached tokens warm, ~3k cold[\s\S]*one +Σ3k/)
   })
 
+  test("for the next request has room in the header of 80 columns", () => {
+    const { lines } = screenOf(session().turn("go", text(97_000)), { width: 80 })
+    expect(lines[1]).toMatch(/next ~\$0\.03 warm, ~\$0\.38 cold +T1 reply · prompt 100k/)
+  })
+
   test("for the next request is the cache's read price warm, and its write price cold", () => {
     const { tokens, dollars } = nextRequestOf(sessionIn(plainSnapshot(session().turn("go", text(97_000)).entries)))
     expect(tokens).toBeWithin(100_000, 100_100)
@@ -125,12 +130,13 @@ test("a trim says why and what it saved, and an item that is restored is not tri
       await world.step((story) => story.tool("bash", text(11_000, `out${number}`), `make ${number}`))
   }
   world.story.user("go")
-  await work(1, 12)
-  const screen = new Screen(await snapshotOf(world)).to("✂ ▸ trimmed").press("fold_toggle")
+  await work(1, 14)
+  const screen = new Screen(await snapshotOf(world), { width: 80 }).to("✂ ▸ trimmed").press("fold_toggle")
+  expect(screen.lines.filter((line) => /┊ [^⚙]*…/.test(line))).toEqual([])
   expect(screen.text).toMatch(/had reached ~\S+k, over the budget of 70k[\s\S]*tokens not sent over \d+ request/)
   await world.act(screen.to("┊ ⚙ bash make 2 ").press("restore").effect.intent)
   expect(screen.show(await snapshotOf(world)).text).not.toContain("┊ ⚙ bash make 2")
-  await work(13, 30)
+  await work(15, 32)
   expect((await world.reads()).match(/out[1-9] 1:/g)).toEqual(["out2 1:"])
 })
 

@@ -49,15 +49,15 @@ function factsLine(view: View, width: number): Line {
   )
   const money = branches > 0 ? `${formatMoney(session.spend)} here · ${formatMoney(spend)} tree` : formatMoney(spend)
   const facts = dotted(branches > 0 ? plural(branches, "branch", "branches") : "no branches", spend > 0 && money)
-  const figure = view.pane.kind === "tree" ? promptFigure(view) : []
+  const figures = view.pane.kind === "tree" ? promptFigures(view) : []
   const next = line(session.size.tokens > 0 && muted(` · next ${describeNextRequest(nextRequestOf(session))}`))
   const known = line(flags, muted(facts))
-  const left = line(known, firstThatFits([next], width - widthOf(known) - widthOf(figure) - 2))
-  return spread(left, firstThatFits([figure], width - widthOf(left) - 2), width)
+  const left = line(known, firstThatFits([next], width - widthOf(known) - widthOf(figures.at(-1) ?? []) - 2))
+  return spread(left, firstThatFits(figures, width - widthOf(left) - 2), width)
 }
 
-/** What the provider was really sent at the cursor's row. A user message takes the reply that first included it. */
-function promptFigure(view: View): Line {
+/** What the provider was really sent at the cursor's row, longest form first. A user message takes the reply that first included it. */
+function promptFigures(view: View): Line[] {
   const item = itemAt(view)
   if (!item || !isHistory(item.row)) return []
   const { entry } = item.row
@@ -68,12 +68,9 @@ function promptFigure(view: View): Line {
   const name = `T${item.number} ${entry.kind === "step" ? "reply" : roleOf(entry)}`
   if (!step || !hasUsage(step)) {
     const hasEnded = step?.kind === "step" && step.status !== "running"
-    return [muted(dotted(name, hasEnded ? "no usage reported" : "not sent yet"))]
+    return [[muted(dotted(name, hasEnded ? "no usage reported" : "not sent yet"))]]
   }
   const { cacheRead } = step.usage
-  return line(
-    muted(`${name} · prompt `),
-    span(formatTokens(promptTokens(step.usage))),
-    cacheRead > 0 && muted(` · ${formatTokens(cacheRead)} cached`),
-  )
+  const size = [muted(`${name} · prompt `), span(formatTokens(promptTokens(step.usage)))]
+  return [line(size, cacheRead > 0 && muted(` · ${formatTokens(cacheRead)} cached`)), size]
 }

@@ -76,10 +76,14 @@ function rowLine(view: View, item: Item, width: number, isCursor: boolean): Line
     filesOf(view, item, width),
     digest && flagsOf(digest, foldedTurn(item) !== undefined && digest.folded > 0),
   )
+  // Prose is wrapped to the whole width.
   const columns = line(
-    width >= BILLS_FROM && spread([], [muted(row === item.row ? billFigure(digest?.bill) : "")], BILL_COLUMN),
-    width >= DURATIONS_FROM && column(muted(digest?.ms === undefined ? "" : formatDuration(digest.ms))),
-    column(figure !== undefined || !digest ? muted(figure ?? "") : tokenFigure(digest, scope.side === "path")),
+    row.kind !== "prose" &&
+      line(
+        width >= BILLS_FROM && spread([], [muted(row === item.row ? billFigure(digest?.bill) : "")], BILL_COLUMN),
+        width >= DURATIONS_FROM && column(muted(digest?.ms === undefined ? "" : formatDuration(digest.ms))),
+        column(figure !== undefined || !digest ? muted(figure ?? "") : tokenFigure(digest, scope.side === "path")),
+      ),
   )
   const room = width - widthOf(start) - widthOf(flags) - widthOf(columns)
   const hint = isCursor ? hintFor(view, item) : []

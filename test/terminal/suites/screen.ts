@@ -75,7 +75,7 @@ export function screen(desk: Desk): void {
     expect(desk.keptFile("copied.txt")).toContain("FAT 270")
     expect(tui.clipboard).toContain("FAT 270")
     await tui.press("g", "s")
-    expect(await tui.waitFor("Consumers")).toMatch(/read +11\.\dk[\s\S]*tool definitions/)
+    expect(await tui.waitFor("Consumers")).toMatch(/read · 2 items +11\.\dk[\s\S]*tool definitions/)
   })
 
   test("escapes, carriage returns, CJK and emoji leave the screen whole and the columns in line", async () => {
