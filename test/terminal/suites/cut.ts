@@ -145,6 +145,21 @@ export function cutting(desk: Desk): void {
     expect([text.includes("big0-out"), text.includes("big1-out")]).toEqual([false, true])
   })
 
+  test("a record is rewritten from the decisions, and the model reads the new one alone", async () => {
+    const { tui } = desk
+    const trunk = await desk.begin(["start", "started"])
+    await host.turn(await desk.branch("store"), "try it")
+    host.provider.script("## Outcome\nUse Redis.")
+    await tui.submit("/merge")
+    await desk.answer("Use Redis.")
+    await tui.waitFor("Merged store")
+    desk.setEditor(`text=$(sed s/Redis/memory/ "$2"); echo "$text" > "$2"`)
+    await desk.openTree()
+    await tui.press("g", "d", "e")
+    await tui.waitFor(/Use memory\.[\s\S]*Saved, /)
+    expect((await host.turn(trunk, "so?")).text.match(/Use \w+\./g)).toEqual(["Use memory."])
+  })
+
   test("a block's summary is rewritten in the editor, and undo brings the model's back", async () => {
     const { tui } = desk
     const id = await desk.begin(["hello", "hi"])
