@@ -3,10 +3,12 @@
 // What a session costs and holds.
 export * from "./analysis/cache-misses.ts"
 export * from "./analysis/consumers.ts"
+export * from "./analysis/cropped.ts"
 export * from "./analysis/gauge.ts"
 export * from "./analysis/hidden.ts"
 export * from "./analysis/items.ts"
 export * from "./analysis/price.ts"
+export * from "./analysis/quote-filter.ts"
 export * from "./analysis/savings.ts"
 export * from "./analysis/size.ts"
 export * from "./analysis/tariff.ts"

@@ -65,6 +65,15 @@ describe("a paste", () => {
     expect(await world.reads()).not.toContain("pasted 9:")
   })
 
+  test("is left out of the exported page and of the reports, with the words around it kept", async () => {
+    const { world, key } = pasted()
+    await crop(world, key)
+    const page = await Bun.file(/(?: to|Wrote) (\/.*)/.exec(await world.ctree("export"))[1]).text()
+    expect(page).toContain("Be brief.")
+    for (const report of ["consumers", "spend", "tree"])
+      expect(page + (await world.ctree(`${report} --json`))).not.toContain("quick brown")
+  })
+
   test("is never taken by --top or --auto, or while it is being answered", async () => {
     const { world } = pasted()
     await world.ctree("crop --auto --min-tokens 100 --older-than 0 --apply")
