@@ -42,7 +42,22 @@ describe("crop mode", () => {
     expect(screen.press("mark").text).toContain("it is the latest result of its tool")
     expect(screen.press("mark").cursor).toContain("[✂]")
     expect(screen.press("mark").cursor).toContain("[ ]")
-    expect(screen.press("mark_unit bottom mark").text).toContain("The current turn cannot be dropped.")
+    expect(screen.press("mark_unit bottom mark").text).toContain(
+      "The current turn cannot be dropped, and it has no old steps.",
+    )
+  })
+
+  test("ends once a paste is cropped, whose row can then be restored", async () => {
+    const world = newWorld()
+    world.story
+      .user(`Why?\n\n${text(2000)}\n\nThanks.`)
+      .reply()
+      .turn("last")
+    const screen = new Screen(await snapshotOf(world)).press("crop").to("pasted text")
+    await carryOut(world, screen.press("mark go go"), true)
+    expect(screen.view.mode.kind).toBe("browse")
+    await carryOut(world, screen.press("fold_toggle down restore"))
+    expect(await world.reads()).toContain("output 9:")
   })
 
   test("drops a whole turn from any of its rows", async () => {

@@ -135,3 +135,11 @@ export function withTextFields(edit: Edit): Edit {
 /** Made by a rule, so that no summary stands for what it hides. */
 export const isByRule = (edit: Edit): boolean =>
   edit.kind !== "pin" && (edit.cause === "trim" || edit.cause === "duplicate" || edit.cause === "error")
+
+/** A crop of steps, which unlike that of a turn starts with no prompt. */
+export const isStepCrop = (edit: Edit): edit is RangeEdit & { cause: "crop" } =>
+  edit.kind === "range" && edit.cause === "crop" && edit.from.includes("a")
+
+/** Whether its text is prose that the user may rewrite. */
+export const isRevisable = (edit: Edit): edit is (RangeEdit | NoteEdit) & { cause: "record" | "summary" | "prune" } =>
+  (edit.kind === "range" || edit.kind === "note") && ["record", "summary", "prune"].includes(edit.cause)

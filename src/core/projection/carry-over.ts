@@ -3,13 +3,14 @@
 
 import { excerpt, listSome } from "../format.ts"
 import type { JournalLine, LineOf } from "../journal/line.ts"
-import type { SessionEdit } from "../journal/session-journal.ts"
+import { currentVersions, type SessionEdit } from "../journal/session-journal.ts"
 import { currentRequest, newestTodoList, workingState } from "../policy/working-state.ts"
 import { callsOf, callTitle } from "../transcript/call.ts"
 import { type Call, compactionOf, type Entry, type NoteEntry } from "../transcript/entry.ts"
 import type { Key } from "../transcript/key.ts"
 import { resultText } from "../transcript/text.ts"
 import { textTokens, totalTokens } from "../transcript/tokens.ts"
+import { partCrops, withoutParts } from "./cropped-parts.ts"
 import { outlivesStub } from "./instructions.ts"
 import { project } from "./project.ts"
 import type { Projection } from "./projection.ts"
@@ -87,6 +88,7 @@ export function toKeep(
 export function hiddenKeys({ window, resolved }: Projection): Key[] {
   return window.flatMap((entry, index) => {
     const results = callsOf([entry]).map((call) => call.key)
+    if (resolved.parts.has(entry.key)) return [entry.key]
     if (!resolved.isHidden(index)) return results.filter((key) => resolved.stubs.has(key))
     return entry.kind === "user" || entry.kind === "step" ? [entry.key, ...results] : []
   })
@@ -159,13 +161,14 @@ const noteOf = (id: string, text: string): NoteEntry => ({ kind: "note", key: id
 
 /** The records of a session, undone ones too, so that `r2` always means the second. */
 export const recordsIn = (edits: readonly SessionEdit[]): SessionEdit[] =>
-  edits.filter(({ edit }) => edit.kind === "note" && edit.cause === "record")
+  currentVersions(edits.filter(({ edit }) => edit.kind === "note" && edit.cause === "record"))
 
 /** In groups, by their claim on the room. Within a group the newest has the first claim. */
 function candidates(windowIndex: WindowIndex, edits: readonly SessionEdit[], past: Past | undefined): Carried[][] {
   const isGone = (key: Key) => windowIndex.indexOf(key) === undefined
   const entries = past?.entries.filter((entry) => isGone(entry.key)) ?? []
-  const prompts = entries.filter((entry) => entry.kind === "user")
+  const crops = partCrops(edits)
+  const prompts = entries.filter((entry) => entry.kind === "user").map((entry) => withoutParts(entry, crops))
   const calls = callsOf(entries)
   const from = ({ key, tag }: { key: Key; tag?: number }, title: string, text: string, part = ""): Carried[] =>
     text.trim() ? [{ id: `kept-${key}${part}`, title, text, tag: tag === undefined ? undefined : `m${tag}` }] : []

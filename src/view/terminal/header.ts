@@ -1,11 +1,21 @@
-import { dotted, formatMoney, formatTokens, hasUsage, isStep, plural, promptTokens } from "../../core/index.ts"
+import {
+  describeNextRequest,
+  dotted,
+  formatMoney,
+  formatTokens,
+  hasUsage,
+  isStep,
+  nextRequestOf,
+  plural,
+  promptTokens,
+} from "../../core/index.ts"
 import { isHistory, roleOf } from "../outline/row.ts"
 import { treeSpend } from "../outline/sessions.ts"
 import { itemAt, type View } from "../state.ts"
 import { gaugeLine } from "./gauge.ts"
 import { bold, firstThatFits, gap, type Line, line, muted, span, spread, widthOf } from "./line.ts"
 
-const TITLES = { tree: "Context tree", consumers: "Consumers", decisions: "Decisions" }
+const TITLES = { tree: "Context tree", consumers: "Consumers", decisions: "Decisions", stretch: "Crop lines" }
 
 const LEAST_TITLE = 26
 const LEAST_GAUGE = 20
@@ -24,7 +34,7 @@ function titleLine({ session, pane }: View, width: number): Line {
   const where = branch
     ? [span("⎇ ", "primary"), span(name), muted(` (${dotted(branch.status, branch.model?.id)})`)]
     : [span(name)]
-  const title = line(bold(TITLES[pane.kind]), muted(" · "), where)
+  const title = line(bold(TITLES[pane.kind] + (pane.kind === "consumers" ? ` by ${pane.by}` : "")), muted(" · "), where)
   return spread(title, line(gap(1), gaugeLine(gauge, gaugeRoom(title, width))), width)
 }
 
@@ -39,13 +49,15 @@ function factsLine(view: View, width: number): Line {
   )
   const money = branches > 0 ? `${formatMoney(session.spend)} here · ${formatMoney(spend)} tree` : formatMoney(spend)
   const facts = dotted(branches > 0 ? plural(branches, "branch", "branches") : "no branches", spend > 0 && money)
-  const left = line(flags, muted(facts))
-  const figure = view.pane.kind === "tree" ? promptFigure(view) : []
-  return spread(left, firstThatFits([figure], width - widthOf(left) - 2), width)
+  const figures = view.pane.kind === "tree" ? promptFigures(view) : []
+  const next = line(session.size.tokens > 0 && muted(` · next ${describeNextRequest(nextRequestOf(session))}`))
+  const known = line(flags, muted(facts))
+  const left = line(known, firstThatFits([next], width - widthOf(known) - widthOf(figures.at(-1) ?? []) - 2))
+  return spread(left, firstThatFits(figures, width - widthOf(left) - 2), width)
 }
 
-/** What the provider was really sent at the cursor's row. A user message takes the reply that first included it. */
-function promptFigure(view: View): Line {
+/** What the provider was really sent at the cursor's row, longest form first. A user message takes the reply that first included it. */
+function promptFigures(view: View): Line[] {
   const item = itemAt(view)
   if (!item || !isHistory(item.row)) return []
   const { entry } = item.row
@@ -56,12 +68,9 @@ function promptFigure(view: View): Line {
   const name = `T${item.number} ${entry.kind === "step" ? "reply" : roleOf(entry)}`
   if (!step || !hasUsage(step)) {
     const hasEnded = step?.kind === "step" && step.status !== "running"
-    return [muted(dotted(name, hasEnded ? "no usage reported" : "not sent yet"))]
+    return [[muted(dotted(name, hasEnded ? "no usage reported" : "not sent yet"))]]
   }
   const { cacheRead } = step.usage
-  return line(
-    muted(`${name} · prompt `),
-    span(formatTokens(promptTokens(step.usage))),
-    cacheRead > 0 && muted(` · ${formatTokens(cacheRead)} cached`),
-  )
+  const size = [muted(`${name} · prompt `), span(formatTokens(promptTokens(step.usage)))]
+  return [line(size, cacheRead > 0 && muted(` · ${formatTokens(cacheRead)} cached`)), size]
 }
