@@ -28,9 +28,10 @@ With no --keys, takes the README's pictures. It needs a monospace font such as D
 /** In order: each goes on from the one before. */
 const README_PICTURES = {
   tree: "ctrl+q g g ] ] l g g j z a j j j j j j j j i",
-  consumers: "i g s j l",
+  consumers: "i g s l",
   crop: "q c a",
-  help: "escape ?",
+  chart: "escape g 3",
+  help: "g 2 ?",
   compare: [
     `escape q '/race --model mock/big --model mock/huge --model gpt-5.6 ${RACE_PROMPT}' enter wait:Start enter`,
     "'wait:done +done +done' c wait:Allow down enter wait:passed",

@@ -7,6 +7,7 @@ import type { App } from "../../src/app/app.ts"
 import { runCommand, runIntent } from "../../src/app/commands/run.ts"
 import { tuiJournalService } from "../../src/app/journal/remote-service.ts"
 import { report } from "../../src/app/reports/compare.ts"
+import { isStep } from "../../src/core/index.ts"
 import { type Answer, ScriptedUi } from "../unit/world/scripted-ui.ts"
 import { connectTuiHalf } from "./tui-half.ts"
 
@@ -95,6 +96,20 @@ describe.each(HOSTS)("worktrees on %s", (kind) => {
     expect(request.results[0]?.text).toContain(`Use ${join(folder, "stray.txt")} instead`)
     expect([main("stray.txt"), text(folder, "stray.txt"), text(folder, ".env")]).toEqual([null, "y", "SECRET=1"])
     expect(await host.command(side, "/ctree doctor")).toContain(join(host.home.project, ".opencode/context-tree"))
+  })
+
+  test("a branch from a running session starts before its unfinished step, and the reply carries on", async () => {
+    const trunk = await begun()
+    const release = Promise.withResolvers<void>()
+    host.provider.script({ text: "half a thought", hang: release.promise })
+    await host.send(trunk, "take your time")
+    const { id: step } = await until(async () => (await app.host.transcript(trunk)).slice(3).find(isStep))
+    expect(await run(trunk, "branch", "aside --worktree")).toContain("before its unfinished step")
+    const { text } = await host.turn(ui.session, "meanwhile")
+    expect([text.includes("take your time"), text.includes("half a thought")]).toEqual([true, false])
+    release.resolve()
+    await host.idle(trunk)
+    expect((await app.host.transcript(trunk)).at(-1)).toMatchObject({ id: step, status: "done" })
   })
 
   test("OpenCode's own undo in a fork that was moved changes nothing in the main checkout", async () => {

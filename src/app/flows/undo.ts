@@ -5,6 +5,7 @@ import {
   formatTokens,
   isClosing,
   type JournalLine,
+  type Key,
   nextRedo,
   nextUndo,
   orderOf,
@@ -25,6 +26,7 @@ import { offerReopening } from "../worktrees/opening.ts"
 import { offerRemoval } from "../worktrees/removal.ts"
 import { forkFrom, forkSize } from "./fork.ts"
 import { pin } from "./marks.ts"
+import { restoreStep } from "./revise.ts"
 import { SwapOffer } from "./swap.ts"
 import { stopAll, syncTranscript } from "./transcript.ts"
 
@@ -76,8 +78,10 @@ export async function redo(app: App, session: string, args: string): Promise<voi
 }
 
 /** From a row of the screen. */
-export async function restore(app: App, session: string, ids: readonly EditId[]): Promise<void> {
-  await restoreEdits(app, await loadSession(app, session), ids)
+export async function restore(app: App, session: string, ids: readonly EditId[], only?: Key): Promise<void> {
+  const here = await loadSession(app, session)
+  if (!only || !ids[0] || !(await restoreStep(app, here, ids[0], only))) return restoreEdits(app, here, ids)
+  app.ui.say(`Restored one step, ~${formatTokens(await tokensBack(app, here))} tokens.`, "success", "↶")
 }
 
 function blockEdits({ journal }: Session, number: number): EditId[] {
@@ -163,7 +167,8 @@ async function undoLine(app: App, here: Session, target: Reversible, apply?: boo
     )
     await ui.goTo(back.session)
   }
-  const isCovered = totalFreed(edits.map(({ edit }) => edit)) > 0 && (await tokensBack(app, here)) <= 0
+  const isCovered =
+    line.type !== "edit.revised" && totalFreed(edits.map(({ edit }) => edit)) > 0 && (await tokensBack(app, here)) <= 0
   ui.say(
     [`Undid ${what}.`, back?.outcome, offer?.outcome, isCovered && STILL_COVERED].filter(Boolean).join(" "),
     "success",

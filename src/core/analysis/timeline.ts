@@ -38,8 +38,8 @@ export const timelineOf = memoized(({ transcript, journal }: Session) => {
     isCompacted = false
   }
   let pendingCut = 0
-  for (const { id, data } of journal.lines) {
-    const freed = !journal.isActive(id) ? 0 : Math.max(0, totalFreed(data.edits))
+  for (const { id, type, data } of journal.lines) {
+    const freed = type === "edit.revised" || !journal.isActive(id) ? 0 : Math.max(0, totalFreed(data.edits))
     const next =
       freed > 0 ? points[countBelow(points, orderOf(data.tip) + HALF_A_PLACE, ({ key }) => orderOf(key))] : undefined
     if (next) next.cut += freed
@@ -85,7 +85,8 @@ export const nextRequestOf = memoized((session: Session): NextRequest => {
   return { tokens, uncached, dollars: unit > 0 ? dollars : undefined }
 })
 
-export const describeNextRequest = ({ tokens, uncached, dollars }: NextRequest): string =>
-  dollars
-    ? `~${formatMoney(dollars.warm)} warm, ~${formatMoney(dollars.cold)} cold`
-    : `~${formatTokens(uncached)} uncached tokens warm, ~${formatTokens(tokens)} cold`
+export function describeNextRequest({ tokens, uncached, dollars }: NextRequest): string {
+  const cold = dollars ? formatMoney(dollars.cold) : formatTokens(tokens)
+  if (uncached === tokens) return `~${cold}${dollars ? "" : " tokens"}, none of it cached`
+  return `~${dollars ? formatMoney(dollars.warm) : `${formatTokens(uncached)} uncached tokens`} warm, ~${cold} cold`
+}

@@ -10,11 +10,11 @@ import { totalTokens } from "../transcript/tokens.ts"
 
 /** A session that has gone on for long is likely to go on, so each of these grows by a request for so many messages. */
 const HORIZON = { least: 12, most: 25, messages: 20 }
-const GRACE = { least: 2, most: 8, messages: 60 }
+const GRACE = { least: 1, most: 8, messages: 40 }
 
 /** Of what OpenCode alone would have cost. */
 const ALLOWED_LOSS = 0.03
-/** At this many times the budget, the user's wish for a small context outweighs the risk of an early end. */
+/** At this many times the budget, as with "always", the user's wish for a small context outweighs an early end's risk. */
 const FAR_OVER_BUDGET = 3
 /** The messages from which the pace of growth is taken. */
 const RECENT = 60
@@ -44,12 +44,14 @@ export const bestInterval = (breakCost: number, read: number, growth: number): n
 
 /** Whether the session would be dearer than with OpenCode alone, by more than we allow, if it ended soon after a batch. */
 export function risksEndingBehind(session: Session, { cost, saving, freed }: EditPrice): boolean {
-  if (cost === 0 || session.size.tokens >= session.budget.tokens * FAR_OVER_BUDGET) return false
-  const { tariff, savings, size, budget } = session
+  const { size, budget, options } = session
+  const wantsRoom = options.strategies.trim.when === "always" || size.tokens >= budget.tokens * FAR_OVER_BUDGET
+  if (cost === 0 || wantsRoom) return false
+  const { tariff, savings } = session
   const allowed = (requests: number) =>
     ALLOWED_LOSS * (savings.billAlone + requests * promptCost(tariff, savings.sizeAlone))
-  // After earlier edits, doing nothing is no longer safe: only trimming can catch up, or spare a dear compaction.
-  if (savings.notSent !== 0 && (savings.net < -allowed(0) || isNearCompaction(size.tokens, budget))) return false
+  // Doing nothing is not always safe: only trimming can catch up, or spare the dear compaction that follows edits.
+  if (savings.net < -allowed(0) || (savings.notSent !== 0 && isNearCompaction(size.tokens, budget))) return false
   const lead = Math.max(saving, promptCost(tariff, savings.sizeAlone) - promptCost(tariff, size.tokens - freed))
   const grace = graceOf(session)
   return savings.net - cost + grace * lead < -allowed(grace)
@@ -65,7 +67,7 @@ export function compactionIsCheaper(session: Session, { cost, freed }: EditPrice
   if (!ceiling) return false
   const floor = size.tokens - freed
   const { read, write } = tariff.ratesAt(floor)
-  const after = sizeAfterCompaction(window, window.length, fixed, ceiling)
+  const after = sizeAfterCompaction(window, fixed, model)
   const compaction = compactionCost(tariff, ceiling) + (write - read) * (after - fixed)
   const breakCost = (write - read) * Math.max(0, floor - fixed)
   const interval = Math.max(1, Math.min(bestInterval(breakCost, read, growth), (ceiling - floor) / growth))
