@@ -23,6 +23,7 @@ import { dialogsOf } from "./shell-dialogs.ts"
 
 /** The agent, model and provider that the prompt names on the gauge's line. */
 const PROMPT_LABELS = 42
+const MOST_LISTENERS = 30
 
 /** V1 has no slot above the prompt or in its footer, so the pruning widgets go under everything. */
 const SLOTS: Record<string, { places: Place[]; width(columns: number): number; marginLeft?: number }> = {
@@ -32,6 +33,8 @@ const SLOTS: Record<string, { places: Place[]; width(columns: number): number; m
 }
 
 export function shellOf(api: TuiPluginApi): Shell {
+  // With our widgets, the tree and a dialog all following its size, the runtime would print a warning over the screen.
+  api.renderer.setMaxListeners(Math.max(MOST_LISTENERS, api.renderer.getMaxListeners()))
   const [page, setPage] = createSignal<{ build(): Element } | undefined>(undefined)
   const closePage = () => void setPage(undefined)
   const session = () => (page() ? undefined : routedSession())
