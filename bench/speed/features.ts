@@ -68,7 +68,7 @@ async function commandTimes(host: Host, session: string, forks: boolean): Promis
   // V2's server cannot fork, so there the command names a fork that the host made.
   const fork = host.kind === "v2" ? await host.fork(session) : undefined
   await run(fork ?? session, "branch other", "other")
-  const branch = fork ?? (await host.sessions()).find(({ title }) => title === "⎇ other")?.id ?? ""
+  const branch = fork ?? (await host.sessions()).find(({ title }) => title.startsWith("⎇ other ·"))?.id ?? ""
   await run(branch, "merge --discard", "discard")
   return times
 }

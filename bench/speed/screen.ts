@@ -71,7 +71,7 @@ export async function screenTimes(host: Host, session: string, forks: boolean): 
   await tui.type("/branch side")
   await tui.waitFor("/branch side")
   times.Branch = await time("enter", "⎇ side · ctx")
-  const branch = (await host.sessions()).find(({ title }) => title === "⎇ side")?.id ?? ""
+  const branch = (await host.sessions()).find(({ title }) => title.startsWith("⎇ side ·"))?.id ?? ""
   await twoStepTurn(host, branch)
   await time("ctrl+q", "? help")
   times.Merge = (await time("g m", "Accept")) + (await time("enter", "Merged side"))

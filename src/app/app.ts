@@ -8,6 +8,8 @@ export interface App {
   readonly host: Host
   readonly journals: JournalService
   readonly ui: Ui
+  /** The session that the user is in and stays in, when they act on another's row. */
+  readonly from?: string
   /** Lets whoever runs the flow own up to it, if the flow then comes to nothing. */
   readonly onReplyStopped?: () => void
 }

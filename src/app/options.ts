@@ -1,5 +1,6 @@
 import type * as z from "zod/mini"
 import { type Options, OptionsSchema } from "../core/index.ts"
+import { takeDcpSettings } from "./dcp-settings.ts"
 import { nearest } from "./spelling.ts"
 
 type Fields = Record<PropertyKey, unknown>
@@ -14,7 +15,7 @@ export function parseOptions(raw: unknown): { options: Options; problems: string
   if (!isFields(raw)) return { options: defaults, problems: ["The options must be an object. The defaults apply."] }
 
   const given: Fields = JSON.parse(JSON.stringify(raw))
-  const problems: string[] = []
+  const problems = takeDcpSettings(given)
   for (let parsed = OptionsSchema.safeParse(given); ; parsed = OptionsSchema.safeParse(given)) {
     if (parsed.success) return { options: parsed.data, problems }
     const [issue] = parsed.error.issues

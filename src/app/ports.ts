@@ -23,10 +23,14 @@ export interface Host {
   /** All stored messages in order, a running step included. V2's server can read only from the last compaction on. */
   transcript(id: string): Promise<readonly Entry[]>
   isBusy(id: string): Promise<boolean>
+  /** The sessions in which a reply is running, subagents included. */
+  running(): Promise<readonly string[]>
   /** Stops a running reply, and resolves when the session is idle. */
   stop(id: string): Promise<void>
   /** `stamp` goes under `ctree` in the metadata, and other keys stay. */
   update(id: string, change: { title?: string; stamp?: unknown; archived?: boolean }): Promise<void>
+  /** Deletes a session and its subagents for good. Its forks stay. */
+  remove(id: string): Promise<void>
   setModel(id: string, model: ModelRef): Promise<void>
   /** Shows `text` in an idle session's transcript. No reply starts, and the agent, model and variant stay. */
   post(id: string, text: string): Promise<void>
@@ -95,6 +99,8 @@ export interface ServerHalf {
   command(name: string, session: string, text: string): Promise<CommandResult>
   sessionCreated(session: string): Promise<void>
   sessionDeleted(session: SessionInfo | string): Promise<void>
+  /** Keeps the session's summary for the list of trees. */
+  sessionIdle(session: string): Promise<void>
   /** Tells the user of a fault in an adapter, and keeps its cause for the doctor. */
   fault(session: string | undefined, error: unknown): void
   /** Answers a `Channel.call`. */

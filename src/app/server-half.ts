@@ -1,5 +1,6 @@
 import QuickLRU from "quick-lru"
 import { cleanText, tipOf } from "../core/index.ts"
+import { loadSession } from "./app.ts"
 import { keybindProblems } from "./commands/table.ts"
 import { beforeCompaction } from "./compaction.ts"
 import { messageOf, quietly, withinLimit } from "./errors.ts"
@@ -7,6 +8,7 @@ import { History } from "./history.ts"
 import { LocalJournalService } from "./journal/local-service.ts"
 import { answerRequest } from "./journal/protocol.ts"
 import type { OpenStore } from "./journal/service.ts"
+import { summaryOf } from "./journal/summaries.ts"
 import { parseOptions } from "./options.ts"
 import type { CommandResult, Host, OfferedTools, ServerHalf } from "./ports.ts"
 import { cropByContent, prepareRequest } from "./request.ts"
@@ -103,6 +105,11 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
         .sessionDeleted(session)
         .then(() => history.sweep())
         .catch((error) => journals.fault(undefined, error)),
+    async sessionIdle(id) {
+      // The list of trees shows `?` or an older figure, which is not worth a warning.
+      const session = await loadSession({ host, journals }, id).catch(() => undefined)
+      if (session && !session.info?.parentID) quietly(() => store.sessions.saveSummary(id, summaryOf(session)))
+    },
     fault: (session, error) => journals.fault(session, error),
     answer: (request) => answerRequest(journals, request),
   }

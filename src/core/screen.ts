@@ -13,7 +13,7 @@ export interface CommandInfo {
   readonly title: string
   /** One sentence. */
   readonly help: string
-  readonly section: "move" | "fold" | "act" | "views"
+  readonly section: "move" | "fold" | "act" | "branches" | "views"
   /** Inside the screen, as the hosts spell them: `gb`, `shift+g`, `ctrl+r`. */
   readonly keys?: readonly string[]
   /** Outside the screen. */
@@ -34,6 +34,8 @@ export type Intent =
   | { readonly kind: "crop"; readonly marks: readonly Key[] }
   /** Takes edits of the current session back. A record's merge is undone whole. */
   | { readonly kind: "restore"; readonly edits: readonly EditId[] }
+  /** Runs a command of the table on another session of the tree. */
+  | { readonly kind: "manage"; readonly command: string; readonly session: string }
   | { readonly kind: "label"; readonly key: Key }
   /** Pins or unpins a message, a result or, by its edit's id, a block that a later block took in. */
   | { readonly kind: "pin"; readonly target: Key | EditId }
@@ -63,6 +65,8 @@ export interface TreeSnapshot {
 
 /** Where the screen opens. */
 export type ScreenPane =
-  | { readonly kind: "tree" }
+  | { readonly kind: "tree"; readonly query?: string }
+  /** Every tree of the project. */
+  | { readonly kind: "trees" }
   | { readonly kind: "decisions" }
   | { readonly kind: "crop"; readonly marked: readonly string[] }

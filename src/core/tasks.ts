@@ -27,3 +27,17 @@ export function taskQueue(): <T>(key: string, task: () => Promise<T>) => Promise
     return run.finally(() => newest.get(key) === run && newest.delete(key))
   }
 }
+
+/** Runs tasks with the same key one after another. */
+export function queuePerKey(): (key: string, task: () => Promise<void>) => Promise<void> {
+  const newest = new Map<string, Promise<void>>()
+  return async (key, task) => {
+    const run = newest.get(key)?.then(task, task) ?? task()
+    newest.set(key, run)
+    try {
+      await run
+    } finally {
+      if (newest.get(key) === run) newest.delete(key)
+    }
+  }
+}

@@ -7,8 +7,9 @@ import type { JournalLine } from "../core/index.ts"
 import { archiveFiles } from "./archive-files.ts"
 import { saveExport } from "./export-file.ts"
 import { globalFolder, isWritable, localFolder, orElse, prepareFolder } from "./folders.ts"
-import { EMPTY, type JournalContents, JournalFile } from "./journal-file.ts"
+import { EMPTY, type JournalContents, JournalFile, skimJournal } from "./journal-file.ts"
 import { noticeFiles } from "./notice-files.ts"
+import { sessionFiles } from "./session-files.ts"
 
 const SESSION_ID = /^[\w-]+$/
 
@@ -47,6 +48,10 @@ export function createDiskStore(storage: "global" | "local", directory: string):
 
   return {
     read,
+    skim(tree) {
+      const skimIn = (place: string) => orElse(() => skimJournal(join(place, `${tree}.jsonl`)), [])
+      return [otherFolder, folder].flatMap(skimIn).sort((a, b) => a.ts - b.ts)
+    },
     append(line, tree) {
       const { chosen } = open(tree)
       if (partsOf(tree).some((part) => part.newerFormat)) {
@@ -93,6 +98,7 @@ export function createDiskStore(storage: "global" | "local", directory: string):
     },
     notices: noticeFiles(places.global),
     archive: archiveFiles(places.global),
+    sessions: sessionFiles(places.global),
     log(record) {
       prepareFolder(folder)
       const row = JSON.stringify({ time: new Date().toISOString(), ...record })

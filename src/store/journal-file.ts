@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, openSync, readSync, statSync } from "node:fs"
+import { appendFileSync, closeSync, existsSync, openSync, readFileSync, readSync, statSync } from "node:fs"
 import { isUnknownLine, JOURNAL_FORMAT, type JournalLine, parseLine } from "../core/index.ts"
 
 export interface JournalContents {
@@ -72,6 +72,15 @@ export class JournalFile {
       closeSync(file)
     }
   }
+}
+
+/** Quotes inside a text are escaped, so this can match only a line's own type. */
+const ABOUT_THE_TREE = /"type": ?"(?:branch|trunk|decision|label|action|session)\./
+
+/** A journal without its crops, prunes and trims, which are most of it and slow to check. */
+export function skimJournal(path: string): JournalLine[] {
+  const rows = existsSync(path) ? readFileSync(path, "utf8").split("\n") : []
+  return rows.flatMap((row) => (ABOUT_THE_TREE.test(row) && parseLine(parseJson(row))) || [])
 }
 
 function withRows(before: JournalContents, rows: readonly string[], rowsBefore: number): JournalContents {

@@ -1,4 +1,6 @@
-import { click, type SearchKey, wheel } from "../view/index.ts"
+import type { CommandInfo } from "../core/screen.ts"
+import type { SearchKey } from "../view/index.ts"
+import type { Line } from "../view/terminal/line.ts"
 import {
   createRenderEffect,
   createSignal,
@@ -11,12 +13,26 @@ import {
 } from "./opentui.ts"
 import { paint } from "./paint.ts"
 import type { Shell } from "./shell.ts"
-import type { TreePage } from "./tree-page.ts"
+
+/** Something that fills the terminal. */
+export interface Page {
+  readonly commands: readonly CommandInfo[]
+  /** Whether keys are text for the search. */
+  readonly isTyping: boolean
+  /** Calls `onChange` when the lines may differ. Returns a function that stops it. */
+  start(onChange: () => void): () => void
+  lines(): Line[]
+  press(id: string): void
+  type(key: SearchKey): void
+  resize(width: number, height: number): void
+  click(x: number, y: number): void
+  wheel(direction: 1 | -1, x: number, y: number): void
+}
 
 const WHEEL = { down: 1, up: -1, left: undefined, right: undefined } as const
 
 /** Paints a page over the whole terminal, and passes it keys and clicks. Returns a function that goes back. */
-export function showPage(shell: Shell, page: TreePage, onShown: (isShown: boolean) => void): () => void {
+export function showPage(shell: Shell, page: Page, onShown: (isShown: boolean) => void): () => void {
   // The host may take the page down and build it again, so all that runs is started in here.
   return shell.showPage(() => {
     const [changes, setChanges] = createSignal(0)
@@ -44,10 +60,10 @@ export function showPage(shell: Shell, page: TreePage, onShown: (isShown: boolea
     }
     return paint(shell, lines, {
       flexGrow: 1,
-      onMouseDown: ({ x, y, button }: MouseEvent) => button === 0 && page.update((view) => click(view, x, y)),
+      onMouseDown: ({ x, y, button }: MouseEvent) => button === 0 && page.click(x, y),
       onMouseScroll: ({ x, y, scroll }: MouseEvent) => {
         const direction = scroll && WHEEL[scroll.direction]
-        if (direction) page.update((view) => wheel(view, direction, x, y))
+        if (direction) page.wheel(direction, x, y)
       },
     })
   })

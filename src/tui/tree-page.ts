@@ -1,9 +1,11 @@
-import { messageOf } from "../app/errors.ts"
+import { isDeepStrictEqual } from "node:util"
+import { messageOf, quietly } from "../app/errors.ts"
 import type { CommandInfo, ScreenPane, TreeSnapshot } from "../core/screen.ts"
 import * as screen from "../view/index.ts"
 import { wrap } from "../view/terminal/cells.ts"
 import { keyFor } from "../view/terminal/key-hints.ts"
 import { type Line, muted } from "../view/terminal/line.ts"
+import type { Page } from "./page.ts"
 import type { Sources } from "./shell.ts"
 import { SnapshotFeed } from "./snapshot-feed.ts"
 
@@ -14,6 +16,8 @@ interface PageOptions {
   readonly sources: Sources
   readonly session: string
   readonly commands: readonly CommandInfo[]
+  /** Where the screen's filter, lanes and expanded branches are kept. */
+  readonly memory?: { read(session: string): unknown; save(session: string, state: object): void }
   onRequest(request: Request): void
   onLeave(): void
 }
@@ -21,7 +25,7 @@ interface PageOptions {
 const NOT_DRAWN = "The screen could not be drawn"
 
 /** One opening of the screen: it feeds the view with snapshots and input. Whatever goes wrong, the back key leads out. */
-export class TreePage {
+export class TreePage implements Page {
   readonly session: string
   readonly commands: readonly CommandInfo[]
   private view: screen.View | undefined
@@ -40,7 +44,6 @@ export class TreePage {
     this.commands = options.commands
   }
 
-  /** Follows the session, and calls `onChange` when the lines may differ. Returns a function that stops it. */
   start(onChange: () => void): () => void {
     const feed = new SnapshotFeed(
       this.options.sources,
@@ -68,7 +71,6 @@ export class TreePage {
     }
   }
 
-  /** Whether keys are text for the search. */
   get isTyping(): boolean {
     return this.view ? this.view.mode.kind === "search" : this.isTypingEarly
   }
@@ -92,6 +94,14 @@ export class TreePage {
   resize(width: number, height: number): void {
     this.size = { width, height }
     if (this.view) this.update((view) => screen.resized(view, width, height))
+  }
+
+  click(x: number, y: number): void {
+    this.update((view) => screen.click(view, x, y))
+  }
+
+  wheel(direction: 1 | -1, x: number, y: number): void {
+    this.update((view) => screen.wheel(view, direction, x, y))
   }
 
   turnTo(pane: ScreenPane): void {
@@ -128,21 +138,32 @@ export class TreePage {
 
   private show(snapshot: TreeSnapshot): void {
     const { view, commands, size } = this
-    this.set(() =>
-      view ? screen.withSnapshot(view, snapshot) : screen.openView(snapshot, commands, size.width, size.height),
-    )
+    this.set(() => {
+      if (view) return screen.withSnapshot(view, snapshot)
+      const opened = screen.openView(snapshot, commands, size.width, size.height)
+      return screen.withRemembered(opened, this.options.memory?.read(this.session))
+    })
     if (this.view) for (const act of this.early.splice(0)) act()
   }
 
   /** If making the next view throws, the last one stays. */
   private set(next: () => screen.View): void {
     try {
+      const before = this.view
       this.view = next()
+      if (before) this.remember(before, this.view)
       this.running?.feed.want(screen.wantedSessions(this.view))
       this.running?.onChange()
     } catch (error) {
       this.report(NOT_DRAWN, error)
     }
+  }
+
+  private remember(before: screen.View, view: screen.View): void {
+    if (before.shape === view.shape && before.lanes.scale === view.lanes.scale) return
+    const state = screen.remembered(view)
+    if (!isDeepStrictEqual(state, screen.remembered(before)))
+      quietly(() => this.options.memory?.save(this.session, state))
   }
 
   private report(what: string, error: unknown): void {

@@ -4,6 +4,8 @@ import { messageOf } from "../app/errors.ts"
 import type { Choice, Progress, Tone, Ui } from "../app/ports.ts"
 import { cleanLine, cleanText, formatTokens, withGlyph } from "../core/format.ts"
 import type { CommandInfo, ScreenPane } from "../core/screen.ts"
+import { globalFolder } from "../store/folders.ts"
+import { viewFiles } from "../store/session-files.ts"
 import { keyFor } from "../view/terminal/key-hints.ts"
 import { askQuestion } from "./dialogs/question.ts"
 import { editText } from "./editing.ts"
@@ -14,6 +16,7 @@ import { type Shell, type Sources, toast } from "./shell.ts"
 import { copyText } from "./system/clipboard.ts"
 import { writePrivateFile } from "./system/private-file.ts"
 import { type Request, TreePage } from "./tree-page.ts"
+import { TreesPage } from "./trees-page.ts"
 
 /** More answers than this go to the host's own list, which can be filtered. */
 const MOST_CHOICES = 9
@@ -29,6 +32,9 @@ export class TuiUi implements Ui {
   readonly app: App
   /** The screen, while it is open. */
   private page: TreePage | undefined
+  private showsTrees = false
+  /** Leaves whichever page was shown last. */
+  private goBack = () => {}
   private said: { text: string; glyph?: string; at: number } = { text: "", at: 0 }
 
   constructor(
@@ -44,7 +50,9 @@ export class TuiUi implements Ui {
   /** A command from the prompt or the palette, which may be open over the screen. */
   async run(id: string, args: string): Promise<void> {
     const session = this.page?.session ?? this.shell.session()
-    if (session === undefined) return this.say("Open a session first.", "warning")
+    if (session === undefined && (id === "open" || id === "trees")) return this.openTrees(undefined)
+    if (session === undefined)
+      return this.say("That acts on a session. Open one first, or pick one in /trees.", "warning")
     await runCommand(this.app, id, session, args)
   }
 
@@ -125,17 +133,22 @@ export class TuiUi implements Ui {
   }
 
   openScreen(session: string, pane: ScreenPane): boolean {
+    if (pane.kind === "trees") {
+      this.openTrees(session)
+      return true
+    }
     if (this.page?.session !== session) {
       const page: TreePage = new TreePage({
         sources: this.sources,
         session,
         commands: this.commands(),
+        memory: viewFiles(globalFolder()),
         onRequest: (request) =>
           void this.carryOut(session, request).catch((error) => this.say(messageOf(error), "error")),
-        onLeave: () => goBack(),
+        onLeave: () => this.goBack(),
       })
       this.page = page
-      const goBack = showPage(this.shell, page, (isShown) => {
+      this.goBack = showPage(this.shell, page, (isShown) => {
         if (isShown) this.page = page
         else if (this.page === page) this.page = undefined
         this.onScreen(this.page?.session)
@@ -143,6 +156,22 @@ export class TuiUi implements Ui {
     }
     this.page.turnTo(pane)
     return true
+  }
+
+  private openTrees(session: string | undefined): void {
+    if (this.showsTrees) return
+    if (this.page) this.goBack()
+    const page = new TreesPage({
+      journals: this.sources.journals,
+      session,
+      commands: this.commands(),
+      onGo: (target, query) =>
+        void this.goTo(target).then(() => query && this.openScreen(target, { kind: "tree", query })),
+      onLeave: () => this.goBack(),
+    })
+    this.goBack = showPage(this.shell, page, (isShown) => {
+      this.showsTrees = isShown
+    })
   }
 
   private async carryOut(session: string, request: Request): Promise<void> {

@@ -2,6 +2,7 @@
 
 import type { CommandInfo, Key, ScreenPane, TreeSnapshot } from "../core/index.ts"
 import { ACTS } from "./keys/acts.ts"
+import { BRANCHES } from "./keys/branches.ts"
 import { CROP_MODE, withMarks, withoutStaleMarks } from "./keys/crop-mode.ts"
 import { FOLDS, toggleFold } from "./keys/folds.ts"
 import { CONSUMERS, DECISIONS, listMoved } from "./keys/lists.ts"
@@ -11,11 +12,12 @@ import { SEARCH, type SearchKey, typed } from "./keys/search.ts"
 import { layOut, movedTo } from "./layout.ts"
 import { branchNodesOf } from "./outline/branch-nodes.ts"
 import { sessionIn } from "./outline/sessions.ts"
-import { type Handlers, type Outcome, TREE, type View } from "./state.ts"
+import { type Handlers, type Outcome, reshaped, TREE, type View } from "./state.ts"
 import { frameOf, MARGIN } from "./terminal/frame.ts"
 import { listedAt } from "./terminal/lists.ts"
 
 export type { SearchKey } from "./keys/search.ts"
+export { remembered, withRemembered } from "./remembered.ts"
 export type { Effect, View } from "./state.ts"
 export { render } from "./terminal/screen.ts"
 
@@ -31,7 +33,7 @@ export function openView(
     commands,
     width,
     height,
-    shape: { filter: "default", query: "", folding: "auto", folds: new Map(), marking: false },
+    shape: { filter: "default", query: "", folding: "auto", folds: new Map(), showsClosed: false, marking: false },
     outline: { items: [], tip: 0, wanted: new Map() },
     cursor: { index: 0, top: 0, on: undefined, following: true },
     mode: { kind: "browse" },
@@ -53,7 +55,9 @@ export const resized = (view: View, width: number, height: number): View => layO
 
 export function withPane(view: View, pane: ScreenPane): View {
   if (pane.kind === "crop") return layOut(withMarks(view, pane.marked))
-  return layOut({ ...view, pane: pane.kind === "tree" ? pane : { kind: "decisions", index: 0 } })
+  if (pane.kind === "decisions") return layOut({ ...view, pane: { kind: "decisions", index: 0 } })
+  const query = pane.kind === "tree" ? pane.query : undefined
+  return layOut(query ? reshaped({ ...view, pane: TREE }, { query, filter: "default" }) : { ...view, pane: TREE })
 }
 
 const LEAVING: Handlers = {
@@ -65,7 +69,7 @@ const LEAVING: Handlers = {
 
 /** In order: the first that takes a command has it. */
 const HANDLERS: Record<View["pane"]["kind"], readonly Handlers[]> = {
-  tree: [PANES, MOVES, FOLDS, SEARCH, CROP_MODE, ACTS, LEAVING],
+  tree: [PANES, MOVES, FOLDS, SEARCH, CROP_MODE, ACTS, BRANCHES, LEAVING],
   consumers: [PANES, CONSUMERS],
   decisions: [PANES, DECISIONS],
 }
@@ -112,7 +116,7 @@ export function wantedSessions({ snapshot, outline, cursor, height }: View): Rea
   const wanted = new Map(outline.wanted)
   for (const { row } of outline.items.slice(cursor.top, cursor.top + height)) {
     if (row.kind === "call" && row.call.child) wanted.set(row.call.child, null)
-    if (row.kind === "branch" && row.node.branch && !row.node.deleted) wanted.set(row.node.session, row.node.from)
+    if (row.kind === "branch" && row.node.parent && !row.node.deleted) wanted.set(row.node.session, row.node.from)
   }
   // Where the host gives no total, the tree's spend has to be added up from every session's own messages.
   for (const { session, from, deleted } of branchNodesOf(snapshot).values()) {

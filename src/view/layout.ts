@@ -11,7 +11,7 @@ const SCROLL_OFF = 2
 /** Brings what is derived into line after any change: the outline, the cursor in it, and both windows. */
 export function layOut(view: View): View {
   const frame = frameOf(view)
-  const marking = view.mode.kind === "search" ? view.shape.marking : view.mode.kind !== "browse"
+  const marking = view.mode.kind === "search" ? view.shape.marking : view.mode.kind === "crop"
   const shape = marking === view.shape.marking ? view.shape : { ...view.shape, marking }
   const outline = outlineOf(view.snapshot, shape, frame.rows.width - PROSE_CHROME)
 

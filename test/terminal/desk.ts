@@ -82,7 +82,8 @@ export class Desk {
     const [name] = args.split(" ")
     await this.tui.submit(`/branch ${args}`)
     await this.tui.waitFor(`⎇ ${name} · ctx`)
-    return (await until(async () => (await this.host.sessions()).find(({ title }) => title === `⎇ ${name}`))).id
+    return (await until(async () => (await this.host.sessions()).find(({ title }) => title.startsWith(`⎇ ${name} ·`))))
+      .id
   }
 
   /** Back to an empty prompt, from wherever a test ended. */

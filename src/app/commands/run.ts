@@ -27,6 +27,7 @@ export async function runCommand(app: App, id: string, session: string, args = "
 }
 
 export function runIntent(app: App, session: string, intent: Intent): Promise<void> {
+  if (intent.kind === "manage") return runCommand({ ...app, from: session }, intent.command, intent.session)
   return guarded(app, async (app) => {
     switch (intent.kind) {
       case "jump":

@@ -36,6 +36,7 @@ export const SCREEN_COMMANDS: readonly CommandInfo[] = [
     ["collapse", "left h", "collapse", "Collapse the branch, block or subagent that the cursor is in."],
     ["open_all", "zr zshift+r", "open all", "Open every turn."],
     ["fold_all", "zm zshift+m", "fold all", "Fold every turn."],
+    ["closed_branches", "zb", "closed branches", "Show the closed and archived branches, or fold them away."],
     ["next_fold", "zj", "next fold", "Go to the next fold."],
     ["previous_fold", "zk", "previous fold", "Go to the previous fold."],
   ]),

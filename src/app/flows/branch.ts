@@ -1,5 +1,4 @@
 import {
-  branchTitle,
   cleanLine,
   excerpt,
   formatTokens,
@@ -12,7 +11,7 @@ import {
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal, withinLimit } from "../errors.ts"
-import { FORK_IN_CLIENT, forkFrom, forkSize, setTitleAndModel } from "./fork.ts"
+import { FORK_IN_CLIENT, forkFrom, forkSize } from "./fork.ts"
 import { stopAndReload } from "./transcript.ts"
 
 export async function branch(app: App, session: string, args: string): Promise<void> {
@@ -41,7 +40,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
 
   if (ui.actor === "cli" && awaitsName(here, host.fork !== undefined)) {
     await commit(app, { type: "branch.named", data: { ...lineBase(here), name, model } })
-    await setTitleAndModel(app, session, name, model)
+    if (model) await host.setModel(session, model)
     return ui.say(`This fork is now the branch ${name}${on}.`, "success", "⎇")
   }
   if (!host.fork) throw new Refusal(FORK_IN_CLIENT)
@@ -53,7 +52,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
     name,
     model,
   })
-  const where = (await ui.goTo(fork)) ? "" : ` Open the session "${branchTitle(name)}" (${fork}) to work in it.`
+  const where = (await ui.goTo(fork)) ? "" : ` Open the session "⎇ ${name}" (${fork}) to work in it.`
   const undone = source.info?.revertedFrom
     ? " It leaves out the messages that OpenCode's undo hides; /redo in the parent brings them back there."
     : ""

@@ -36,13 +36,19 @@ export interface Closing {
 
 export async function closingOf(app: App, here: Session): Promise<Closing> {
   const { branch, tree, tip } = here
-  if (!branch) throw new Refusal("No open branch here. Start one with /branch.")
   const name = here.name
+  if (here.id === tree.trunk && (branch || app.from))
+    throw new Refusal(
+      `${name} is the trunk, which is never merged or discarded. Pick a branch, or start one with /branch.`,
+    )
+  if (!branch && here.id !== tree.trunk)
+    throw new Refusal(`${name} is a former trunk, with no parent to return to. Archive it to put it away.`)
+  if (!branch) throw new Refusal("No open branch here. Start one with /branch.")
   // A child's record is news too, although it adds no message.
   const closedAt = branch.closedAt ?? null
   if (branch.closedBy && !here.isCutAfter(closedAt) && editedAfter(here, closedAt, branch.closedBy).length === 0) {
     throw new Refusal(
-      `${name} is already ${branch.status}. Carry on in it and merge again, or reopen it with /ctree undo.`,
+      `${name} is already ${branch.status}. Carry on in it and merge again, or reopen it with /ctree reopen.`,
     )
   }
   const trunk = await livingAncestor(app, here)
@@ -78,7 +84,7 @@ function lastKnownTo(trunk: Session, { tree, id }: Session): Key | null {
 }
 
 async function livingAncestor(app: App, { tree, id }: Session): Promise<Session> {
-  for (const ancestor of tree.pathTo(id).slice(0, -1).reverse()) {
+  for (const ancestor of [...tree.pathTo(id).slice(0, -1).reverse(), tree.trunk]) {
     if (await app.host.session(ancestor)) return loadSession(app, ancestor)
   }
   throw new Refusal(
@@ -99,7 +105,7 @@ export async function discard(
   const where = edits.length > 0 ? await atTip(app, trunk.id, edits) : lineBase(trunk)
   await commit(app, { type: "branch.closed", data: { ...where, ...closed } })
   if (edits.length > 0) await syncTranscript(app, trunk.id)
-  await ui.goTo(trunk.id)
+  if (!app.from) await ui.goTo(trunk.id)
   const cut = isCut && cutNote("Other files may have changed too, as the search for them covers")
   ui.say([`Discarded ${name}.`, filesLeft(files), cut, children].filter(Boolean).join(" "), "success")
 }

@@ -1,5 +1,4 @@
 import {
-  branchTitle,
   type Edit,
   forkPoint,
   forkTime,
@@ -44,22 +43,17 @@ export async function forkFrom(app: App, source: Session, plan: ForkPlan): Promi
     }).catch((error) => {
       throw new Refusal(`OpenCode made the fork "${fork.title}", but it is not a named branch. ${messageOf(error)}`)
     })
-    await setTitleAndModel(app, fork.id, name, model).catch((error) =>
-      ui.say(`The branch is made, but OpenCode did not take its title or model (${messageOf(error)}).`, "warning"),
-    )
+    if (model)
+      await host
+        .setModel(fork.id, model)
+        .catch((error) =>
+          ui.say(
+            `The branch is made, but OpenCode did not take its model (${messageOf(error)}). Choose it with /models.`,
+            "warning",
+          ),
+        )
     return fork.id
   })
-}
-
-/** Shows a branch's name and model in the host. */
-export async function setTitleAndModel(
-  { host }: App,
-  session: string,
-  name: string | undefined,
-  model: ModelRef | undefined,
-): Promise<void> {
-  if (name) await host.update(session, { title: branchTitle(name) })
-  if (model) await host.setModel(session, model)
 }
 
 /** What a fork of the first `length` messages will send, and a warning if the model cannot take it. */

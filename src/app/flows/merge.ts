@@ -14,6 +14,8 @@ import type { Choice } from "../ports.ts"
 import { type Closing, closingOf, discard } from "./closing.ts"
 import { draft, editedAfter, sizeOf } from "./draft.ts"
 import { fileList } from "./files.ts"
+import { refuseRunning } from "./manage.ts"
+import { chooseRivals, withTarget } from "./merge-choices.ts"
 import { EPITAPH_TASK, RECORD_TASK, RECORD_TEMPLATE } from "./prompts.ts"
 import { review } from "./review.ts"
 import { stopAndReload, syncTranscript } from "./transcript.ts"
@@ -27,7 +29,11 @@ const MODES: readonly Choice<Mode>[] = [
   { value: {}, title: "Squash", detail: "the model drafts a record for you to confirm" },
   { value: { "no-llm": true }, title: "Squash without the model", detail: "write the record yourself" },
   { value: { discard: true }, title: "Discard", detail: "go back and add nothing" },
-  { value: { tournament: true }, title: "Tournament", detail: "this branch wins, and its open siblings close" },
+  {
+    value: { tournament: true },
+    title: "Tournament",
+    detail: "this branch wins, and the rivals that you choose close",
+  },
 ]
 
 export async function merge(app: App, session: string, args: string): Promise<void> {
@@ -44,9 +50,12 @@ export async function merge(app: App, session: string, args: string): Promise<vo
   const offered = await closingOf(app, await loadSession(app, session))
   const mode = pick && Object.keys(given).length === 0 ? await ui.choose(`Close ${offered.name}`, MODES) : given
   if (!mode) return
+  if (app.from) await refuseRunning(app, session, offered.name)
   const closing = await closingOf(app, await stopAndReload(app, session))
-  await (mode.discard ? discard(app, closing, text) : squash(app, closing, mode, text))
+  await (mode.discard ? discard(app, closing, text) : squash(app, await withTarget(app, closing), mode, text))
 }
+
+export const discardBranch = (app: App, session: string): Promise<void> => merge(app, session, "--discard")
 
 interface Loser {
   readonly here: Session
@@ -59,7 +68,7 @@ async function squash(app: App, closing: Closing, mode: Mode, focus: string): Pr
   if (entries.length === 0 && !byHand) {
     throw new Refusal(`${name} has no turns of its own yet. Work in it first, or close it with /merge --discard.`)
   }
-  const siblings = mode.tournament ? await siblingsOf(app, closing) : []
+  const siblings = mode.tournament ? await chooseRivals(app, closing) : []
   const draftBody = () =>
     draft(app, here, { stage: "drafting the ◆ record", task: RECORD_TASK, focus, entries, toolChars: 2000 }).catch(
       (error) => {
@@ -81,20 +90,6 @@ async function squash(app: App, closing: Closing, mode: Mode, focus: string): Pr
     redraft: byHand ? undefined : async () => recordText(closing, await draftBody(), losers),
     land: (text) => land(app, closing, text.startsWith("◆") ? text : `◆ Decision: ${name}\n\n${text}`, losers),
   })
-}
-
-async function siblingsOf(app: App, { branch }: Closing): Promise<Session[]> {
-  const tree = await app.journals.wholeTree(branch.session)
-  const rivals = tree
-    .childrenOf(branch.parent)
-    .filter((other) => other.session !== branch.session && other.anchor === branch.anchor && other.status === "open")
-  const siblings: Session[] = []
-  for (const { session } of rivals) if (await app.host.session(session)) siblings.push(await loadSession(app, session))
-  if (siblings.length === 0)
-    throw new Refusal(
-      "A tournament needs another open branch from the same point. Use /merge, or make one from the tree.",
-    )
-  return siblings
 }
 
 async function epitaph(app: App, loser: Session, byHand: boolean): Promise<string> {
@@ -152,9 +147,9 @@ async function land(
   const decision = { ...lineBase(trunk), ...data, edits: [record], name, model: here.lastModel, losers: closed }
   await commit(app, { type: "decision.recorded", data: decision })
   try {
-    await ui.during("writing the ◆ record into the trunk", () => syncTranscript(app, trunk.id))
+    await ui.during(`writing the ◆ record into ${trunk.name}`, () => syncTranscript(app, trunk.id))
     if (here.options.archiveOnMerge) await host.update(here.id, { archived: true })
-    await ui.goTo(trunk.id)
+    if (!app.from) await ui.goTo(trunk.id)
     ui.say(
       `Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}. ${children}`.trim(),
       "success",

@@ -21,6 +21,7 @@ import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
 import { forkFrom, forkSize } from "./fork.ts"
+import { titleRoot } from "./manage.ts"
 import { pin } from "./marks.ts"
 import { syncTranscript } from "./transcript.ts"
 
@@ -146,6 +147,7 @@ async function reverse(
   if (action.type === "decision.recorded" && action.data.sessionID === owner && here.options.archiveOnMerge) {
     await app.host.update(action.data.branchID, { archived: isRedo }).catch(() => undefined)
   }
+  if (action.type === "branch.renamed") await titleRoot(app, there, isRedo ? action.data.name : action.data.was)
   const isHard = there.journal.lines.some((other) => other.type === "crop.applied" && other.data.hard)
   if (isHard) await syncTranscript(app, owner)
 }

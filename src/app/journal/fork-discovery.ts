@@ -1,11 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import QuickLRU from "quick-lru"
-import { type Entry, forkPoint, forkTime, type SessionInfo, sharedLength } from "../../core/index.ts"
+import {
+  type Entry,
+  FORK_SUFFIX,
+  forkPoint,
+  forkTime,
+  plainTitle,
+  queuePerKey,
+  type SessionInfo,
+  sharedLength,
+  titleWritten,
+} from "../../core/index.ts"
 import type { Host } from "../ports.ts"
 import { rebuildStatus, type Stamp, stampFor, stampOn } from "./stamp.ts"
+import { titleFor } from "./titles.ts"
 import { lineFor, type TreeCache } from "./tree-cache.ts"
 
-const FORK_SUFFIX = / \(fork #\d+\)$/
 /** V1 copies a fork's messages one by one and sends no event at the end. */
 const COPY_MAY_LAST_MS = 120_000
 const COPY_PAUSE_MS = 100
@@ -14,6 +24,7 @@ const COPY_PAUSE_MS = 100
 export class ForkDiscovery {
   private readonly homes = new QuickLRU<string, Promise<string>>({ maxSize: 1000 })
   private readonly mirrored = new QuickLRU<string, string>({ maxSize: 1000 })
+  private readonly inTurn = queuePerKey()
   private readonly claims = new Map<string, Promise<void>>()
   /** Trees that are known to have had a journal, and whether it has been found missing since. */
   private readonly journalled = new QuickLRU<string, "kept" | "lost">({ maxSize: 1000 })
@@ -102,11 +113,32 @@ export class ForkDiscovery {
 
   /** Writes the session's stamp if it has changed. The journal is the truth, so a failure here loses nothing. */
   async mirror(treeId: string, session: string): Promise<void> {
-    const stamp = stampFor(this.trees.tree(treeId), session)
-    const text = JSON.stringify(stamp)
-    if (this.mirrored.get(session) === text) return
-    this.mirrored.set(session, text)
-    await this.host.update(session, { stamp }).catch(() => this.mirrored.delete(session))
+    if (this.mirrored.get(session) !== JSON.stringify(stampFor(this.trees.tree(treeId), session)))
+      await this.write(treeId, session)
+  }
+
+  /** Writes the stamp and a branch's title together. One at a time, since each write depends on the title before it. */
+  write(treeId: string, session: string, isNewlyNamed = false): Promise<void> {
+    this.mirrored.set(session, JSON.stringify(stampFor(this.trees.tree(treeId), session)))
+    const write = async () => {
+      const tree = this.trees.tree(treeId)
+      const info = tree.branches.has(session) ? await this.host.session(session) : undefined
+      const title = info && (await titleFor(tree, info, (id) => this.host.session(id), isNewlyNamed))
+      const stamp = { ...stampFor(tree, session), title: title ?? (info && titleWritten(info)) }
+      await this.host.update(session, { stamp, title: title === info?.title ? undefined : title })
+    }
+    return this.inTurn(session, write).catch(() => void this.mirrored.delete(session))
+  }
+
+  /** Mends our titles among these sessions, as after a parent was renamed in OpenCode. */
+  async retitle(treeId: string, sessions: readonly SessionInfo[]): Promise<void> {
+    const infos = new Map(sessions.map((info) => [info.id, info]))
+    const lookUp = (id: string) => infos.get(id) ?? this.host.session(id)
+    const tree = this.trees.tree(treeId)
+    // A write moves a session to the top of OpenCode's list, so one that we never titled waits until it changes.
+    for (const info of sessions.filter(titleWritten)) {
+      if (((await titleFor(tree, info, lookUp)) ?? info.title) !== info.title) await this.write(treeId, info.id)
+    }
   }
 
   /** The tree of a session that the host no longer has. */
@@ -133,7 +165,7 @@ export class ForkDiscovery {
     const stamp = stampOn(session)
     const own = stamp?.sessionID === id ? stamp : undefined
     if (own) {
-      this.mirrored.set(id, JSON.stringify(own))
+      this.mirrored.set(id, JSON.stringify({ ...own, title: undefined }))
       const tree = this.trees.tree(own.treeId)
       if (tree.branches.has(id)) return tree.id
       if (own.journalled && this.trees.isMissing(tree.id)) this.journalled.set(tree.id, "lost")
@@ -215,6 +247,6 @@ export class ForkDiscovery {
   }
 }
 
-const baseTitle = (session: SessionInfo): string => session.title.replace(FORK_SUFFIX, "")
+const baseTitle = (session: SessionInfo): string => plainTitle(session).replace(FORK_SUFFIX, "")
 
 const originOf = (copied: Stamp): string => copied.origin ?? copied.sessionID

@@ -3,11 +3,13 @@ import {
   type Action,
   excerpt,
   isAutomatic,
+  isClosing,
   type JournalLine,
   listSome,
   type PromptParts,
   type SessionInfo,
   Tree,
+  type TreeOverview,
 } from "../../core/index.ts"
 import { messageOf, quietly, Refusal } from "../errors.ts"
 import type { Host } from "../ports.ts"
@@ -87,7 +89,9 @@ export class LocalJournalService implements JournalService {
   }
 
   async wholeTree(session: string): Promise<Tree> {
-    await this.forks.gather(await this.forks.treeOf(session), await this.host.sessions(session))
+    const [id, sessions] = [await this.forks.treeOf(session), await this.host.sessions(session)]
+    await this.forks.gather(id, sessions)
+    await this.forks.retitle(id, sessions)
     return this.tree(session)
   }
 
@@ -111,9 +115,10 @@ export class LocalJournalService implements JournalService {
       )
     }
 
-    const stampText = (of: Tree, member: string) => JSON.stringify(stampFor(of, member))
-    const changed = [...tree.branches.keys()].filter((branch) => stampText(before, branch) !== stampText(tree, branch))
-    const mirrored = Promise.all([...new Set([session, ...changed])].map((member) => this.forks.mirror(id, member)))
+    const isNaming = "name" in line.data && line.data.name !== undefined && !isClosing(line)
+    const mirrored = this.mirrorChanges(before, tree, isNaming ? session : undefined).then(() =>
+      this.forks.mirror(id, session),
+    )
     if (!isAutomatic(line)) await mirrored
     this.emit({ kind: "changed", tree: id, session, type: line.type })
     return { line, tree }
@@ -145,6 +150,10 @@ export class LocalJournalService implements JournalService {
     return this.prompts
       .get(session)?.()
       .catch(() => undefined)
+  }
+
+  projectTrees(session: string | undefined): Promise<TreeOverview[]> {
+    return import("./overview.ts").then(({ overviewOf }) => overviewOf(this.host, this.store, session))
   }
 
   async saveExport(_session: string, path: string, text: string): Promise<string> {
@@ -190,15 +199,31 @@ export class LocalJournalService implements JournalService {
       session,
       typeof deleted === "string" || deleted.parentID ? undefined : stampOn(deleted),
     )
+    quietly(() => this.store.sessions.remove(session))
     for (const notice of this.notices.all()) if (notice.session === session) this.notices.remove(notice)
     if (this.trees.isMissing(id)) return
     if (!(await this.forks.isInUse(id, session))) return this.store.remove(id)
     if (this.trees.tree(id).forgotten.has(session)) return
+    const before = this.trees.tree(id)
     this.trees.derive(
       lineFor({ type: "session.forgotten", data: { sessionID: session, tip: null, edits: [] } }, "server"),
       id,
     )
     this.emit({ kind: "changed", tree: id, session, type: "session.forgotten" })
+    await this.mirrorChanges(before, this.trees.tree(id))
+  }
+
+  /** Shows in OpenCode what has changed for each branch. `named` goes first, as its children's titles depend on it. */
+  private async mirrorChanges(before: Tree, tree: Tree, named?: string): Promise<void> {
+    const shown = (of: Tree, member: string) => {
+      const parent = of.livingParentOf(member) ?? ""
+      return JSON.stringify([stampFor(of, member), of.trunk === member, parent, of.branches.get(parent)?.name])
+    }
+    if (named) await this.forks.write(tree.id, named, true)
+    const changed = [...tree.branches.keys()].filter(
+      (branch) => branch !== named && !tree.forgotten.has(branch) && shown(before, branch) !== shown(tree, branch),
+    )
+    await Promise.all(changed.map((branch) => this.forks.write(tree.id, branch)))
   }
 
   private tell(session: string | undefined, text: string, cause?: string): void {

@@ -12,6 +12,7 @@ const RequestSchema = z.discriminatedUnion("ask", [
   z.object({ ask: z.enum(["tree", "wholeTree"]), session, have }),
   z.object({ ask: z.literal("commit"), action: ActionSchema, actor: z.enum(["tui", "server", "cli"]), have }),
   z.object({ ask: z.enum(["health", "faults", "prompt"]), session }),
+  z.object({ ask: z.literal("projectTrees"), session: z.optional(session) }),
   z.object({ ask: z.literal("takeNotices"), session, reader: z.enum(["session", "tree", "command"]) }),
   z.object({ ask: z.literal("saveExport"), session, path: z.string(), text: z.string() }),
 ])
@@ -53,6 +54,8 @@ async function carryOut(journals: JournalService, request: JournalRequest): Prom
     case "faults":
     case "prompt":
       return journals[request.ask](request.session)
+    case "projectTrees":
+      return journals.projectTrees(request.session)
     case "takeNotices":
       return journals.takeNotices(request.session, request.reader)
     case "saveExport":

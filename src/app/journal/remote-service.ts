@@ -8,6 +8,9 @@ import { LocalJournalService } from "./local-service.ts"
 import type { JournalReply, JournalRequest, JournalUpdate } from "./protocol.ts"
 import type { About, JournalEvent, JournalService, OpenStore } from "./service.ts"
 
+/** On the home screen. A channel then asks the server half of the TUI's own directory. */
+const NO_SESSION = ""
+
 /** The TUI's end of the channel. */
 function remoteService(channel: Channel): JournalService {
   const trees = new QuickLRU<string, Tree>({ maxSize: 8 })
@@ -61,6 +64,7 @@ function remoteService(channel: Channel): JournalService {
       })
       return { line, tree: merge(action.data.sessionID, tree, update) }
     },
+    projectTrees: (session) => call(session ?? NO_SESSION, { ask: "projectTrees", session }),
     health: (session) => call(session, { ask: "health", session }),
     faults: (session) => call(session, { ask: "faults", session }),
     takeNotices: (session, reader) => call(session, { ask: "takeNotices", session, reader }),
@@ -91,7 +95,7 @@ export function tuiJournalService(
 
   const locals = new Map<string, Half>()
   async function alone(session: string): Promise<Half> {
-    const directory = (await host.session(session))?.directory ?? host.directory
+    const directory = (session && (await host.session(session))?.directory) || host.directory
     let local = locals.get(directory)
     if (!local) {
       const about = { ...parseOptions({}), hasServerHalf: false, version: VERSION }
@@ -140,6 +144,7 @@ export function tuiJournalService(
     tree: async (session) => (await keeperOf(session)).tree(session),
     wholeTree: async (session) => (await keeperOf(session)).wholeTree(session),
     commit: async (action, actor) => (await keeperOf(action.data.sessionID)).commit(action, actor),
+    projectTrees: async (session) => (await keeperOf(session ?? NO_SESSION)).projectTrees(session),
     health: async (session) => (await keeperOf(session)).health(session),
     faults: async (session) => (await keeperOf(session)).faults(session),
     takeNotices: async (session, reader) => (await keeperOf(session)).takeNotices(session, reader),

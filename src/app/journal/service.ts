@@ -1,6 +1,7 @@
-import type { Action, JournalLine, Options, PromptParts, Tree } from "../../core/index.ts"
+import type { Action, JournalLine, Options, PromptParts, Tree, TreeOverview } from "../../core/index.ts"
 import type { ArchiveStore } from "../archive.ts"
 import type { NoticeStore } from "./notices.ts"
+import type { SummaryStore } from "./summaries.ts"
 
 /** Holds the journals and the options. Flows use it alike in the server half and, through the channel, in the TUI. */
 export interface JournalService {
@@ -10,6 +11,8 @@ export interface JournalService {
   tree(session: string): Promise<Tree>
   /** The same, after adopting every native fork in the family, which needs the host's session list. */
   wholeTree(session: string): Promise<Tree>
+  /** Every tree of the session's project or, without a session, of the TUI's. */
+  projectTrees(session: string | undefined): Promise<readonly TreeOverview[]>
   /** Appends one line. Refuses if its precondition no longer holds. */
   commit(action: Action, actor: JournalLine["actor"]): Promise<{ line: JournalLine; tree: Tree }>
   health(session: string): Promise<JournalHealth & { archive: ReturnType<ArchiveStore["size"]> }>
@@ -66,6 +69,8 @@ export type OpenStore = (storage: Options["storage"], directory: string) => Jour
 export interface JournalStore {
   /** The same array until the journal changes. */
   read(tree: string): readonly JournalLine[]
+  /** Only the lines about branches, labels and records, which are few. Nothing if the journal cannot be read. */
+  skim(tree: string): readonly JournalLine[]
   append(line: JournalLine, tree: string): void
   health(tree: string): JournalHealth
   remove(tree: string): void
@@ -73,6 +78,7 @@ export interface JournalStore {
   findBranch(session: string): string | undefined
   readonly notices: NoticeStore
   readonly archive: ArchiveStore
+  readonly sessions: SummaryStore
   log(record: object): void
   saveExport(path: string, text: string): string
 }

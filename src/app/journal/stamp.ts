@@ -29,6 +29,8 @@ const StampSchema = z.object({
   status: z.optional(z.string()),
   closedBy: z.optional(id),
   closedAt: z.optional(z.nullable(KeySchema)),
+  /** The last title that we wrote. Any other is the user's. */
+  title: z.optional(z.string()),
 })
 
 /** A session's place in its tree, mirrored in its metadata. It finds the journal, and rebuilds a lost one. */

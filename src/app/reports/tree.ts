@@ -12,11 +12,13 @@ import {
   type Key,
   ofKind,
   orderOf,
-  plainTitle,
   plural,
   type Session,
   type SessionInfo,
+  type Standing,
+  sessionName,
   splitTurns,
+  standingOf,
   totalTokens,
 } from "../../core/index.ts"
 import { cutNote, loadSession } from "../app.ts"
@@ -32,6 +34,7 @@ export interface SessionNode {
   readonly name: string
   readonly isCurrent: boolean
   readonly isDeleted: boolean
+  readonly standing: Standing
   readonly cost?: number
   /** Absent for the root. */
   readonly branch?: Pick<Branch, "anchor" | "status" | "model" | "note">
@@ -80,9 +83,10 @@ function nodeOf(session: Session, infos: ReadonlyMap<string, SessionInfo>, id: s
   return {
     kind: "session",
     id,
-    name: branch?.name ?? (info ? plainTitle(info) : id),
+    name: info || branch?.name ? sessionName(tree, id, info) : id,
     isCurrent: id === session.id,
     isDeleted: !info,
+    standing: standingOf(tree, id),
     cost: info?.cost,
     branch: branch && { anchor: branch.anchor, status: branch.status, model: branch.model, note: branch.note },
     earlierTurns: Math.max(0, turns.length - MOST_TURNS),
@@ -104,10 +108,10 @@ function turnOf({ resolved, windowIndex, tree }: Session, turn: readonly Entry[]
   } as const
 }
 
-const heading = ({ id, name, isCurrent, isDeleted, cost, branch }: SessionNode): string =>
+const heading = ({ id, name, isCurrent, isDeleted, standing, cost, branch }: SessionNode): string =>
   dotted(
     excerpt(name, 60),
-    isDeleted ? "deleted" : branch?.status,
+    isDeleted ? "deleted" : (branch || standing !== "trunk") && standing,
     branch?.model?.id,
     branch?.note && `"${excerpt(branch.note, 60)}"`,
     cost ? formatMoney(cost) : "",

@@ -22,6 +22,12 @@ export function describeAction({ type, data }: JournalLine, tree: Tree): string 
       return data.name ? `the branch ${data.name}` : "the jump"
     case "branch.named":
       return `the name ${data.name}`
+    case "branch.renamed":
+      return `the renaming of ${data.was} to ${data.name}`
+    case "branch.reopened":
+      return `the reopening of ${branch(data.sessionID)}`
+    case "trunk.set":
+      return "the change of trunk"
     case "branch.closed":
       return `the discard of ${branch(data.branchID)}`
     case "decision.recorded":

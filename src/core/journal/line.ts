@@ -26,6 +26,9 @@ const rewritten = z.number()
 /** The branch that is closed, its last message then, and the closing that came before: the line's precondition. */
 const closing = { branchID: id, through: point, follows: z.nullable(id) }
 
+/** Where the user was when they acted on this branch's row. Undo reaches the line from there too. */
+const fromRow = { fromSessionID: z.optional(id) }
+
 export const ActionSchema = z.discriminatedUnion("type", [
   action("branch.opened", {
     parentSessionID: id,
@@ -47,6 +50,10 @@ export const ActionSchema = z.discriminatedUnion("type", [
     model: z.optional(model),
   }),
   action("branch.named", { name: z.string(), model: z.optional(model) }),
+  action("branch.renamed", { ...fromRow, name: z.string(), was: z.string() }),
+  /** `after` is the line that closed it or, for an abandoned branch, the one that opened it. */
+  action("branch.reopened", { ...fromRow, after: id }),
+  action("trunk.set", fromRow),
   action("branch.closed", { ...closing, note: z.string() }),
   action("decision.recorded", {
     ...closing,

@@ -1,7 +1,5 @@
-import { memoized } from "../memo.ts"
 import type { ModelRef } from "../model.ts"
 import type { Key } from "../transcript/key.ts"
-import { plainTitle, type SessionInfo } from "../transcript/session-info.ts"
 import { branchesClosedBy, type ClosingLine, isClosing, type JournalLine, type LineOf } from "./line.ts"
 import { SessionJournal } from "./session-journal.ts"
 
@@ -40,6 +38,9 @@ export class Tree {
   readonly labels = new Map<Key, string>()
   /** Sessions deleted in OpenCode. Their branches stay, to hold the tree together. */
   readonly forgotten = new Set<string>()
+  /** The root, and then each session that the user has made the trunk. */
+  private readonly trunks: string[]
+  private readonly reopenings: LineOf<"branch.reopened">[] = []
   private readonly links = new Map<string, LineOf<"branch.opened">>()
   private readonly sessionJournals = new Map<string, SessionJournal>()
   private readonly closings = new Map<string, ClosingLine[]>()
@@ -50,11 +51,26 @@ export class Tree {
     readonly id: string,
     readonly stored: readonly JournalLine[],
   ) {
+    this.trunks = [id]
     // Links come first, since a native fork may be adopted after it has made lines of its own.
     for (const line of stored) if (line.type === "branch.opened") this.link(line)
     for (const line of stored) if (this.admits(line)) this.add(line)
     for (const opened of this.links.values()) this.branches.set(opened.data.sessionID, this.describe(opened))
     for (const line of this.lines) if (this.isActive(line)) this.annotate(line)
+  }
+
+  /** The main line: the root, unless the user has chosen another session that still exists. */
+  get trunk(): string {
+    return this.trunks.findLast((session) => !this.forgotten.has(session)) ?? this.id
+  }
+
+  isFormerTrunk(session: string): boolean {
+    return session !== this.trunk && this.trunks.includes(session)
+  }
+
+  /** The direct parent or, if that was deleted, the nearest ancestor that is left. */
+  livingParentOf(session: string): string | undefined {
+    return this.pathTo(session).findLast((other) => other !== session && !this.forgotten.has(other))
   }
 
   journalOf(session: string): SessionJournal {
@@ -111,7 +127,7 @@ export class Tree {
       const active = this.activeClosings(branch)
       // On a redo, its own follow-up may still stand.
       const isNext = (active.at(-1)?.id ?? null) === follows || active.some(({ data }) => data.follows === line.id)
-      return this.links.has(branch) && isNext
+      return this.links.has(branch) && (isNext || (follows === null && this.isReopened(branch, active.at(-1))))
     })
   }
 
@@ -119,6 +135,7 @@ export class Tree {
     this.accepted.add(line.id)
     this.lines.push(line)
     this.journalOf(line.data.sessionID).add(line)
+    if (line.type === "branch.reopened") this.reopenings.push(line)
     if (!isClosing(line)) return
     for (const branch of branchesClosedBy(line)) this.closings.set(branch, [...(this.closings.get(branch) ?? []), line])
   }
@@ -127,12 +144,19 @@ export class Tree {
     return this.closings.get(branch)?.filter((line) => this.isActive(line)) ?? []
   }
 
+  private isReopened(branch: string, after: JournalLine | undefined): boolean {
+    return this.reopenings.some(
+      (line) => line.data.sessionID === branch && line.data.after === after?.id && this.isActive(line),
+    )
+  }
+
   private describe(opened: LineOf<"branch.opened">): Branch {
     const { sessionID: session, parentSessionID: parent, tip: anchor, name, model } = opened.data
     const closings = this.activeClosings(session)
     const merge = closings.findLast((line) => line.type === "decision.recorded" && line.data.branchID === session)
-    const closedBy = closings.at(-1)
-    const status: BranchStatus = this.isActive(opened) ? "open" : "abandoned"
+    const isReopened = this.isReopened(session, closings.at(-1) ?? opened)
+    const closedBy = isReopened ? undefined : closings.at(-1)
+    const status: BranchStatus = isReopened || this.isActive(opened) ? "open" : "abandoned"
     const state = closedBy ? outcome(closedBy, session) : { status }
     return { session, parent, anchor, name, model, opened, closedBy, mergedThrough: merge?.data.through, ...state }
   }
@@ -143,7 +167,9 @@ export class Tree {
       if (data.label === null) this.labels.delete(data.key)
       else this.labels.set(data.key, data.label)
     }
+    if (type === "trunk.set") this.trunks.push(data.sessionID)
     const branch = this.branches.get(data.sessionID)
+    if (type === "branch.renamed" && branch) this.branches.set(branch.session, { ...branch, name: data.name })
     if (type === "branch.named" && branch) {
       this.branches.set(branch.session, { ...branch, name: data.name, model: data.model ?? branch.model })
     }
@@ -155,17 +181,4 @@ function outcome({ type, data }: ClosingLine, session: string): Pick<Branch, "st
   const loser = data.losers.find((candidate) => candidate.branchID === session)
   if (loser) return { status: "rejected", closedAt: loser.through, note: loser.reason }
   return { status: "squashed", closedAt: data.through }
-}
-
-const namesTwice = memoized((tree: Tree) => {
-  const groups = Map.groupBy(tree.branches.values(), (branch) => branch.name)
-  return new Map([...groups.values()].flatMap((all) => (all.length > 1 ? all.map((one, at) => [one, at + 1]) : [])))
-})
-
-/** Branches that share a name are numbered. */
-export function sessionName(tree: Tree, session: string, info: SessionInfo | undefined): string {
-  const branch = tree.branches.get(session)
-  if (branch?.name === undefined) return info ? plainTitle(info) : "a deleted session"
-  const number = namesTwice(tree).get(branch)
-  return number ? `${branch.name} #${number}` : branch.name
 }

@@ -5,6 +5,9 @@ export interface SessionInfo {
   readonly id: string
   readonly title: string
   readonly created: number
+  /** When the host last changed it, which a new title does too. */
+  readonly updated?: number
+  readonly archived?: boolean
   /** The folder that it works in, on the server. */
   readonly directory?: string
   /** Set on a subagent's session, which is never a branch. */
@@ -26,14 +29,6 @@ export interface PromptParts {
   readonly system: readonly { readonly name: string; readonly text: string }[]
   readonly tools: readonly { readonly name: string; readonly description: string; readonly schema: unknown }[]
 }
-
-const BRANCH_MARK = "⎇ "
-
-export const branchTitle = (name: string): string => BRANCH_MARK + name
-
-/** What to call a session that has no branch name. A fork of a branch inherits the mark in its title. */
-export const plainTitle = ({ title }: SessionInfo): string =>
-  title.startsWith(BRANCH_MARK) ? title.slice(BRANCH_MARK.length) : title
 
 /** A transcript without what OpenCode's own pending undo hides. */
 export function withoutReverted(entries: readonly Entry[], session: SessionInfo | undefined): readonly Entry[] {

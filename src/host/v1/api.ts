@@ -67,9 +67,13 @@ export class Api {
     return this.get(messageUrl(session, id))
   }
 
+  async running(): Promise<string[]> {
+    const statuses = await this.get<Record<string, { type: string }>>("/session/status")
+    return Object.keys(statuses).filter((session) => statuses[session]?.type !== "idle")
+  }
+
   async isBusy(session: string): Promise<boolean> {
-    const status = (await this.get<Record<string, { type: string }>>("/session/status"))[session]
-    return status !== undefined && status.type !== "idle"
+    return (await this.running()).includes(session)
   }
 
   async abort(session: string): Promise<void> {

@@ -81,6 +81,7 @@ function toUserOrCopy(id: string, parts: readonly Part[], nextKey: KeyMaker, cre
     } else if (part.type !== "text") continue
     else if (part.ignored) unsent = joined(unsent, part.text)
     else if (!part.synthetic) typed = joined(typed, part.text)
+    else if (part.metadata?.ctree === "copy") typed = `${typed}\n\n${part.text}`
     else {
       const announced = ATTACHED.exec(part.text)?.[1]
       if (announced === undefined && fileName === undefined) added = joined(added, part.text)

@@ -1,13 +1,14 @@
 import type { Session, ToolPart } from "@opencode-ai/sdk/v2"
 import type { Host } from "../../app/ports.ts"
 import { modelName } from "../../core/model.ts"
+import { queuePerKey } from "../../core/tasks.ts"
 import type { SessionInfo } from "../../core/transcript/session-info.ts"
 import { type Api, sessionUrl, unlessMissing } from "./api.ts"
 import type { Catalog } from "./catalog.ts"
 import { draft } from "./draft.ts"
 import { toEntries } from "./entries.ts"
 import { isTool } from "./message.ts"
-import { answerPart, post, selectionOf } from "./post.ts"
+import { answerPart, copyParts, post, selectionOf } from "./post.ts"
 
 /** The list stops at 100 sessions unless told otherwise, and has no cursor. */
 const ALL = 1_000_000
@@ -40,6 +41,8 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
     },
     transcript: async (id) => toEntries(await api.messages(id)),
     isBusy: (id) => api.isBusy(id),
+    running: () => api.running(),
+    remove: async (id) => void (await api.send("DELETE", sessionUrl(id))),
 
     async stop(id) {
       const deadline = Date.now() + STOP_TIMEOUT_MS
@@ -67,7 +70,7 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
     },
 
     async post(id, text) {
-      await post(api, id, { type: "text", text, metadata: { ctree: "copy" } }, await selectionOf(api, catalog, id))
+      await post(api, id, copyParts(text), await selectionOf(api, catalog, id))
     },
 
     async fork(id, before) {
@@ -103,24 +106,12 @@ export function toSessionInfo({ id, title, time, directory, parentID, model, rev
     id,
     title,
     created: time.created,
+    updated: time.updated,
+    archived: Boolean(time.archived),
     directory,
     parentID,
     model: model && { providerID: model.providerID, id: model.id },
     revertedFrom: revert?.messageID,
     stamp: metadata?.ctree,
-  }
-}
-
-/** Runs tasks with the same key one after another. */
-function queuePerKey(): (key: string, task: () => Promise<void>) => Promise<void> {
-  const newest = new Map<string, Promise<void>>()
-  return async (key, task) => {
-    const run = newest.get(key)?.then(task, task) ?? task()
-    newest.set(key, run)
-    try {
-      await run
-    } finally {
-      if (newest.get(key) === run) newest.delete(key)
-    }
   }
 }

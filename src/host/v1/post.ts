@@ -1,6 +1,6 @@
 import type { TextPartInput, UserMessage } from "@opencode-ai/sdk/v2"
 import { Refusal } from "../../app/errors.ts"
-import { ANSWER_MARK } from "../../core/transcript/copy.ts"
+import { ANSWER_MARK, splitCopy } from "../../core/transcript/copy.ts"
 import { type Api, sessionUrl, unlessMissing } from "./api.ts"
 import type { Catalog } from "./catalog.ts"
 import type { Message } from "./message.ts"
@@ -14,6 +14,14 @@ export const answerPart = (text: string): TextPartInput => ({
   text: `${ANSWER_MARK} ${text}`,
   ignored: true,
 })
+
+/** The TUI does not show a synthetic part, so a copy's marker goes in one. */
+export function copyParts(text: string): TextPartInput[] {
+  const { shown, marker } = splitCopy(text)
+  const metadata = { ctree: "copy" }
+  const words: TextPartInput = { type: "text", text: shown, metadata }
+  return marker ? [words, { type: "text", text: marker, synthetic: true, metadata }] : [words]
+}
 
 /** Read from the last user message, as the TUI does: a fork has no selection of its own yet. */
 export async function selectionOf(api: Api, catalog: Catalog, session: string): Promise<Selection> {
@@ -44,7 +52,12 @@ const OBSTACLES = {
 }
 
 /** Adds a user message to an idle session without starting a reply. */
-export async function post(api: Api, session: string, part: TextPartInput, selection: Selection): Promise<Message> {
+export async function post(
+  api: Api,
+  session: string,
+  parts: TextPartInput | TextPartInput[],
+  selection: Selection,
+): Promise<Message> {
   const obstacle = await obstacleToPosting(api, session)
   if (obstacle) throw new Refusal(OBSTACLES[obstacle])
   const { agent, model } = selection
@@ -53,6 +66,6 @@ export async function post(api: Api, session: string, part: TextPartInput, selec
     agent,
     model: model && { providerID: model.providerID, modelID: model.modelID },
     variant: model?.variant,
-    parts: [part],
+    parts: [parts].flat(),
   })
 }

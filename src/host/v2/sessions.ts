@@ -1,8 +1,10 @@
 import type { Host } from "../../app/ports.ts"
+import { queuePerKey } from "../../core/tasks.ts"
+import { splitCopy } from "../../core/transcript/copy.ts"
 import type { SessionInfo } from "../../core/transcript/session-info.ts"
 import type { Client, SessionApi, StoredSession } from "./types.ts"
 
-type SessionCalls = Pick<Host, "session" | "sessions" | "allSessions" | "stop" | "update" | "setModel">
+type SessionCalls = Pick<Host, "session" | "sessions" | "allSessions" | "stop" | "update" | "remove" | "setModel">
 type Metadata = NonNullable<Parameters<SessionApi["update"]>[0]["metadata"]>
 type PluginList = Awaited<ReturnType<Client["plugin"]["list"]>>
 
@@ -14,6 +16,8 @@ export function toSessionInfo(session: StoredSession): SessionInfo {
     id,
     title,
     created: time.created,
+    updated: time.updated,
+    archived: Boolean(time.archived),
     directory: location.directory,
     parentID,
     forkOf: fork?.sessionID,
@@ -50,7 +54,7 @@ export const pluginNames = ({ data }: PluginList): string[] =>
 
 /** The part of a `Host` that is the same in both halves. */
 export function sessionCalls(api: SessionApi, project: (session?: string) => Promise<string>): SessionCalls {
-  const updates = new Map<string, Promise<void>>()
+  const inTurn = queuePerKey()
 
   async function write(sessionID: string, { title, stamp, archived }: Parameters<Host["update"]>[1]) {
     // The host replaces metadata whole.
@@ -73,19 +77,13 @@ export function sessionCalls(api: SessionApi, project: (session?: string) => Pro
       await api.interrupt({ sessionID })
       await api.wait({ sessionID })
     },
-    update(id, change) {
-      const run = () => write(id, change)
-      const done = (updates.get(id) ?? Promise.resolve()).then(run, run).finally(() => {
-        if (updates.get(id) === done) updates.delete(id)
-      })
-      updates.set(id, done)
-      return done
-    },
+    update: (id, change) => inTurn(id, () => write(id, change)),
+    remove: (sessionID) => api.remove({ sessionID }),
     setModel: (sessionID, { providerID, id }) => api.switchModel({ sessionID, model: { providerID, id } }),
   }
 }
 
 /** Leaves a message in the inbox, where the TUI shows it. The session's next run stores it. */
 export async function park(api: SessionApi, sessionID: string, text: string): Promise<void> {
-  await api.synthetic({ sessionID, text, description: text, resume: false })
+  await api.synthetic({ sessionID, text, description: splitCopy(text).shown, resume: false })
 }

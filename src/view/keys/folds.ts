@@ -42,6 +42,7 @@ export const FOLDS: Handlers = {
   fold_close: close,
   expand: open,
   collapse: (view) => setFold(view, around(view, false), false),
+  closed_branches: (view) => reshaped(anchored(view), { showsClosed: !view.shape.showsClosed }),
   open_all: (view) => allTurns(view, "open"),
   fold_all: (view) => allTurns(view, "folded"),
 }

@@ -1,4 +1,5 @@
 import { anchored, layOut } from "../layout.ts"
+import { branchNodesOf, closedNodesOf } from "../outline/branch-nodes.ts"
 import type { Item } from "../outline/row.ts"
 import { blockAround, blockOver } from "../outline/visibility.ts"
 import { reshaped, type View } from "../state.ts"
@@ -10,11 +11,14 @@ export const unfolded = (view: View): View => layOut(reshaped(anchored(view), { 
 export function reveal(view: View, item: Item): View {
   const { row, scope, turn } = item
   const folds = new Map(view.shape.folds)
-  for (const session of view.snapshot.tree.pathTo(scope.owner)) folds.set(session, true)
+  const nodes = branchNodesOf(view.snapshot)
+  for (let node = nodes.get(scope.owner); node; node = node.parent) folds.set(node.session, true)
+  const holder = row.kind === "branch" ? row.node : nodes.get(scope.owner)
+  const showsClosed = view.shape.showsClosed || (holder !== undefined && closedNodesOf(view.snapshot).has(holder))
   const block = row.kind === "edit" ? blockAround(scope.session, row.applied) : turn && blockOver(scope.session, row.id)
   if (block) folds.set(block, true)
   if (turn?.head && turn.head.id !== row.id) folds.set(turn.head.id, true)
-  return anchored(reshaped(view, { folds }), item)
+  return anchored(reshaped(view, { folds, showsClosed }), item)
 }
 
 /** Goes to a row of the current session. A filter or a search that would hide it is dropped. */

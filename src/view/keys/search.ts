@@ -1,4 +1,5 @@
 import { anchored, movedTo } from "../layout.ts"
+import { branchNodesOf } from "../outline/branch-nodes.ts"
 import { FILTERS, matcher } from "../outline/filter.ts"
 import type { Row } from "../outline/row.ts"
 import { type Handlers, itemAt, refusing, reshaped, saying, type View } from "../state.ts"
@@ -9,16 +10,20 @@ const LONGEST_QUERY = 200
 /** What a key does while a query is being typed. */
 export type SearchKey = { readonly text: string } | "erase" | "erase-word" | "erase-all" | "accept" | "cancel"
 
+/** The query after a key, or `undefined` if the key calls the search off. */
+export function edited(query: string, key: Exclude<SearchKey, "accept">): string | undefined {
+  if (key === "cancel" || (key === "erase" && query === "")) return undefined
+  if (key === "erase") return query.replace(/.$/su, "")
+  if (key === "erase-word") return query.replace(/\S*\s*$/, "")
+  return key === "erase-all" ? "" : (query + key.text.replace(/\s+/g, " ")).slice(0, LONGEST_QUERY).toWellFormed()
+}
+
 export function typed(view: View, key: SearchKey): View {
   const { mode, shape } = view
   if (mode.kind !== "search") return view
-  const { query } = shape
-  const withQuery = (text: string) => reshaped(view, { query: text.slice(0, LONGEST_QUERY).toWellFormed() })
-  if (key === "accept") return anchored({ ...view, mode: mode.from, lastQuery: query.trim() || view.lastQuery })
-  if (key === "cancel" || (key === "erase" && query === "")) return { ...withQuery(""), mode: mode.from }
-  if (key === "erase") return withQuery(query.replace(/.$/su, ""))
-  if (key === "erase-word") return withQuery(query.replace(/\S*\s*$/, ""))
-  return withQuery(key === "erase-all" ? "" : query + key.text.replace(/\s+/g, " "))
+  if (key === "accept") return anchored({ ...view, mode: mode.from, lastQuery: shape.query.trim() || view.lastQuery })
+  const query = edited(shape.query, key)
+  return reshaped({ ...view, mode: query === undefined ? mode.from : mode }, { query: query ?? "" })
 }
 
 /** The index of the nearest row in one direction that is wanted, going round at the ends. */
@@ -46,7 +51,7 @@ const toMatch = (step: 1 | -1) => (view: View) => {
 /** As when the screen opens, apart from the branches that the user has expanded. */
 const toFilter = (step: 1 | -1) => (view: View) => {
   const filter = FILTERS.at((FILTERS.indexOf(view.shape.filter) + step) % FILTERS.length)
-  const folds = new Map([...view.shape.folds].filter(([id]) => view.snapshot.tree.branches.has(id)))
+  const folds = new Map([...view.shape.folds].filter(([id]) => branchNodesOf(view.snapshot).has(id)))
   return reshaped(view, { filter, folds, folding: "auto" })
 }
 

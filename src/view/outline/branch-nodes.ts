@@ -1,11 +1,13 @@
 import {
   type Branch,
   countBelow,
+  dotted,
   type Entry,
   entriesAfter,
   type Key,
   memoized,
   orderOf,
+  standingOf,
   startsTurn,
   type Tree,
   type TreeSnapshot,
@@ -23,7 +25,7 @@ import { sessionIn } from "./sessions.ts"
  */
 export interface BranchNode {
   readonly session: string
-  /** Absent for the root. */
+  /** Absent for the session that the tree began with, which is drawn as a branch once another is the trunk. */
   readonly branch: Branch | undefined
   /** Its rows are the messages after this one. */
   readonly from: Key | null
@@ -63,8 +65,8 @@ export const branchNodesOf = memoized((snapshot: TreeSnapshot): ReadonlyMap<stri
     return entries[countThrough(entries, anchor) - 1]?.key ?? null
   }
 
-  const nodes = new Map<string, BranchNode>()
-  function nodeFor(session: string): BranchNode {
+  const nodes = new Map<string, MovableNode>()
+  function nodeFor(session: string): MovableNode {
     const known = nodes.get(session)
     if (known) return known
     const branch = tree.branches.get(session)
@@ -82,12 +84,54 @@ export const branchNodesOf = memoized((snapshot: TreeSnapshot): ReadonlyMap<stri
     return node
   }
   for (const session of [tree.id, ...tree.branches.keys()]) nodeFor(session)
+  moveToTop(nodeFor(tree.trunk))
   return nodes
 })
 
+type MovableNode = Omit<BranchNode, "from" | "parent" | "children"> & {
+  from: Key | null
+  parent: MovableNode | undefined
+  children: MovableNode[]
+}
+
+/**
+ * Makes a node the main line. It takes over the history that it copied, with the branches on it, and what its parent
+ * did afterwards becomes a branch:
+ *
+ *     A   m1 ─ m2 ─ m3        B   m1 ─ m2 ─ m4
+ *               ╰─ B  m4                ╰─ A  m3
+ */
+function moveToTop(node: MovableNode): void {
+  const { parent, from } = node
+  if (!parent) return
+  moveToTop(parent)
+  const others = parent.children.filter((child) => child !== node)
+  const taken = [parent, ...others.filter((child) => orderOf(child.from) <= orderOf(from))]
+  Object.assign(parent, { from, children: others.filter((child) => !taken.includes(child)) })
+  Object.assign(node, { from: null, parent: undefined, children: [...taken, ...node.children] })
+  for (const child of taken) child.parent = node
+}
+
+/** Closed, archived and deleted branches, apart from those that lead to an open one or to the current session. */
+export const closedNodesOf = memoized((snapshot: TreeSnapshot): ReadonlySet<BranchNode> => {
+  const closed = new Set(branchNodesOf(snapshot).values())
+  for (const node of branchNodesOf(snapshot).values()) {
+    const { session, branch, deleted, parent } = node
+    const isOpen = !deleted && !snapshot.infos.get(session)?.archived && (branch?.status ?? "open") === "open"
+    if (!isOpen && parent && session !== snapshot.current) continue
+    for (let above: BranchNode | undefined = node; above && closed.delete(above); ) above = above.parent
+  }
+  return closed
+})
+
+/** What a branch's row and its inspector call its state. */
+export function stateOf({ tree, infos }: TreeSnapshot, { session, deleted }: BranchNode): string {
+  return deleted ? "deleted" : dotted(standingOf(tree, session), infos.get(session)?.archived && "archived")
+}
+
 /** The size of what a branch has added, once its messages are loaded. */
-export function ownSize(snapshot: TreeSnapshot, { branch, session, from }: BranchNode) {
-  return branch && snapshot.transcripts.has(session) && sizeAfter(sessionIn(snapshot, session).transcript, from)
+export function ownSize(snapshot: TreeSnapshot, { parent, session, from }: BranchNode) {
+  return parent && snapshot.transcripts.has(session) && sizeAfter(sessionIn(snapshot, session).transcript, from)
 }
 
 const sizeAfter = memoized((entries: readonly Entry[], from: Key | null) => {

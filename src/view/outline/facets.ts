@@ -21,7 +21,7 @@ import {
   type TreeSnapshot,
   totalFreed,
 } from "../../core/index.ts"
-import { ownSize } from "./branch-nodes.ts"
+import { ownSize, stateOf } from "./branch-nodes.ts"
 import { digestOf } from "./digest.ts"
 import { type BranchRow, durationOf, type EditRow, type HistoryRow, type Item, roleOf } from "./row.ts"
 import { sessionIn, subagentSpend } from "./sessions.ts"
@@ -181,7 +181,7 @@ function branchFacets(snapshot: TreeSnapshot, { node }: BranchRow): Facet[] {
       "Summary",
       [
         ["Branch", sessionIn(snapshot, session).name],
-        ["Status", dotted(branch?.status ?? "trunk", node.deleted && "deleted in OpenCode", branch?.note)],
+        ["Status", dotted(stateOf(snapshot, node), branch?.note)],
         ["Parent", branch && sessionIn(snapshot, branch.parent).name],
         ["Model", branch?.model && modelName(branch.model)],
         [

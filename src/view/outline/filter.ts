@@ -34,10 +34,15 @@ export function passes(filter: Filter, row: HistoryRow | EditRow, labels: Readon
 /** Enough to find a row by, and little enough to search 20,000 of them between two keys. */
 const SEARCHED = { message: 4000, argument: 400, result: 300 }
 
+export const wordPatterns = (query: string): RegExp[] =>
+  query
+    .split(/\s+/)
+    .filter(Boolean)
+    .map((word) => new RegExp(RegExp.escape(word), "i"))
+
 /** Tests that every word of the query is somewhere in a row, in any letter case. */
 export function matcher(snapshot: TreeSnapshot, query: string): (row: Row) => boolean {
-  const words = query.split(/\s+/).filter(Boolean)
-  const patterns = words.map((word) => new RegExp(RegExp.escape(word), "i"))
+  const patterns = wordPatterns(query)
   const { labels } = snapshot.tree
   return (row) => {
     const texts = searchedIn(snapshot, row)

@@ -9,7 +9,7 @@ import {
   type TreeSnapshot,
 } from "../../core/index.ts"
 import { wrap } from "../terminal/cells.ts"
-import { type BranchNode, branchNodesOf, countThrough } from "./branch-nodes.ts"
+import { type BranchNode, branchNodesOf, closedNodesOf, countThrough } from "./branch-nodes.ts"
 import { type Filter, matcher, passes } from "./filter.ts"
 import { branchRow, editsAlong, editsBeyond, type Insert, inOrder, isBlock } from "./inserts.ts"
 import {
@@ -33,9 +33,17 @@ export interface Shape {
   readonly folding: "auto" | "open" | "folded" | "searching"
   /** By row: opened or closed by hand. */
   readonly folds: ReadonlyMap<string, boolean>
+  /** Lists closed and archived branches too. */
+  readonly showsClosed: boolean
   /** Marks go on steps, so no turn of the path is folded. */
   readonly marking: boolean
 }
+
+/** Looking for something, which no fold may hide. */
+export const isSearching = ({ query, filter, folding }: Shape): boolean =>
+  query.trim() !== "" || filter === "labeled" || folding === "searching"
+
+export const foldsClosed = (shape: Shape): boolean => !shape.showsClosed && !isSearching(shape)
 
 export interface Outline {
   readonly items: readonly Item[]
@@ -60,8 +68,10 @@ class Outliner {
   private readonly path: BranchNode[] = []
   private readonly pathEdits: ReturnType<typeof editsAlong>
   private readonly matches: ((row: Row) => boolean) | undefined
-  /** Looking for something, which no fold may hide. */
   private readonly searching: boolean
+  private readonly foldedAway: ReadonlySet<BranchNode> | undefined
+  /** Under `labeled`, a branch's name counts as a label on the message that it was forked at. */
+  private readonly namedAnchors: ReadonlySet<Key | null>
   private readonly lastPrompt: Entry | undefined
   /** The subagents that are being listed. One that is resumed appears under several calls, maybe under its own. */
   private readonly nesting = new Set<string>()
@@ -72,7 +82,10 @@ class Outliner {
     private readonly width: number,
   ) {
     this.matches = shape.query.trim() ? matcher(snapshot, shape.query) : undefined
-    this.searching = this.matches !== undefined || shape.filter === "labeled" || shape.folding === "searching"
+    this.searching = isSearching(shape)
+    this.foldedAway = foldsClosed(shape) ? closedNodesOf(snapshot) : undefined
+    const branches = shape.filter === "labeled" ? [...snapshot.tree.branches.values()] : []
+    this.namedAnchors = new Set(branches.flatMap(({ name, anchor }) => (name === undefined ? [] : [anchor])))
     this.lastPrompt = sessionIn(snapshot).transcript.findLast(startsTurn)
     for (let node = branchNodesOf(snapshot).get(snapshot.current); node; node = node.parent) this.path.unshift(node)
     this.pathEdits = editsAlong(snapshot, this.path)
@@ -97,7 +110,7 @@ class Outliner {
     const { snapshot } = this
     const depth = this.path.indexOf(node)
     const next = depth < 0 ? undefined : this.path[depth + 1]
-    const branches = inOrder(node.children.map(branchRow))
+    const branches = inOrder(node.children.filter((child) => !this.foldedAway?.has(child)).map(branchRow))
     let number = turnsBefore
 
     if (depth >= 0) {
@@ -199,7 +212,8 @@ class Outliner {
     const count = this.items.length
     if (isOnPath) this.tip = count - 1
     if (open) this.node(node, deeper(parent.gutter, "│ "), number)
-    if (this.searching && this.items.length === count && !this.matches?.(row)) this.items.pop()
+    const isFound = this.matches?.(row) ?? (this.shape.filter === "labeled" && node.branch?.name !== undefined)
+    if (this.searching && this.items.length === count && !isFound) this.items.pop()
   }
 
   private push(row: Row, scope: RowScope, number: number, open?: boolean): void {
@@ -207,7 +221,8 @@ class Outliner {
   }
 
   private isAsked(row: HistoryRow | EditRow): boolean {
-    return passes(this.shape.filter, row, this.snapshot.tree.labels) && (this.matches?.(row) ?? true)
+    const isListed = passes(this.shape.filter, row, this.snapshot.tree.labels) || this.namedAnchors.has(row.id)
+    return isListed && (this.matches?.(row) ?? true)
   }
 
   private shows(row: HistoryRow, scope: RowScope): boolean {

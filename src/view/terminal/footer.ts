@@ -1,6 +1,8 @@
-import { dotted, formatTokens, plural } from "../../core/index.ts"
+import { dotted, formatTokens, plural, standingOf } from "../../core/index.ts"
+import type { BranchNode } from "../outline/branch-nodes.ts"
 import { priceOfMarks } from "../outline/sessions.ts"
-import { cropModeOf, type View } from "../state.ts"
+import { hidingEdit, isNextToUndo } from "../outline/visibility.ts"
+import { cropModeOf, itemAt, type View } from "../state.ts"
 import { wrap } from "./cells.ts"
 import { frameOf } from "./frame.ts"
 import { keyHint } from "./key-hints.ts"
@@ -43,6 +45,8 @@ function modeText(view: View): Line {
   return [span("✂ ", "error"), bold(`Crop ${crop.unit}s`), span(` · ${total}`)]
 }
 
+export const TYPING_KEYS: Line = [bold("⏎"), muted(" keep  "), bold("esc"), muted(" cancel")]
+
 type Verbs = Readonly<Record<string, string>>
 
 const READING: Verbs = { scroll_down: "page", as_sent: "as sent", copy: "copy", inspector_full: "full" }
@@ -62,6 +66,38 @@ const BROWSING: Verbs = {
   pin: "pin",
 }
 
+/** On a branch's row: only what can be done to that branch as it stands. */
+function branchVerbs({ snapshot }: View, { session, deleted }: BranchNode): Verbs {
+  if (deleted) return { back: "back" }
+  const standing = standingOf(snapshot.tree, session)
+  const go = session === snapshot.current ? "" : "switch"
+  const rest = { archive: "archive", delete: "delete", back: "back" }
+  if (standing === "trunk") return { go, rename: "rename", back: "back" }
+  if (snapshot.infos.get(session)?.archived) return { go, reopen: "reopen", rename: "rename", ...rest, archive: "" }
+  if (standing === "former trunk") return { go, rename: "rename", trunk: "trunk", ...rest }
+  if (standing !== "open") return { go, reopen: "reopen", rename: "rename", ...rest }
+  return { go, merge: "merge", discard: "discard", rename: "rename", trunk: "trunk", ...rest }
+}
+
+function browsingVerbs(view: View): Verbs {
+  const item = itemAt(view)
+  if (item?.row.kind === "branch") return branchVerbs(view, item.row.node)
+  const { tree, current } = view.snapshot
+  const hiding = item && hidingEdit(item)
+  return {
+    ...BROWSING,
+    merge: item?.scope.side === "other" || (current !== tree.trunk && current !== tree.id) ? "merge" : "",
+    undo: hiding && !isNextToUndo(view.session, hiding) ? "restore" : "undo",
+  }
+}
+
+/** The back key closes a full inspector first, then a search, and only then a mode. */
+function withBackKey(view: View, verbs: Verbs): Verbs {
+  const { place } = frameOf(view).reader
+  if (place === "under" || place === "full") return { ...verbs, back: "back" }
+  return view.shape.query && view.pane.kind === "tree" ? { ...verbs, back: "clear" } : verbs
+}
+
 function verbsFor(view: View): Verbs {
   const { pane, mode, shape } = view
   const { place } = frameOf(view).reader
@@ -72,15 +108,17 @@ function verbsFor(view: View): Verbs {
   if (mode.kind === "crop")
     return { mark: "mark", go: "apply", mark_auto: "by rule", mark_unit: "results/turns", back: "cancel" }
   if (place === "full") return { ...READING, inspector_full: "", down: "next row", back: "back" }
-  if (place === "side") return { ...READING, ...BROWSING, inspector: "close" }
-  return shape.query ? { next_match: "next", back: "clear", go: "go" } : BROWSING
+  if (place === "side") return { ...READING, ...browsingVerbs(view), inspector: "close" }
+  return shape.query ? { next_match: "next", back: "clear", go: "go" } : browsingVerbs(view)
 }
 
 /** Verbs go from the right until the line fits. Help stays, since it leads to all the rest. */
 function keysLine(view: View, width: number): Line {
-  if (view.mode.kind === "search") return [bold("⏎"), muted(" keep  "), bold("esc"), muted(" cancel")]
+  if (view.mode.kind === "search") return TYPING_KEYS
   const help = keyHint(view.commands, "help", "help")
-  const hints = Object.entries(verbsFor(view)).map(([id, verb]) => (verb ? keyHint(view.commands, id, verb) : []))
+  const hints = Object.entries(withBackKey(view, verbsFor(view))).map(([id, verb]) =>
+    verb ? keyHint(view.commands, id, verb) : [],
+  )
   const clauses = hints.filter((hint) => hint.length > 0).map((hint) => line(hint, gap(2)))
   return spread(clausesWithin(clauses, width - widthOf(help) - 1), help, width)
 }

@@ -1,8 +1,20 @@
-import { dotted, formatMoney, formatTokens, hasUsage, isStep, plural, promptTokens } from "../../core/index.ts"
+import {
+  dotted,
+  formatMoney,
+  formatTokens,
+  hasUsage,
+  isStep,
+  plural,
+  promptTokens,
+  standingOf,
+} from "../../core/index.ts"
+import { closedNodesOf } from "../outline/branch-nodes.ts"
+import { foldsClosed, isSearching } from "../outline/outline.ts"
 import { isHistory, roleOf } from "../outline/row.ts"
 import { treeSpend } from "../outline/sessions.ts"
 import { itemAt, type View } from "../state.ts"
 import { gaugeLine } from "./gauge.ts"
+import { keyFor } from "./key-hints.ts"
 import { bold, firstThatFits, gap, type Line, line, muted, span, spread, widthOf } from "./line.ts"
 
 const TITLES = { tree: "Context tree", consumers: "Consumers", decisions: "Decisions" }
@@ -22,7 +34,7 @@ export const headerLines = (view: View, width: number): Line[] => [titleLine(vie
 function titleLine({ session, pane }: View, width: number): Line {
   const { branch, name, gauge } = session
   const where = branch
-    ? [span("⎇ ", "primary"), span(name), muted(` (${dotted(branch.status, branch.model?.id)})`)]
+    ? [span("⎇ ", "primary"), span(name), muted(` (${dotted(standingOf(session.tree, session.id), branch.model?.id)})`)]
     : [span(name)]
   const title = line(bold(TITLES[pane.kind]), muted(" · "), where)
   return spread(title, line(gap(1), gaugeLine(gauge, gaugeRoom(title, width))), width)
@@ -38,10 +50,20 @@ function factsLine(view: View, width: number): Line {
     session.info?.revertedFrom && [span("OpenCode undo pending"), muted(" · ")],
   )
   const money = branches > 0 ? `${formatMoney(session.spend)} here · ${formatMoney(spend)} tree` : formatMoney(spend)
-  const facts = dotted(branches > 0 ? plural(branches, "branch", "branches") : "no branches", spend > 0 && money)
+  const facts = dotted(
+    branches > 0 ? plural(branches, "branch", "branches") : "no branches",
+    closedCount(view),
+    spend > 0 && money,
+  )
   const left = line(flags, muted(facts))
   const figure = view.pane.kind === "tree" ? promptFigure(view) : []
   return spread(left, firstThatFits([figure], width - widthOf(left) - 2), width)
+}
+
+function closedCount({ snapshot, shape, commands }: View): string | false {
+  const { size } = closedNodesOf(snapshot)
+  const key = !isSearching(shape) && keyFor(commands, "closed_branches")
+  return size > 0 && `${size} closed${key ? ` (${key} ${foldsClosed(shape) ? "shows" : "hides"})` : ""}`
 }
 
 /** What the provider was really sent at the cursor's row. A user message takes the reply that first included it. */

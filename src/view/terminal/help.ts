@@ -40,6 +40,7 @@ export const helpLines = memoized((commands: readonly CommandInfo[], width: numb
     bound(section).map((command) => [bold(firstKey(command)), muted(` ${command.title}`)])
   const sections = {
     Act: table(bound("act")),
+    "The cursor's branch": table(bound("branches")),
     Views: table(bound("views")),
     Move: packed(clauses("move"), width),
     Fold: packed(clauses("fold"), width),

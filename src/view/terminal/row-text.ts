@@ -17,7 +17,7 @@ import {
   type TreeSnapshot,
   totalFreed,
 } from "../../core/index.ts"
-import { ownSize } from "../outline/branch-nodes.ts"
+import { ownSize, stateOf } from "../outline/branch-nodes.ts"
 import { type BranchRow, type CallRow, type EditRow, type Item, type MessageRow, textOf } from "../outline/row.ts"
 import { sessionIn, subagentSpend } from "../outline/sessions.ts"
 import { standIn, visibilityOf } from "../outline/visibility.ts"
@@ -149,7 +149,7 @@ export function branchText({ row: { node } }: Item<BranchRow>, { snapshot }: Loo
   const size = ownSize(snapshot, node)
   const spend = sessionIn(snapshot, session).spend
   const facts = dotted(
-    deleted ? "deleted" : (branch?.status ?? "trunk"),
+    stateOf(snapshot, node),
     size && plural(size.turns, "turn"),
     spend > 0 && formatMoney(spend),
     branch?.model?.id,

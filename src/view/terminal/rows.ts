@@ -1,8 +1,9 @@
 import { formatDuration, formatTokens } from "../../core/index.ts"
 import { type Digest, digestOf } from "../outline/digest.ts"
+import { isSearching } from "../outline/outline.ts"
 import { foldedTurn, headsTurn, type Item, isHistory } from "../outline/row.ts"
 import { isMarkable } from "../outline/sessions.ts"
-import { hidingEdit, visibilityOf } from "../outline/visibility.ts"
+import { hidingEdit } from "../outline/visibility.ts"
 import { cropModeOf, itemAt, type View } from "../state.ts"
 import { keyHint } from "./key-hints.ts"
 import {
@@ -143,9 +144,10 @@ function hintFor(view: View, item: Item): Line {
     if (open === false) return keyHint(commands, "expand", "expand")
     return row.node.deleted || row.node.session === snapshot.current ? [] : keyHint(commands, "go", "switch")
   }
-  if (hidingEdit(item)) return keyHint(commands, "undo", "restore")
-  if (open !== undefined) return keyHint(commands, "fold_toggle", open ? "fold" : "open")
-  const isWhole = row.kind === "call" && scope.side === "path" && visibilityOf(scope.session, row).state === "whole"
-  const canCrop = isWhole && row.call.status !== "running" && !scope.session.resolved.pins.has(row.id)
-  return canCrop ? keyHint(commands, "mark", "crop") : []
+  if (hidingEdit(item)) return keyHint(commands, "restore", "restore")
+  // A search holds every turn open.
+  if (open !== undefined && !(isSearching(view.shape) && headsTurn(item)))
+    return keyHint(commands, "fold_toggle", open ? "fold" : "open")
+  const canCrop = row.kind === "call" && scope.side === "path" && isMarkable(view.session, row.id)
+  return canCrop ? keyHint(commands, "mark", "mark to crop") : []
 }

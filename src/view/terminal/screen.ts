@@ -26,7 +26,17 @@ export function render(view: View): Line[] {
   }
   const footer = footerLines(view, width, position).slice(0, view.height)
   const above = [...headerLines(view, width), ...laneLines(view, frame), ...bodies[reader.place]()]
-  return [...padded(above, view.height - footer.length), ...footer].map((text) =>
-    clip(line(text[0]?.selected ? span("▐", "primary") : gap(MARGIN), clip(text, width)), view.width),
+  return framed(above, footer, view, width)
+}
+
+/** Fills a terminal, with the footer at its foot and the cursor's bar in the margin. */
+export function framed(
+  above: readonly Line[],
+  footer: readonly Line[],
+  terminal: Pick<View, "width" | "height">,
+  width: number,
+): Line[] {
+  return [...padded(above, terminal.height - footer.length), ...footer].map((text) =>
+    clip(line(text[0]?.selected ? span("▐", "primary") : gap(MARGIN), clip(text, width)), terminal.width),
   )
 }

@@ -11,6 +11,7 @@ import {
   type Session,
   type SessionInfo,
   sessionName,
+  standingOf,
   textTokens,
   totalFreed,
 } from "../../core/index.ts"
@@ -22,7 +23,7 @@ const LONGEST_NAME = 24
 export function promptGauge(session: Session, width: number): Line[] {
   if (session.transcript.length === 0) return []
   const gauge = gaugeLine(session.gauge, width)
-  const name = session.branch?.name
+  const name = session.branch?.name && session.name
   const branch = name ? line(span("⎇ ", "primary"), clip([span(name)], LONGEST_NAME), muted(" · ")) : []
   return [widthOf(branch) + widthOf(gauge) <= width ? line(branch, gauge) : gauge]
 }
@@ -35,7 +36,7 @@ export function sidebarCard(session: Session, width: number, parent?: SessionInf
   const lines = [
     [bold("Context tree"), muted("  /tree")],
     gaugeLine(session.gauge, width),
-    branch && [span("⎇ ", "primary"), span(session.name), muted(` · ${branch.status}`)],
+    branch && [span("⎇ ", "primary"), span(session.name), muted(` · ${standingOf(tree, session.id)}`)],
     branch && [muted(`  from "${sessionName(tree, branch.parent, parent)}"`)],
     !branch && branches > 0 && [span("⎇ ", "primary"), span(plural(branches, "branch", "branches"))],
     hidden.edits > 0 && [

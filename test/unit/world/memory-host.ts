@@ -21,6 +21,7 @@ export class MemoryHost implements Host {
   drafter: (request: DraftRequest) => string | Promise<string> = () => "## Outcome\nIt works."
   /** Runs before each change, to delay it or to make it fail. */
   before: (method: string) => unknown = () => {}
+  onRemoved: (id: string) => unknown = () => {}
   pluginNames = ["opencode-context-tree"]
   setCleared: Host["setCleared"]
   eraseResult: Host["eraseResult"]
@@ -72,6 +73,18 @@ export class MemoryHost implements Host {
     return this.get(id).story.entries.some((entry) => entry.kind === "step" && entry.status === "running")
   }
 
+  async running() {
+    const ids = [...this.stored.keys()]
+    const busy = await Promise.all(ids.map((id) => this.isBusy(id)))
+    return ids.filter((_, place) => busy[place])
+  }
+
+  async remove(id: string) {
+    await this.note("remove")
+    this.stored.delete(id)
+    await this.onRemoved(id)
+  }
+
   async stop(id: string) {
     await this.note("stop")
     const { story } = this.get(id)
@@ -83,7 +96,9 @@ export class MemoryHost implements Host {
   async update(id: string, { archived, ...fields }: { title?: string; stamp?: unknown; archived?: boolean }) {
     await this.before("update")
     this.change(id, JSON.parse(JSON.stringify(fields)))
-    if (archived !== undefined) this.get(id).archived = archived
+    if (archived === undefined) return
+    this.get(id).archived = archived
+    this.change(id, { archived })
   }
 
   async setModel(id: string, model: ModelRef) {

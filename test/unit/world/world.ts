@@ -57,6 +57,7 @@ export class World {
     this.folder = setup.folder ?? tempFolder("world")
     this.openStore = storeIn(this.folder)
     this.host = new MemoryHost(setup.generation ?? "v2")
+    this.host.onRemoved = (id) => this.half.sessionDeleted(id)
     this.trunk = this.newSession()
     this.restart()
   }
@@ -122,6 +123,11 @@ export class World {
   run(line: string, ...answers: Answer[]): Promise<string> {
     const [id = ""] = line.split(" ", 1)
     return this.scripted(answers, () => runCommand(this.app, id, this.here, line.slice(id.length)))
+  }
+
+  /** A command's key on a branch's row. */
+  onRow(session: string, id: string, ...answers: Answer[]): Promise<string> {
+    return this.act({ kind: "manage", command: id, session }, ...answers)
   }
 
   /** A key on a row of the screen. */

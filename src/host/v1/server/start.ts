@@ -60,6 +60,7 @@ export async function serveV1(input: PluginInput, options: unknown): Promise<Hoo
   api.on("session.created", ({ properties: { info } }) => isHelper(info) || half.sessionCreated(info.id))
   api.on("session.deleted", ({ properties: { info } }) => isHelper(info) || half.sessionDeleted(toSessionInfo(info)))
   api.on("session.idle", ({ properties }) => commands.onIdle(properties.sessionID))
+  api.on("session.idle", ({ properties }) => half.sessionIdle(properties.sessionID))
 
   const sweep = guarded(async () => {
     if ((await sweepHelpers(api, Date.now())) > 0) nextSweep = setTimeout(sweep, ABANDONED_MS).unref()

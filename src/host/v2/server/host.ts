@@ -70,6 +70,7 @@ export function serverHost(
     ...sessionCalls(api, async () => project.id),
     transcript,
     isBusy,
+    running: async () => [...running],
     async post(session, text) {
       const unsafe = (await isBusy(session)) || (await isCompactionDue(session, text))
       await (unsafe ? park(api, session, text) : posts.commit(session, text))

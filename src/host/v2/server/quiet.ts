@@ -2,7 +2,7 @@
  * V2 cannot store a message without running the session: it only parks one in the inbox, to be delivered by the next
  * run. So whenever a run has nothing new but messages of ours, it is stopped before its request goes out.
  */
-import { ANSWER_MARK } from "../../../core/transcript/copy.ts"
+import { ANSWER_MARK, splitCopy } from "../../../core/transcript/copy.ts"
 import type { Entry } from "../../../core/transcript/entry.ts"
 import { isOurs } from "../entries.ts"
 import type { Row, SessionApi } from "../types.ts"
@@ -43,7 +43,7 @@ export class QuietPosts {
     const id = `msg_${crypto.randomUUID().replaceAll("-", "")}`
     this.committing.add(id)
     try {
-      await this.api.synthetic({ sessionID, id, text, description: text })
+      await this.api.synthetic({ sessionID, id, text, description: splitCopy(text).shown })
       await this.api.wait({ sessionID })
     } finally {
       this.committing.delete(id)

@@ -105,6 +105,9 @@ async function followSessions({ api, half, checkpoints }: RequestPath, host: Hos
     const { sessionID } = event.data
     const made = event.type === "session.created" ? event.data : await findSession(api, sessionID)
     if (made?.location.directory === host.directory) await half.sessionCreated(sessionID)
+  } else if (endsRun(event)) {
+    const session = await host.session(sessionOf(event) ?? "")
+    if (session?.directory === host.directory) await half.sessionIdle(session.id)
   } else if (event.type === "session.deleted") {
     const forget = async () => {
       await half.sessionDeleted(event.data.sessionID)

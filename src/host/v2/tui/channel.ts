@@ -8,7 +8,7 @@ export const defaultDirectory = (ctx: TuiContext): string => (ctx.location ?? ct
 
 /** The server half runs once in each directory, and only a session's own instance sees its requests. */
 export async function directoryOf(ctx: TuiContext, sessionID: string | undefined): Promise<string> {
-  if (sessionID === undefined) return defaultDirectory(ctx)
+  if (!sessionID) return defaultDirectory(ctx)
   const known = ctx.data.session.get(sessionID) ?? (await findSession(ctx.client.session, sessionID))
   return known?.location.directory ?? defaultDirectory(ctx)
 }

@@ -74,6 +74,7 @@ export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel }
     transcript: async (id) => toEntries(await rows.withParked(id)),
     recent: async (id) => toEntries(await newestRows(client, id, RECENT_ROWS)),
     isBusy,
+    running: async () => Object.keys(await client.session.active()),
 
     async post(session, text) {
       try {

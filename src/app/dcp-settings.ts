@@ -1,0 +1,46 @@
+/** The keys of `dcp.jsonc` that are not ours too, each with our key for the same thing if we have one. */
+const OUR_KEYS: Readonly<Record<string, string | undefined>> = {
+  autoUpdate: undefined,
+  pruneNotification: "tui.enabled",
+  pruneNotificationType: undefined,
+  "commands.enabled": undefined,
+  "commands.protectedTools": "crop.keep",
+  "manualMode.enabled": 'pruneMode: "manual"',
+  "manualMode.automaticStrategies": "strategies.trim.when",
+  "turnProtection.enabled": "strategies.trim.keepSteps",
+  "turnProtection.turns": "strategies.trim.keepSteps (in steps)",
+  "experimental.allowSubAgents": "allowSubAgents",
+  "experimental.customPrompts": undefined,
+  "compress.mode": undefined,
+  "compress.permission": "OpenCode's permission for prune",
+  "compress.showCompression": "tui.enabled",
+  "compress.summaryBuffer": undefined,
+  "compress.maxContextLimit": "maxContextLimit",
+  "compress.minContextLimit": undefined,
+  "compress.nudgeFrequency": "nudgeFrequency",
+  "compress.iterationNudgeThreshold": "iterationNudgeThreshold",
+  "compress.nudgeForce": undefined,
+  "compress.protectedTools": "protectedTools",
+  "compress.protectTags": undefined,
+  "compress.protectUserMessages": undefined,
+}
+
+const TOP_KEYS = new Set(Object.keys(OUR_KEYS).map((path) => path.split(".")[0]))
+
+/** Takes DCP's keys out of pasted options, and says in one message what to write for each. */
+export function takeDcpSettings(given: Record<string, unknown>): string[] {
+  const paths = Object.entries(given).flatMap(([key, value]) => {
+    if (!TOP_KEYS.has(key)) return []
+    delete given[key]
+    return value && typeof value === "object" ? Object.keys(value).map((inner) => `${key}.${inner}`) : key
+  })
+  if (paths.length === 0) return []
+  const { mapped = [], lacking = [] } = Object.groupBy(paths, (path) => (OUR_KEYS[path] ? "mapped" : "lacking"))
+  const sentences = [
+    "Settings from dcp.jsonc are ignored.",
+    mapped.length > 0 &&
+      `Write ours in their place: ${mapped.map((path) => `${path} → ${OUR_KEYS[path]}`).join("; ")}.`,
+    lacking.length > 0 && `There is no option for ${lacking.join(", ")}: remove ${lacking.length > 1 ? "them" : "it"}.`,
+  ]
+  return [sentences.filter(Boolean).join(" ")]
+}
