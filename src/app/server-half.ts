@@ -1,14 +1,15 @@
 import QuickLRU from "quick-lru"
 import { cleanText, tipOf } from "../core/index.ts"
-import { loadSession } from "./app.ts"
 import { keybindProblems } from "./commands/table.ts"
 import { beforeCompaction } from "./compaction.ts"
 import { messageOf, quietly, withinLimit } from "./errors.ts"
+import type { Files } from "./files/port.ts"
+import { TurnFiles } from "./files/turns.ts"
 import { History } from "./history.ts"
 import { LocalJournalService } from "./journal/local-service.ts"
 import { answerRequest } from "./journal/protocol.ts"
 import type { OpenStore } from "./journal/service.ts"
-import { summaryOf } from "./journal/summaries.ts"
+import { keepSummary } from "./journal/summaries.ts"
 import { parseOptions } from "./options.ts"
 import type { CommandResult, Host, OfferedTools, ServerHalf } from "./ports.ts"
 import { cropByContent, prepareRequest } from "./request.ts"
@@ -40,12 +41,20 @@ export interface ServerSetup {
   emit(event: unknown): void
 }
 
-export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf {
+export function serverHalf(setup: ServerSetup, openStore: OpenStore, openFiles?: () => Promise<Files>): ServerHalf {
   const { host } = setup
   const { options, problems } = parseOptions(setup.options)
   problems.push(...keybindProblems(options.keybinds))
   const store = openStore(options.storage, host.directory)
-  const journals = new LocalJournalService(host, store, { options, problems, hasServerHalf: true, version: VERSION })
+  let opened: Promise<Files> | undefined
+  async function files(): Promise<Files | undefined> {
+    if (!(options.files.enabled ?? !(await host.snapshotsOff?.()))) return undefined
+    opened ??= openFiles?.()
+    return opened
+  }
+  const about = { options, problems, hasServerHalf: true, version: VERSION }
+  const journals = new LocalJournalService(host, store, about, files)
+  const turns = new TurnFiles(host, journals)
   journals.onEvent((event) => setup.emit(event))
 
   const subagents = new QuickLRU<string, boolean>({ maxSize: 1000 })
@@ -88,7 +97,11 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
     beforeCompaction: (session, window, model) => beforeCompaction(deps, session, window, model),
     cropByContent: (session, entries) => cropByContent(deps, session, entries),
     sweepArchive: () => history.sweep(),
-    prepare: (request) => prepareRequest(deps, request),
+    prepare: (request) => turns.requested(request).then(() => prepareRequest(deps, request)),
+    beforeTool: () => turns.beforeTool(),
+    sessionIdle: (session) => turns.idle(session).then(() => keepSummary({ host, journals }, store.sessions, session)),
+    recover: () => turns.tellNews(),
+    dispose: () => turns.endAll(),
     sawPrompt: (session, read) => journals.sawPrompt(session, read),
     async command(name, session, text) {
       try {
@@ -101,15 +114,11 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore): ServerHalf
     },
     sessionCreated: (session) => journals.sessionCreated(session),
     sessionDeleted: (session) =>
-      journals
-        .sessionDeleted(session)
+      turns
+        .end(typeof session === "string" ? session : session.id)
+        .then(() => journals.sessionDeleted(session))
         .then(() => history.sweep())
         .catch((error) => journals.fault(undefined, error)),
-    async sessionIdle(id) {
-      // The list of trees shows `?` or an older figure, which is not worth a warning.
-      const session = await loadSession({ host, journals }, id).catch(() => undefined)
-      if (session && !session.info?.parentID) quietly(() => store.sessions.saveSummary(id, summaryOf(session)))
-    },
     fault: (session, error) => journals.fault(session, error),
     answer: (request) => answerRequest(journals, request),
   }

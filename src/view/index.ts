@@ -1,9 +1,10 @@
 /** The screen as pure functions: a snapshot and input go in, and lines and effects come out. */
 
-import type { CommandInfo, Key, ScreenPane, TreeSnapshot } from "../core/index.ts"
+import type { ChangesOf, CommandInfo, Key, Patch, ScreenPane, TreeSnapshot } from "../core/index.ts"
 import { ACTS } from "./keys/acts.ts"
 import { BRANCHES } from "./keys/branches.ts"
 import { CROP_MODE, withMarks, withoutStaleMarks } from "./keys/crop-mode.ts"
+import { DIFF, OPEN_DIFF } from "./keys/diff.ts"
 import { FOLDS, toggleFold } from "./keys/folds.ts"
 import { CONSUMERS, DECISIONS, listMoved } from "./keys/lists.ts"
 import { MOVES, scrolledBy } from "./keys/moves.ts"
@@ -11,8 +12,9 @@ import { PANES, readerScrolled } from "./keys/panes.ts"
 import { SEARCH, type SearchKey, typed } from "./keys/search.ts"
 import { layOut, movedTo } from "./layout.ts"
 import { branchNodesOf } from "./outline/branch-nodes.ts"
+import { countedAt } from "./outline/changes.ts"
 import { sessionIn } from "./outline/sessions.ts"
-import { type Handlers, type Outcome, reshaped, TREE, type View } from "./state.ts"
+import { type Handlers, type Outcome, reshaped, saying, TREE, type View } from "./state.ts"
 import { frameOf, MARGIN } from "./terminal/frame.ts"
 import { listedAt } from "./terminal/lists.ts"
 
@@ -40,6 +42,7 @@ export function openView(
     pane: TREE,
     lanes: { scale: "turns", start: undefined },
     reader: { kind: "none", offset: 0 },
+    changes: new Map(),
     asSent: false,
     lastQuery: "",
     notice: undefined,
@@ -60,6 +63,11 @@ export function withPane(view: View, pane: ScreenPane): View {
   return layOut(query ? reshaped({ ...view, pane: TREE }, { query, filter: "default" }) : { ...view, pane: TREE })
 }
 
+export const withDiff = (view: View, patches: readonly Patch[]): View =>
+  patches.length === 0
+    ? saying(view, "That changed no files.")
+    : layOut({ ...view, pane: TREE, reader: { kind: "diff", offset: 0, patches } })
+
 const LEAVING: Handlers = {
   back: (view) =>
     frameOf(view).reader.place === "none"
@@ -69,7 +77,7 @@ const LEAVING: Handlers = {
 
 /** In order: the first that takes a command has it. */
 const HANDLERS: Record<View["pane"]["kind"], readonly Handlers[]> = {
-  tree: [PANES, MOVES, FOLDS, SEARCH, CROP_MODE, ACTS, BRANCHES, LEAVING],
+  tree: [PANES, MOVES, FOLDS, SEARCH, CROP_MODE, ACTS, BRANCHES, OPEN_DIFF, LEAVING],
   consumers: [PANES, CONSUMERS],
   decisions: [PANES, DECISIONS],
 }
@@ -77,11 +85,12 @@ const HANDLERS: Record<View["pane"]["kind"], readonly Handlers[]> = {
 /** A command that the view does not carry out is handed back, to be run as a flow. */
 export function press(before: View, id: string): Outcome {
   const view = { ...before, notice: undefined }
-  for (const handlers of HANDLERS[view.pane.kind]) {
+  const isDiff = view.reader.kind === "diff"
+  for (const handlers of isDiff ? [DIFF] : HANDLERS[view.pane.kind]) {
     const result = handlers[id]?.(view)
     if (result) return "view" in result ? { ...result, view: layOut(result.view) } : { view: layOut(result) }
   }
-  return { view, effect: { kind: "command", id } }
+  return isDiff ? { view } : { view, effect: { kind: "command", id } }
 }
 
 export const typeKey = (view: View, key: SearchKey): View => layOut(typed({ ...view, notice: undefined }, key))
@@ -125,3 +134,7 @@ export function wantedSessions({ snapshot, outline, cursor, height }: View): Rea
   wanted.delete(snapshot.current)
   return wanted
 }
+
+/** The turns and branches on show, whose changes to files are wanted. */
+export const wantedChanges = ({ outline, cursor, height }: View): ChangesOf[] =>
+  outline.items.slice(cursor.top, cursor.top + height).flatMap((item) => countedAt(item) ?? [])

@@ -6,7 +6,7 @@ import { count, useWorlds, type World } from "../unit/world/index.ts"
 
 const newWorld = useWorlds()
 
-const laterLine = (id: string) => ({ v: 1, id, ts: 1, actor: "server", type: "files.swapped", data: { tree: "abc" } })
+const laterLine = (id: string) => ({ v: 1, id, ts: 1, actor: "server", type: "later.added", data: { tree: "abc" } })
 
 const append = (world: World, line: object) => appendFileSync(world.journalPath, `\n${JSON.stringify(line)}\n`)
 

@@ -1,23 +1,17 @@
-import {
-  changedFiles,
-  cleanLine,
-  excerpt,
-  formatTokens,
-  modelName,
-  recordEdit,
-  type Session,
-} from "../../core/index.ts"
+import { cleanLine, excerpt, formatTokens, modelName, recordEdit, type Session } from "../../core/index.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, flagsThenText } from "../commands/arguments.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
+import { mergedInto, placeIn } from "../files/places.ts"
 import type { Choice } from "../ports.ts"
 import { type Closing, closingOf, discard } from "./closing.ts"
 import { draft, editedAfter, sizeOf } from "./draft.ts"
-import { fileList } from "./files.ts"
+import { fileList, filesChangedBy } from "./files.ts"
 import { refuseRunning } from "./manage.ts"
 import { chooseRivals, withTarget } from "./merge-choices.ts"
 import { EPITAPH_TASK, RECORD_TASK, RECORD_TEMPLATE } from "./prompts.ts"
 import { review } from "./review.ts"
+import { SwapOffer } from "./swap.ts"
 import { stopAndReload, syncTranscript } from "./transcript.ts"
 
 const flag = { type: "boolean" } as const
@@ -60,6 +54,7 @@ export const discardBranch = (app: App, session: string): Promise<void> => merge
 interface Loser {
   readonly here: Session
   readonly reason: string
+  readonly files: readonly string[]
 }
 
 async function squash(app: App, closing: Closing, mode: Mode, focus: string): Promise<void> {
@@ -79,17 +74,38 @@ async function squash(app: App, closing: Closing, mode: Mode, focus: string): Pr
     )
   const body = byHand ? RECORD_TEMPLATE : await draftBody()
   const losers: Loser[] = []
-  for (const sibling of siblings) losers.push({ here: sibling, reason: await epitaph(app, sibling, byHand) })
+  for (const sibling of siblings)
+    losers.push({
+      here: sibling,
+      reason: await epitaph(app, sibling, byHand),
+      files: await filesChangedBy(app, sibling, sibling.own),
+    })
 
   const by = !byHand && here.model ? `, drafted by ${here.model.id}` : ""
+  const offer = await offerFiles(app, closing, siblings)
   await review(app, {
+    asker: offer,
     title: `Merge ${name} into ${trunk.name}?`,
     heading: `Closes ${sizeOf(entries)}${by}. ${closing.children}`.trim(),
     text: recordText(closing, body, losers),
     limit: "record",
     redraft: byHand ? undefined : async () => recordText(closing, await draftBody(), losers),
-    land: (text) => land(app, closing, text.startsWith("◆") ? text : `◆ Decision: ${name}\n\n${text}`, losers),
+    land: (text) => land(app, closing, text.startsWith("◆") ? text : `◆ Decision: ${name}\n\n${text}`, losers, offer),
   })
+}
+
+async function offerFiles(app: App, { here, trunk, name }: Closing, siblings: readonly Session[]) {
+  const { tree } = here
+  const offer = await SwapOffer.of(app, here, {
+    kind: "merge",
+    tree: tree.id,
+    winner: placeIn(here, here.transcript),
+    into: placeIn(trunk, trunk.transcript),
+    rivals: siblings.flatMap(({ id }) => [id, ...mergedInto(tree, id)]),
+    merged: mergedInto(tree, here.id),
+  })
+  const rivals = siblings.length > 0 ? ", and none of its rivals'" : ""
+  return offer?.offering({ bring: `bring the changes of ${name}${rivals}`, leave: "leave them as they are" })
 }
 
 async function epitaph(app: App, loser: Session, byHand: boolean): Promise<string> {
@@ -117,13 +133,13 @@ function recordText({ here, name, files }: Closing, body: string, losers: readon
   const model = here.model ?? here.lastModel
   const today = new Date().toLocaleDateString("sv")
   const rejected = losers.map((loser) => `- ${loser.here.name}: ${loser.reason}`)
-  const leftovers = losers.flatMap((loser) => loser.here.own)
+  const leftovers = losers.flatMap((loser) => loser.files)
   return [
     `◆ Decision: ${name}\n${[today, model && modelName(model), here.id].filter(Boolean).join(" · ")}`,
     body,
     fileList("Files changed", files),
     rejected.length > 0 && `## Rejected alternatives\n${rejected.join("\n")}`,
-    fileList("Files that the rejected branches changed", changedFiles(leftovers, here.directory)),
+    fileList("Files that the rejected branches changed", [...new Set(leftovers)].sort()),
   ]
     .filter(Boolean)
     .join("\n\n")
@@ -135,6 +151,7 @@ async function land(
   { here, name, data, children, ...closing }: Closing,
   text: string,
   losers: readonly Loser[],
+  offer: SwapOffer | undefined,
 ): Promise<void> {
   const { host, ui } = app
   const trunk = await loadSession(app, closing.trunk.id)
@@ -145,13 +162,20 @@ async function land(
     reason: loser.reason,
   }))
   const decision = { ...lineBase(trunk), ...data, edits: [record], name, model: here.lastModel, losers: closed }
-  await commit(app, { type: "decision.recorded", data: decision })
+  async function decide() {
+    const { line } = await commit(app, { type: "decision.recorded", data: decision })
+    return { session: trunk.id, line }
+  }
+  if (offer && !(await offer.stillHolds())) throw new Cancelled()
+  await (offer ? offer.carryOut(`the merge of ${name}`, decide) : decide())
   try {
     await ui.during(`writing the ◆ record into ${trunk.name}`, () => syncTranscript(app, trunk.id))
     if (here.options.archiveOnMerge) await host.update(here.id, { archived: true })
     if (!app.from) await ui.goTo(trunk.id)
     ui.say(
-      `Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}. ${children}`.trim(),
+      [`Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}.`, offer?.outcome, children]
+        .filter(Boolean)
+        .join(" "),
       "success",
       "◆",
     )

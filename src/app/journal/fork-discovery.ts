@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises"
 import QuickLRU from "quick-lru"
 import {
   type Entry,
@@ -6,9 +5,9 @@ import {
   forkPoint,
   forkTime,
   plainTitle,
-  queuePerKey,
   type SessionInfo,
   sharedLength,
+  taskQueue,
   titleWritten,
 } from "../../core/index.ts"
 import type { Host } from "../ports.ts"
@@ -16,15 +15,11 @@ import { rebuildStatus, type Stamp, stampFor, stampOn } from "./stamp.ts"
 import { titleFor } from "./titles.ts"
 import { lineFor, type TreeCache } from "./tree-cache.ts"
 
-/** V1 copies a fork's messages one by one and sends no event at the end. */
-const COPY_MAY_LAST_MS = 120_000
-const COPY_PAUSE_MS = 100
-
 /** Finds the tree that a session is in, and adopts forks that OpenCode made. */
 export class ForkDiscovery {
   private readonly homes = new QuickLRU<string, Promise<string>>({ maxSize: 1000 })
   private readonly mirrored = new QuickLRU<string, string>({ maxSize: 1000 })
-  private readonly inTurn = queuePerKey()
+  private readonly inTurn = taskQueue()
   private readonly claims = new Map<string, Promise<void>>()
   /** Trees that are known to have had a journal, and whether it has been found missing since. */
   private readonly journalled = new QuickLRU<string, "kept" | "lost">({ maxSize: 1000 })
@@ -95,7 +90,7 @@ export class ForkDiscovery {
       const isLinked = stamp?.treeId === treeId || members.has(session.forkOf ?? "")
       const looksLinked = !stamp && !session.forkOf && FORK_SUFFIX.test(session.title) && titles.has(baseTitle(session))
       if (!isLinked && !looksLinked) continue
-      await this.copyingEnds(session)
+      await this.host.forkCopied?.(session)
       if ((await this.treeOf(session.id)) === treeId) members.add(session.id)
     }
   }
@@ -174,7 +169,7 @@ export class ForkDiscovery {
 
     const parent = own?.parentSessionID ?? session.forkOf ?? stamp?.sessionID ?? (await this.guessParent(session))
     // With no stamp at all it may still be a branch whose metadata another plugin replaced.
-    if (!parent || visited.includes(parent)) return this.trees.store.findBranch(id) ?? id
+    if (!parent || visited.includes(parent)) return this.trees.store.findBranch(id, session.created) ?? id
     const parentHome = await this.home(parent, [...visited, id])
     const treeId = stamp?.treeId ?? parentHome
     const { branches } = this.trees.tree(treeId)
@@ -234,16 +229,6 @@ export class ForkDiscovery {
       if (shared > best.shared) best = { id, shared }
     }
     return best.id
-  }
-
-  private async copyingEnds(session: SessionInfo): Promise<void> {
-    if (session.forkOf || Date.now() - session.created > COPY_MAY_LAST_MS) return
-    const copied = (entries: readonly Entry[]) => entries.filter((entry) => entry.created <= session.created).length
-    for (let before = -1; ; await sleep(COPY_PAUSE_MS)) {
-      const now = copied(await this.host.transcript(session.id))
-      if (now === before) return
-      before = now
-    }
   }
 }
 

@@ -12,6 +12,7 @@ import {
   type TreeOverview,
 } from "../../core/index.ts"
 import { messageOf, quietly, Refusal } from "../errors.ts"
+import type { Files } from "../files/port.ts"
 import type { Host } from "../ports.ts"
 import { ForkDiscovery } from "./fork-discovery.ts"
 import { type Notice, Notices } from "./notices.ts"
@@ -37,6 +38,7 @@ export class LocalJournalService implements JournalService {
     private readonly host: Host,
     private readonly store: JournalStore,
     private facts: About,
+    readonly files: () => Promise<Files | undefined> = async () => undefined,
   ) {
     this.trees = new TreeCache(store)
     this.notices = new Notices(store.notices)
@@ -50,7 +52,7 @@ export class LocalJournalService implements JournalService {
 
   async about(_session?: string, tuiVersion?: string): Promise<About> {
     if (tuiVersion) this.facts = { ...this.facts, tuiVersion }
-    return this.facts
+    return { ...this.facts, savesFiles: (await this.files().catch(() => undefined)) !== undefined }
   }
 
   async tree(session: string): Promise<Tree> {
@@ -170,7 +172,7 @@ export class LocalJournalService implements JournalService {
   }
 
   /** If no TUI shows the session, the notice waits for one, and for the next `/ctree` answer. */
-  tellOnce(session: string, text: string): void {
+  tellOnce(session: string | undefined, text: string): void {
     this.tell(session, text)
   }
 
@@ -183,7 +185,7 @@ export class LocalJournalService implements JournalService {
     this.tell(session, `${cost} (${cause}). Run /ctree doctor.`, cause)
   }
 
-  /** V1 records no fork's origin, so a session has to carry its stamp before anyone forks it. */
+  /** For a host that records no fork's origin. */
   async stamp(session: string): Promise<void> {
     await this.forks.mirror(await this.forks.treeOf(session), session)
   }
@@ -201,8 +203,12 @@ export class LocalJournalService implements JournalService {
     )
     quietly(() => this.store.sessions.remove(session))
     for (const notice of this.notices.all()) if (notice.session === session) this.notices.remove(notice)
-    if (this.trees.isMissing(id)) return
-    if (!(await this.forks.isInUse(id, session))) return this.store.remove(id)
+    const forgetFiles = async () => (await this.files())?.forget(id)
+    if (this.trees.isMissing(id)) return id === session ? forgetFiles() : undefined
+    if (!(await this.forks.isInUse(id, session))) {
+      this.store.remove(id)
+      return forgetFiles()
+    }
     if (this.trees.tree(id).forgotten.has(session)) return
     const before = this.trees.tree(id)
     this.trees.derive(

@@ -1,5 +1,6 @@
 import * as z from "zod/mini"
-import { endOf, isStep, type Session } from "../../core/index.ts"
+import { endOf, isStep } from "../../core/index.ts"
+import { type App, loadSession } from "../app.ts"
 
 export const SummarySchema = z.object({ tokens: z.number(), spend: z.number(), lastActivity: z.number() })
 
@@ -13,7 +14,15 @@ export interface SummaryStore {
   remove(session: string): void
 }
 
-export function summaryOf({ size, spend, transcript, info }: Session): Summary {
-  const step = transcript.findLast(isStep)
-  return { tokens: size.tokens, spend, lastActivity: Math.max(step ? endOf(step) : 0, info?.created ?? 0) }
+export async function keepSummary(app: Pick<App, "host" | "journals">, store: SummaryStore, id: string): Promise<void> {
+  try {
+    // On V2, the server half of every directory hears of every session.
+    const info = await app.host.session(id)
+    if (!info || info.parentID || (info.directory ?? app.host.directory) !== app.host.directory) return
+    const { size, spend, transcript } = await loadSession(app, id)
+    const step = transcript.findLast(isStep)
+    store.saveSummary(id, { tokens: size.tokens, spend, lastActivity: Math.max(step ? endOf(step) : 0, info.created) })
+  } catch {
+    // The list of trees shows `?` or an older figure, which is not worth a warning.
+  }
 }

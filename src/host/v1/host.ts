@@ -1,8 +1,9 @@
 import type { Session, ToolPart } from "@opencode-ai/sdk/v2"
 import type { Host } from "../../app/ports.ts"
 import { modelName } from "../../core/model.ts"
-import { queuePerKey } from "../../core/tasks.ts"
+import { taskQueue } from "../../core/tasks.ts"
 import type { SessionInfo } from "../../core/transcript/session-info.ts"
+import { V1 } from "../shared/traits.ts"
 import { type Api, sessionUrl, unlessMissing } from "./api.ts"
 import type { Catalog } from "./catalog.ts"
 import { draft } from "./draft.ts"
@@ -13,10 +14,12 @@ import { answerPart, copyParts, post, selectionOf } from "./post.ts"
 /** The list stops at 100 sessions unless told otherwise, and has no cursor. */
 const ALL = 1_000_000
 const STOP_TIMEOUT_MS = 10_000
+const COPY_MAY_LAST_MS = 120_000
+const COPY_PAUSE_MS = 100
 
 /** V1 as either half sees it. */
 export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
-  const inTurn = queuePerKey()
+  const inTurn = taskQueue()
 
   async function callAt(session: string, messageID: string, place: number): Promise<ToolPart> {
     const part = (await api.message(session, messageID)).parts.filter(isTool)[place]
@@ -25,9 +28,10 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
   }
 
   return {
-    generation: "v1",
+    traits: V1,
     directory,
     version: async () => (await api.get<{ version: string }>("/global/health")).version,
+    snapshotsOff: async () => (await catalog.config()).snapshot === false,
     plugins: catalog.plugins,
     models: catalog.models,
     session: (id) => api.session(id).then(toSessionInfo, unlessMissing),
@@ -77,6 +81,16 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
       // Given an id that it does not know, the host would copy everything.
       if (before !== undefined) await api.message(id, before)
       return toSessionInfo(await api.send<Session>("POST", `${sessionUrl(id)}/fork`, { messageID: before }))
+    },
+
+    // The host copies messages one by one, with their old times, and sends no event at the end.
+    async forkCopied({ id, created }) {
+      for (let before: string | undefined; Date.now() - created < COPY_MAY_LAST_MS; await Bun.sleep(COPY_PAUSE_MS)) {
+        const [last] = await api.messages(id, 1)
+        const progress = `${last?.info.id} ${last?.parts.length}`
+        if (progress === before || (last && last.info.time.created > created)) return
+        before = progress
+      }
     },
 
     async setCleared(id, messageID, place, cleared) {

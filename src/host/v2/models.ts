@@ -1,9 +1,11 @@
 import { formatTokens } from "../../core/format.ts"
 import { catalogueBinds, type Model, type ModelRef, sameModel } from "../../core/model.ts"
+import { toPrices } from "../shared/prices.ts"
 import type { StoredModel } from "./types.ts"
 
 /** One of the host's config files, or another source of config. */
 export interface ConfigDocument {
+  readonly snapshots?: boolean
   readonly path?: string
   readonly compaction?: {
     readonly auto?: boolean
@@ -17,7 +19,6 @@ const RESERVED_TOKENS = 16_000
 
 export function toModel(model: StoredModel, config: readonly ConfigDocument[]): Model {
   const { providerID, id, limit, cost, modelID, family, name, compatibility } = model
-  const price = cost.find((tier) => !tier.tier)
   return {
     providerID,
     id,
@@ -29,7 +30,7 @@ export function toModel(model: StoredModel, config: readonly ConfigDocument[]): 
     window: limit.context,
     maxOutput: limit.output,
     ...compactionPoint(limit, config),
-    prices: price && { input: price.input, cacheRead: price.cache.read, cacheWrite: price.cache.write },
+    prices: toPrices(cost),
   }
 }
 

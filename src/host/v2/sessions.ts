@@ -1,5 +1,5 @@
 import type { Host } from "../../app/ports.ts"
-import { queuePerKey } from "../../core/tasks.ts"
+import { taskQueue } from "../../core/tasks.ts"
 import { splitCopy } from "../../core/transcript/copy.ts"
 import type { SessionInfo } from "../../core/transcript/session-info.ts"
 import type { Client, SessionApi, StoredSession } from "./types.ts"
@@ -54,7 +54,7 @@ export const pluginNames = ({ data }: PluginList): string[] =>
 
 /** The part of a `Host` that is the same in both halves. */
 export function sessionCalls(api: SessionApi, project: (session?: string) => Promise<string>): SessionCalls {
-  const inTurn = queuePerKey()
+  const inTurn = taskQueue()
 
   async function write(sessionID: string, { title, stamp, archived }: Parameters<Host["update"]>[1]) {
     // The host replaces metadata whole.

@@ -119,7 +119,7 @@ export const closedNodesOf = memoized((snapshot: TreeSnapshot): ReadonlySet<Bran
     const { session, branch, deleted, parent } = node
     const isOpen = !deleted && !snapshot.infos.get(session)?.archived && (branch?.status ?? "open") === "open"
     if (!isOpen && parent && session !== snapshot.current) continue
-    for (let above: BranchNode | undefined = node; above && closed.delete(above); ) above = above.parent
+    for (let above: BranchNode | undefined = node; above && closed.delete(above);) above = above.parent
   }
   return closed
 })
