@@ -6,7 +6,7 @@ import { DEFAULT_MODEL } from "../harness/provider/models.ts"
 import { tuiCommand } from "../harness/terminal/tui.ts"
 import { type Demo, readArguments, USAGE } from "./arguments.ts"
 import { printTour } from "./headless.ts"
-import { modelFor, openFile } from "./open-file.ts"
+import { discreetly, modelFor, openFile } from "./open-file.ts"
 import { demoResponder } from "./replies.ts"
 import { buildSample } from "./sample.ts"
 
@@ -29,7 +29,8 @@ async function runDemo({ kind, file }: Demo): Promise<number> {
   const session = file ? await openFile(host, file) : (await buildSample(host, { paced: interactive })).trunk
   host.provider.respond(demoResponder(host, !file))
   if (interactive) return await showTui(host, session)
-  await printTour(host, session, model)
+  const tour = () => printTour(host, session, model)
+  await (file ? discreetly("OpenCode could not carry the session on", tour) : tour())
   return 0
 }
 

@@ -4,6 +4,7 @@ import { featureTimes } from "./features.ts"
 import { memory, requestTimes, viewTimes } from "./in-process.ts"
 import { reopening } from "./reopening.ts"
 import { startUp } from "./start-up.ts"
+import { treeTimes } from "./trees.ts"
 import { turnTimes } from "./turns.ts"
 
 export const PARTS: Record<string, () => Promise<string>> = {
@@ -13,6 +14,7 @@ export const PARTS: Record<string, () => Promise<string>> = {
   turn: turnTimes,
   view: viewTimes,
   features: featureTimes,
+  trees: treeTimes,
   "calls-v1": () => callTimes("v1"),
   "calls-v2": () => callTimes("v2"),
   reopen: reopening,

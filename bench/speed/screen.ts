@@ -7,7 +7,7 @@ type Shown = string | RegExp | ((screen: string) => boolean)
 const PATIENCE_MS = 60_000
 
 /** From the last of these keys until the terminal shows the outcome. Then lets the TUI come to rest. */
-async function timeKeys(tui: Terminal, keys: string, shown: Shown): Promise<number> {
+export async function timeKeys(tui: Terminal, keys: string, shown: Shown): Promise<number> {
   const presses = keys.split(" ")
   await tui.press(...presses.slice(0, -1))
   const shows = typeof shown === "function" ? shown : (screen: string) => screen.split(shown).length > 1

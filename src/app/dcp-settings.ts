@@ -25,6 +25,8 @@ const OUR_KEYS: Readonly<Record<string, string | undefined>> = {
   "compress.protectUserMessages": undefined,
 }
 
+const SAME_KEYS = ["enabled", "debug", "protectedFilePatterns", "strategies"]
+
 const TOP_KEYS = new Set(Object.keys(OUR_KEYS).map((path) => path.split(".")[0]))
 
 /** Takes DCP's keys out of pasted options, and says in one message what to write for each. */
@@ -35,11 +37,13 @@ export function takeDcpSettings(given: Record<string, unknown>): string[] {
     return value && typeof value === "object" ? Object.keys(value).map((inner) => `${key}.${inner}`) : key
   })
   if (paths.length === 0) return []
+  const shared = SAME_KEYS.filter((key) => key in given)
   const { mapped = [], lacking = [] } = Object.groupBy(paths, (path) => (OUR_KEYS[path] ? "mapped" : "lacking"))
   const sentences = [
-    "Settings from dcp.jsonc are ignored.",
+    "These options look like a dcp.jsonc.",
+    shared.length > 0 && `The same here, and in force: ${shared.join(", ")}.`,
     mapped.length > 0 &&
-      `Write ours in their place: ${mapped.map((path) => `${path} → ${OUR_KEYS[path]}`).join("; ")}.`,
+      `Ignored until you write ours in their place: ${mapped.map((path) => `${path} → ${OUR_KEYS[path]}`).join("; ")}.`,
     lacking.length > 0 && `There is no option for ${lacking.join(", ")}: remove ${lacking.length > 1 ? "them" : "it"}.`,
   ]
   return [sentences.filter(Boolean).join(" ")]

@@ -16,7 +16,7 @@ import {
 import { lineBase } from "./app.ts"
 import type { OfferedTools } from "./ports.ts"
 
-export const GAVE_UP = `The model ignored ${MOST_IGNORED_NUDGES} reminders to prune, so they have stopped. Use /prune or /crop to make room.`
+export const GAVE_UP = `The model ignored ${MOST_IGNORED_NUDGES} nudges to prune, so they have stopped. Use /prune or /crop to make room.`
 
 /** Something that the plugin may do by itself before a request. */
 export type Rule = (session: Session, offered: OfferedTools, tell: (text: string) => void) => Action | undefined

@@ -1,10 +1,20 @@
+import { setTimeout as sleep } from "node:timers/promises"
 import { messageOf } from "../app/errors.ts"
 import type { JournalService } from "../app/journal/service.ts"
 import type { CommandInfo } from "../core/screen.ts"
 import type { SearchKey } from "../view/index.ts"
 import type { Line } from "../view/terminal/line.ts"
 import { renderList } from "../view/trees/lines.ts"
-import { HEADER_LINES, movedTo, pressedIn, rowsOf, type TreeList, typedIn, withQuery } from "../view/trees/list.ts"
+import {
+  HEADER_LINES,
+  movedTo,
+  pressedIn,
+  rowsOf,
+  type TreeList,
+  typedIn,
+  withQuery,
+  withTrees,
+} from "../view/trees/list.ts"
 import type { Page } from "./page.ts"
 
 interface PageOptions {
@@ -15,6 +25,8 @@ interface PageOptions {
   onGo(session: string, query: string | undefined): void
   onLeave(): void
 }
+
+const WHILE_RUNNING_MS = 2000
 
 /** One opening of the list of trees. */
 export class TreesPage implements Page {
@@ -40,15 +52,21 @@ export class TreesPage implements Page {
 
   start(onChange: () => void): () => void {
     this.onChange = onChange
-    this.options.journals.projectTrees(this.options.session).then(
-      (trees) => this.set(withQuery({ ...this.list, trees }, this.list.query)),
-      (error) =>
-        this.set({
-          ...this.list,
-          fault: `The sessions could not be read: ${messageOf(error)}. Go back and try again.`,
-        }),
+    let isShown = true
+    const read = async () => {
+      do {
+        const trees = await this.options.journals.projectTrees(this.options.session)
+        this.set(withTrees(this.list, trees))
+        if (!trees.some(({ running }) => running > 0)) return
+        await sleep(WHILE_RUNNING_MS, undefined, { ref: false })
+      } while (isShown)
+    }
+    read().catch((error) =>
+      this.set({ ...this.list, fault: `The sessions could not be read: ${messageOf(error)}. Go back and try again.` }),
     )
-    return () => {}
+    return () => {
+      isShown = false
+    }
   }
 
   lines(): Line[] {

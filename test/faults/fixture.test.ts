@@ -65,3 +65,9 @@ test("its edits get the parts of their text as fields", () => {
   expect(of("record")[0]).toMatchObject({ title: "Decision: redis", bodyAt: "◆ Decision: redis\n\n".length })
   for (const edit of ["record", "summary", "prune", "files"].flatMap(of)) expect(bodyOf(edit)).toMatch(/^\s*[^\s◆◇[]/)
 })
+
+test("a rename, a reopening and a new trunk mean what they meant", () => {
+  const { lines } = new JournalFile(join(import.meta.dir, "..", "fixtures", "journal-managed.jsonl")).read()
+  const { branches, trunk } = new Tree("ses_1", lines)
+  expect([branches.get("ses_2"), trunk]).toMatchObject([{ name: "renamed", status: "open" }, "ses_3"])
+})

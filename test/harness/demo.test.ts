@@ -70,6 +70,32 @@ describe.each(HOSTS)("the demo's sessions on %s", (kind) => {
     expect((await host.messages(trunk)).at(-1)?.text).toBe("3 tests pass and 0 fail.")
   })
 
+  /** A prompt with an image at this address. */
+  function withImage(url: string) {
+    const file = syntheticSession(5)
+    const [{ info, parts }] = file.messages
+    const image = { type: "file", mime: "image/png", filename: "shot.png", url }
+    parts.push({ ...image, id: `${parts[0].id}z`, sessionID: info.sessionID, messageID: info.id })
+    return file
+  }
+
+  test.each(["data:image/png;base64,iVBORw0KGgo[REDACTED]AAA=", "[redacted:file-url:prt_1]"])(
+    "an export whose image is %s opens, and the model gets a stand-in",
+    async (url) => {
+      const id = await openFile(host, withImage(url))
+      const { status, raw } = await host.turn(id, "go on")
+      expect([status, raw.includes("iVBORw0KGgo"), /redacted/i.test(raw)]).toEqual([200, true, false])
+    },
+  )
+
+  test("an export that the host refuses is not quoted", async () => {
+    const file = syntheticSession(5)
+    Object.assign(file.messages[1].info, { cost: "PRIVATE-WORDS" })
+    const error = await openFile(host, file).catch(String)
+    expect(error).toMatch(/could not import the file.*Export the session again/)
+    expect(error).not.toContain("PRIVATE")
+  })
+
   test("an export from a model and a parent that are not here can be carried on", async () => {
     const foreign = JSON.parse(JSON.stringify(syntheticSession(10)).replaceAll('"mock"', '"elsewhere"'))
     const id = await openFile(host, { ...foreign, info: { ...foreign.info, parentID: "ses_absent" } })

@@ -71,7 +71,7 @@ test("under any mix of actions, requests are valid and only grow, and pins and r
       const world = newWorld({ options: TIGHT, model: OPUS, generation })
       const witness = new Witness(world)
       await new Player(world, (sent) => witness.see(sent)).play([...history, { kind: "turn", a: 1, b: 0 }])
-      expect(world.notices.filter((notice) => !notice.includes("ignored 3 reminders"))).toEqual([])
+      expect(world.notices.filter((notice) => !notice.includes("ignored 3 nudges"))).toEqual([])
       expect(world.ui.said.filter(({ tone }) => tone === "error")).toEqual([])
       for (const { type } of (await world.app.journals.tree(world.here)).lines) types.add(type)
     }),

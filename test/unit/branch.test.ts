@@ -16,7 +16,7 @@ test("a named branch asks nothing, and sends what its parent would", async () =>
   await world.crop(fat)
   expect(await world.run("branch try-redis")).toBe("⎇ Branched to try-redis.")
   expect(world.here).not.toBe(world.trunk)
-  expect(world.host.get(world.here).info.title).toBe("⎇ try-redis")
+  expect(world.host.get(world.here).info.title).toBe("⎇ try-redis · open ← Fix the build")
   expect(await world.reads()).toBe(await world.reads(world.trunk))
   expect(await world.reads()).toContain("[cropped")
 })

@@ -48,7 +48,7 @@ describe("/ctree", () => {
   test("every command that help lists answers in an empty session", async () => {
     const world = newWorld()
     const listed = [...(await world.ctree("HELP")).matchAll(/^\/ctree (?!cannot)(\w+)/gm)].map((match) => match[1])
-    expect(listed).toHaveLength(12)
+    expect(listed).toHaveLength(17)
     for (const word of listed) expect(await world.ctree(word)).not.toMatch(/Unknown|That failed|undefined|NaN/)
   })
 

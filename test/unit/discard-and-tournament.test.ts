@@ -52,7 +52,7 @@ test("/ctree can discard, and cannot land a record", async () => {
 
 test("a tournament lands one record with an epitaph for each loser, and undo reopens them all", async () => {
   const { world, statuses } = await siblings("a", "b", "c")
-  await world.run("merge --tournament", "Accept")
+  await world.run("merge --tournament", "Continue", "Accept")
   expect(await statuses()).toEqual(["rejected", "rejected", "squashed"])
   const read = await world.reads()
   expect(count(read, "◆")).toBe(1)
@@ -65,16 +65,14 @@ test("a tournament lands one record with an epitaph for each loser, and undo reo
 test("the user writes an epitaph that could not be drafted", async () => {
   const { world } = await siblings("a", "b", "c")
   world.host.drafter = ({ prompt }) => (prompt.includes("set aside") ? Promise.reject(new Error("500")) : "It won.")
-  await world.run("merge --tournament", "leaks memory", "", "Accept")
+  await world.run("merge --tournament", "Continue", "leaks memory", "", "Accept")
   expect(await world.reads()).toContain("- a: leaks memory\n- b: Set aside for the winner.")
 })
 
-test("closed siblings and those from another point are no rivals", async () => {
+test("closed siblings are no rivals", async () => {
   const { world, ids } = await siblings("a", "b")
   await world.ctree("merge --discard", ids[0])
-  world.host.get(world.trunk).story.turn("later")
-  await world.ctree("branch b", world.trunk)
-  expect(await world.run("merge --tournament")).toContain("needs another open branch from the same point")
+  expect(await world.run("merge --tournament")).toContain("needs another open branch with the same parent")
 })
 
 test("a tournament whose loser was closed meanwhile does not land", async () => {

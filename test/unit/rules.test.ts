@@ -38,7 +38,7 @@ describe("nudges", () => {
     expect([1, 2, 3, 4].map(firstWith)).toEqual([7, 12, 22, -1])
     expect(breaks(requests)).toBe(0)
     expect(wire(requests[7] ?? []).at(-1)).toMatch(/^user: .*5% of the 200k window, against a budget of 10k/)
-    expect(world.notices).toEqual([expect.stringContaining("ignored 3 reminders")])
+    expect(world.notices).toEqual([expect.stringContaining("ignored 3 nudges")])
   })
 
   test("a request that is retried gets no second nudge", async () => {

@@ -54,7 +54,7 @@ describe("undo and redo", () => {
     await world.crop(fat, other)
     const edits = (await editIds(world)).slice(0, 1)
     expect(await world.act({ kind: "restore", edits })).toBe("↶ Restored ~12k tokens.")
-    expect(await world.act({ kind: "restore", edits })).toBe("That is already restored.")
+    expect(await world.act({ kind: "restore", edits })).toBe("That is already restored, so nothing was changed.")
     expect(count(await world.reads(), "[cropped")).toBe(1)
     await world.ctree("undo")
     expect(count(await world.reads(), "[cropped")).toBe(2)

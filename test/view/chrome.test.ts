@@ -98,9 +98,9 @@ describe("chrome", () => {
 
   test("is dropped as the terminal narrows, and help and the token column stay", () => {
     const screen = new Screen(snapshot).press("up")
-    expect(screen.text).toMatch(/Tools[\s\S]*space crop[\s\S]*gs consumers/)
+    expect(screen.text).toMatch(/Tools[\s\S]*space mark[\s\S]*gs consumers/)
     screen.view = resized(screen.view, 44, 24)
-    expect(screen.text).not.toMatch(/Tools|space crop|consumers/)
+    expect(screen.text).not.toMatch(/Tools|space mark|consumers/)
     expect(screen.lines[0]).toContain("15k/200k")
     expect(screen.lines[2]).toMatch(/Input [▁-█]+/)
     expect(screen.cursor).toMatch(/big.ts.* 12k$/)
@@ -153,9 +153,9 @@ describe("chrome", () => {
   })
 
   test("help, hints and the footer follow keybinds", () => {
-    const screen = new Screen(snapshot, { height: 80, keybinds: { mark: "x", merge: "gM", pin: false } }).press("up")
-    expect(screen.cursor).toContain("x crop")
-    expect(screen.lines.at(-1)).toContain("gM merge")
+    const screen = new Screen(snapshot, { height: 80, keybinds: { mark: "x", branch: "gB", pin: false } }).press("up")
+    expect(screen.cursor).toContain("x mark")
+    expect(screen.lines.at(-1)).toContain("gB branch")
     expect(screen.press("help").text).toMatch(/\n +x +Mark /)
     expect(screen.text).not.toMatch(/Pin /)
     for (const { title, keys } of screen.view.commands) if (keys?.length) expect(screen.text).toContain(title)

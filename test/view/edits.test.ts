@@ -31,7 +31,7 @@ describe("crop mode", () => {
     expect(screen.text).toMatch(/1 marked · ~12k reclaimed · pays back after 1 request/)
     await carryOut(world, screen.press("go"), true)
     expect(screen.view.mode.kind).toBe("browse")
-    expect(screen.cursor).toMatch(/big.ts.*✂.*u restore/)
+    expect(screen.cursor).toMatch(/big.ts.*✂.*r restore/)
     expect(screen.lines[0]).toMatch(/~3\.\dk\/200k/)
     expect(screen.press("as_sent").cursor).toContain("[cropped: read big.ts")
     expect(screen.press("undo").effect).toEqual({ kind: "command", id: "undo" })
@@ -83,7 +83,7 @@ test("a pruned block is one row that opens to its summary and what it covers, an
   const world = working()
   await world.prune("m1", "m3", "Both files are fine.\nNothing else matters.")
   const screen = new Screen(await snapshotOf(world)).press("open_all").to("b1 pruned: old work")
-  expect(screen.cursor).toMatch(/u restore +−12\.\dk/)
+  expect(screen.cursor).toMatch(/r restore +−12\.\dk/)
   expect(screen.text).not.toContain("big.ts")
   expect(screen.press("fold_open").text).toMatch(/┊ Nothing else matters\.[\s\S]*big\.ts.*✂/)
   expect(screen.press("inspector").text).toMatch(/Price +~\S+ cached again, paid back after/)
@@ -109,7 +109,7 @@ test("n opens the block that holds a match", async () => {
 
 test("a range runs from the first row to the end of a folded last turn", async () => {
   const world = working()
-  const screen = new Screen(await snapshotOf(world)).press("top range next_turn down down go")
+  const screen = new Screen(await snapshotOf(world)).press("top range next_turn go")
   const [from, to] = [world.story.key("read it"), world.story.key("green")]
   expect(screen.effect).toEqual({ kind: "intent", intent: { kind: "summarize", from, to } })
 })
@@ -123,7 +123,7 @@ test("the decisions view lists a record, and Enter goes to its row", async () =>
   const screen = new Screen(await snapshotOf(world)).press("decisions")
   expect(screen.text).toMatch(/Confirmed records\n.*◆ cache .*✓ confirmed[\s\S]*Keep it in memory/)
   expect(screen.press("go").cursor).toContain("Decision: cache")
-  expect(screen.line("⎇ ▸ cache")).toContain("squashed")
+  expect(screen.press("closed_branches").line("⎇ ▸ cache")).toContain("squashed")
   await world.run("label later")
   expect(screen.show(await snapshotOf(world)).press("undo").effect).toEqual({ kind: "command", id: "undo" })
 })
@@ -148,7 +148,7 @@ describe("the widgets", () => {
 
   test("show pressure while idle, and then the saving net of our own overhead", async () => {
     const world = working()
-    expect(await drawn(world, pruneStatus)).toBe("prune idle · 8% of window")
+    expect(await drawn(world, pruneStatus)).toBe("prune idle")
     await world.prune("m1", "m3")
     expect(await drawn(world, pruneStatus)).toMatch(/^prune −7\d% · 11\.9k saved$/)
     expect(await drawn(world, summaryCard)).toMatch(/Pruned: old work\n.*12\.3k → \d+ tokens \(−99%\)/)

@@ -43,7 +43,7 @@ describe("folds", () => {
 
   test("open and close by hand, and closing from inside lands on the turn", () => {
     const screen = open().press("top fold_toggle down")
-    expect(screen.cursor).toMatch(/read src\/parser.ts.*⚠.*space crop/)
+    expect(screen.cursor).toMatch(/read src\/parser.ts.*⚠.*space mark/)
     expect(screen.press("fold_close").cursor).toMatch(/fix the parser.*za open/)
     expect(screen.press("expand").text).toContain("npm test")
     expect(screen.press("collapse").text).toContain("npm test")
@@ -190,7 +190,7 @@ describe("branches", () => {
     const { world, right } = await family()
     const snapshot = await snapshotOf(world)
     const infos = new Map([...snapshot.infos].filter(([id]) => id !== right))
-    const screen = new Screen({ ...snapshot, infos })
+    const screen = new Screen({ ...snapshot, infos }).press("closed_branches")
     expect(screen.line("⎇ right")).toContain("deleted")
     expect(screen.text).toMatch(/\n ├─⎇ ▾ deep.*\n │ ● ▸2 +T2 right work/)
   })

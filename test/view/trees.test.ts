@@ -13,7 +13,11 @@ import { Screen, snapshotOf } from "./screen.ts"
 const newWorld = useWorlds()
 
 function everyItem(snapshot: TreeSnapshot, folds = new Map<string, boolean>()): readonly Item[] {
-  const { items } = outlineOf(snapshot, { filter: "all", query: "", folding: "open", folds, marking: false }, 80)
+  const { items } = outlineOf(
+    snapshot,
+    { filter: "all", query: "", folding: "open", folds, showsClosed: true, marking: false },
+    80,
+  )
   const closed = items.filter((item) => item.open === false)
   for (const { row } of closed) folds.set(row.id, true)
   return closed.length > 0 ? everyItem(snapshot, folds) : items

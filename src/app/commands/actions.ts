@@ -49,7 +49,7 @@ export const ACTION_COMMANDS: readonly Command[] = [
   {
     id: "merge",
     title: "Merge",
-    help: "Close this branch, and give its parent a record that you confirm.",
+    help: "Close a branch, and give its parent a record that you confirm.",
     section: "act",
     keys: ["gm"],
     slash: ["merge"],

@@ -22,12 +22,13 @@ export function unmergedWork({ tree, id, branch, transcript }: Session): Subject
   return { lineage: tree.pathTo(id), after: lastTurnOf(transcript.slice(0, merged + 1)) ?? undefined }
 }
 
-/** The branches that were merged into a session, and into those in turn. */
-export const mergedInto = (tree: Tree, session: string): string[] =>
-  tree
-    .childrenOf(session)
-    .filter((child) => child.mergedThrough !== undefined)
-    .flatMap((child) => [child.session, ...mergedInto(tree, child.session)])
+/** The branches that were merged into a session, and into those in turn. After a change of trunk, that can be a circle. */
+export function mergedInto(tree: Tree, session: string): string[] {
+  const found = new Set([session])
+  for (const target of found)
+    for (const branch of tree.branches.values()) if (branch.mergedInto === target) found.add(branch.session)
+  return [...found].slice(1)
+}
 
 /** Whether the user came to a session without its files, and its model has not had a prompt since. */
 export function awaitsFilesNote(tree: Tree, session: string): boolean {

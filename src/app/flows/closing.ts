@@ -7,6 +7,7 @@ import {
   listSome,
   orderOf,
   type Session,
+  standingOf,
 } from "../../core/index.ts"
 import { type App, commit, cutNote, lineBase, loadSession } from "../app.ts"
 import { Refusal, withinLimit } from "../errors.ts"
@@ -30,7 +31,7 @@ export interface Closing {
   /** The start of the branch is out of sight, so more files may have changed. */
   readonly isCut: boolean
   /** The fields of the line that close it, as far as the user has seen it. */
-  readonly data: { branchID: string; through: string | null; follows: string | null }
+  readonly data: { branchID: string; through: string | null; follows: string | null; fromSessionID?: string }
   /** A sentence about its open children, or nothing. */
   readonly children: string
 }
@@ -49,7 +50,7 @@ export async function closingOf(app: App, here: Session): Promise<Closing> {
   const closedAt = branch.closedAt ?? null
   if (branch.closedBy && !here.isCutAfter(closedAt) && editedAfter(here, closedAt, branch.closedBy).length === 0) {
     throw new Refusal(
-      `${name} is already ${branch.status}. Carry on in it and merge again, or reopen it with /ctree reopen.`,
+      `${name} is already ${branch.status}. Carry on in it and merge again, or reopen it${app.from ? "" : " with /ctree reopen"}.`,
     )
   }
   const trunk = await livingAncestor(app, here)
@@ -57,7 +58,7 @@ export async function closingOf(app: App, here: Session): Promise<Closing> {
   const own = entriesAfter(here.transcript, start)
   const open = tree
     .childrenOf(branch.session)
-    .filter((child) => child.status === "open" && !tree.forgotten.has(child.session))
+    .filter((child) => standingOf(tree, child.session) === "open" && !tree.forgotten.has(child.session))
   return {
     here,
     branch,
@@ -66,7 +67,7 @@ export async function closingOf(app: App, here: Session): Promise<Closing> {
     entries: editedAfter(here, start, branch.status === "squashed" ? branch.closedBy : undefined),
     files: await filesChangedBy(app, here, own),
     isCut: here.isCutAfter(start),
-    data: { branchID: branch.session, through: tip, follows: branch.closedBy?.id ?? null },
+    data: { branchID: branch.session, through: tip, follows: branch.closedBy?.id ?? null, fromSessionID: app.from },
     children:
       open.length > 0
         ? `Its own branches stay open: ${listSome(
@@ -102,20 +103,21 @@ export async function discard(
   const note = typedNote || (await ui.ask(`Discard ${name}? Add a note, or leave it blank`, {}, { answer: "" }))
   if (note === undefined) return
   const closed = { ...data, note: cleanLine(withinLimit(note, "note")) }
-  const offer = await SwapOffer.of(app, here, goalAt(trunk, trunk.transcript))
-  offer?.offering({ leave: "leave them as they are", bring: `bring those of ${trunk.name}` })
+  const next = app.from ? await loadSession(app, app.from) : trunk
+  const offer = await SwapOffer.of(app, app.from ? next : here, goalAt(next, next.transcript))
+  offer?.offering({ leave: "leave them as they are", bring: `bring those of ${next.name}` })
   if (offer?.differs && !(await offer.confirm(`Discard ${name}?`, "", { answer: true }))) return
   const edits = await offerFilesNote(app, offer ? [] : files, trunk.tip)
   const where = edits.length > 0 ? await atTip(app, trunk.id, edits) : lineBase(trunk)
   async function close() {
     const { line } = await commit(app, { type: "branch.closed", data: { ...where, ...closed } })
-    return { session: trunk.id, line }
+    return { session: next.id, line }
   }
   await (offer ? offer.carryOut(`the discard of ${name}`, close) : close())
   if (edits.length > 0) await syncTranscript(app, trunk.id)
   if (!app.from) await ui.goTo(trunk.id)
   const cut = isCut && !offer && cutNote("Other files may have changed too, as the search for them covers")
-  const stay = offer?.differs && `The files stay as they are. /ctree files in ${trunk.name} brings its own.`
+  const stay = offer?.differs && `The files stay as they are. /ctree files in ${next.name} brings its own.`
   ui.say(
     [`Discarded ${name}.`, offer ? offer.outcome || stay : filesLeft(files), cut, children].filter(Boolean).join(" "),
     "success",

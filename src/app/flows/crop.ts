@@ -32,7 +32,8 @@ export async function cropMarks(app: App, session: string, marks: readonly Key[]
   await requireServerHalf(app, session)
   const here = await loadSession(app, session)
   const edits = cropEdits(here, here.croppable, marks)
-  if (edits.length === 0) throw new Refusal("Nothing that is marked can be cropped now. Mark a result with space.")
+  if (edits.length === 0)
+    throw new Refusal("Nothing that is marked can be cropped now. Mark a result that the model still reads.")
   if (await app.ui.confirm(`Crop ${cropCount(edits)}?`, cropPreview(here, edits))) await applyCrop(app, here, edits)
 }
 

@@ -44,7 +44,7 @@ export async function filesCommand(app: App, session: string, args: string): Pro
   const here = await loadSession(app, session)
   const call = { app, here, files, agrees }
 
-  if (word === "kept") return app.ui.show("What swaps replaced", keptText(await files.kept()))
+  if (word === "kept") return app.ui.show("Replaced files that are kept", keptText(await files.kept()))
   if (word === "clear") return clear(call, values.all ?? false)
   if (word === "erase") return erase(call, subject)
   if (word === "restore")

@@ -1,6 +1,6 @@
 // Keeping a tree tidy: what can be done to a branch without touching what any model reads.
 
-import { cleanLine, plural, type Session, standingOf } from "../../core/index.ts"
+import { cleanLine, hasUsersTitle, plural, type Session, standingOf } from "../../core/index.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, freeText, noArguments, parseFlags } from "../commands/arguments.ts"
 import { Cancelled, Refusal, withinLimit } from "../errors.ts"
@@ -25,14 +25,24 @@ export async function rename(app: App, id: string, args: string): Promise<void> 
   if (name === "") throw new BadArguments("The name is blank.")
   if (name === was) return ui.say("It has that name already.")
   await commit(app, { type: "branch.renamed", data: { ...lineAbout(app, session), name, was } })
-  await titleRoot(app, session, name)
+  await showName(app, session, name)
   ui.say(`Renamed ${was} to ${name}.`, "success", "⎇")
 }
 
-/** A root has no name but its title, which its branches' titles repeat. For a branch this does nothing. */
-export async function titleRoot({ host, journals }: App, { id, branch }: Session, title: string): Promise<void> {
-  if (branch) return
+/** A root has no name but its title. A branch's title follows the journal, unless the user has set it. */
+export async function showName(app: App, { id, branch }: Session, name: string): Promise<void> {
+  const info = await app.host.session(id)
+  if (!branch || (info && hasUsersTitle(branch, info))) await setTitle(app, id, name)
+}
+
+/** After an undo. The name before may have been a title, which the journal does not keep. */
+export async function restoreName(app: App, id: string, name: string): Promise<void> {
+  if ((await loadSession(app, id)).name !== name) await setTitle(app, id, name)
+}
+
+async function setTitle({ host, journals }: App, id: string, title: string): Promise<void> {
   await host.update(id, { title })
+  // Its branches' titles repeat it.
   await journals.wholeTree(id)
 }
 

@@ -105,13 +105,16 @@ async function offerFiles(app: App, { here, trunk, name }: Closing, siblings: re
     merged: mergedInto(tree, here.id),
   })
   const rivals = siblings.length > 0 ? ", and none of its rivals'" : ""
-  return offer?.offering({ bring: `bring the changes of ${name}${rivals}`, leave: "leave them as they are" })
+  const [bring, leave] = [`bring the changes of ${name}${rivals}`, "leave them as they are"]
+  // The disk holds the work of the branch that the user is in, which may have no part in this merge.
+  const isBystander = app.from && ![trunk, ...siblings].some(({ id }) => id === app.from)
+  return offer?.offering(isBystander ? { leave, bring: `${bring}, and go to ${trunk.name}` } : { bring, leave })
 }
 
 async function epitaph(app: App, loser: Session, byHand: boolean): Promise<string> {
   const entries = editedAfter(loser, loser.branch?.anchor ?? null)
   const job = {
-    stage: `drafting the epitaph of ${loser.name}`,
+    stage: `drafting why ${loser.name} lost`,
     task: EPITAPH_TASK,
     entries,
     toolChars: 800,
@@ -171,7 +174,9 @@ async function land(
   try {
     await ui.during(`writing the ◆ record into ${trunk.name}`, () => syncTranscript(app, trunk.id))
     if (here.options.archiveOnMerge) await host.update(here.id, { archived: true })
-    if (!app.from) await ui.goTo(trunk.id)
+    const stays =
+      app.from === trunk.id || (app.from && !offer?.writes && !closed.some(({ branchID }) => branchID === app.from))
+    if (!stays) await ui.goTo(trunk.id)
     ui.say(
       [`Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}.`, offer?.outcome, children]
         .filter(Boolean)

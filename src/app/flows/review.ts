@@ -59,7 +59,8 @@ export async function review({ ui }: App, { title, heading, limit, redraft, land
       if (answer === "edit") {
         const saved = await ui.edit(title, text)
         if (saved === undefined && !redraft && !isEdited) break
-        if (saved === undefined) throw new Refusal("The editor saved nothing, so nothing is confirmed.")
+        if (saved === undefined)
+          throw new Refusal("The editor saved nothing, so nothing is confirmed. Save the text to confirm it.")
         if (saved.trim() === "") break
         isEdited ||= saved.trim() !== text
         text = saved.trim()

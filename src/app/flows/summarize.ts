@@ -37,7 +37,7 @@ export async function summarizeRange(app: App, session: string, ends: Ends): Pro
   }
   await review(app, {
     title: "Put this summary in place of the marked rows?",
-    heading: `Replaces ${sizeOf(entries)}. Pins and records stay, and u restores it.`,
+    heading: `Replaces ${sizeOf(entries)}. Pins and records stay, and undo takes it back.`,
     text: await redraft(),
     limit: "summary",
     redraft,

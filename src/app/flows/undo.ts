@@ -22,7 +22,7 @@ import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
 import { forkFrom, forkSize } from "./fork.ts"
-import { titleRoot } from "./manage.ts"
+import { restoreName, showName } from "./manage.ts"
 import { pin } from "./marks.ts"
 import { SwapOffer } from "./swap.ts"
 import { syncTranscript } from "./transcript.ts"
@@ -68,7 +68,7 @@ export async function redo(app: App, session: string, args: string): Promise<voi
   await reverse(app, here, next, action, true, offer)
   const moves =
     action.type === "branch.opened" ||
-    isClosing(action) ||
+    (isClosing(action) && !wasOnRow(action, here)) ||
     (action.type === "files.swapped" && action.data.fromSessionID)
   if (action.data.sessionID === next.owner && moves) await app.ui.goTo(next.owner)
   app.ui.say(`Redid ${what}. ${offer?.outcome ?? ""}`.trim(), "success", "↷")
@@ -89,7 +89,7 @@ async function restoreEdits(app: App, here: Session, ids: readonly EditId[]): Pr
   const { journal, resolved, windowIndex } = here
   const asked = journal.edits.filter((applied) => applied.active && ids.includes(applied.id))
   const [first] = asked
-  if (!first) throw new Refusal("That is already restored.")
+  if (!first) throw new Refusal("That is already restored, so nothing was changed.")
   if (asked.some(({ line }) => line.type === "crop.applied" && line.data.hard === "purged"))
     throw new Refusal("A purge cannot be undone.")
   if (isClosing(first.line)) return undoLine(app, here, { line: first.line, owner: here.id })
@@ -150,7 +150,8 @@ async function undoLine(app: App, here: Session, target: Reversible, apply?: boo
   const edits = owner === here.id ? here.journal.editsOf(line.id) : []
   const isMoot = !back && edits.length > 0 && !edits.some((applied) => here.windowIndex.reaches(applied))
   if (isMoot && here.window[0]?.kind === "compaction") return offerWayBack(app, here, edits, `Undid ${what}`)
-  if (back?.session && back.session !== here.id && (await host.session(back.session))) await ui.goTo(back.session)
+  const goal = wasOnRow(line, here) ? undefined : back?.session
+  if (goal && goal !== here.id && (await host.session(goal))) await ui.goTo(goal)
   const isCovered = totalFreed(edits.map(({ edit }) => edit)) > 0 && (await tokensBack(app, here)) <= 0
   ui.say(
     [`Undid ${what}.`, back?.outcome, offer?.outcome, isCovered && STILL_COVERED].filter(Boolean).join(" "),
@@ -158,6 +159,9 @@ async function undoLine(app: App, here: Session, target: Reversible, apply?: boo
     "↶",
   )
 }
+
+/** Closing a branch from its row leaves the user where they are, and so do undoing and redoing that. */
+const wasOnRow = (line: JournalLine, here: Session): boolean => isClosing(line) && line.data.fromSessionID === here.id
 
 function wayBack(line: JournalLine, tree: Tree): { session: string | undefined; outcome: string } | undefined {
   // A later closing keeps the branch closed.
@@ -192,7 +196,8 @@ async function reverse(
   if (action.type === "decision.recorded" && action.data.sessionID === owner && here.options.archiveOnMerge) {
     await app.host.update(action.data.branchID, { archived: isRedo }).catch(() => undefined)
   }
-  if (action.type === "branch.renamed") await titleRoot(app, there, isRedo ? action.data.name : action.data.was)
+  if (action.type === "branch.renamed")
+    await (isRedo ? showName(app, there, action.data.name) : restoreName(app, owner, action.data.was))
   const isHard = there.journal.lines.some((other) => other.type === "crop.applied" && other.data.hard)
   if (isHard) await syncTranscript(app, owner)
 }

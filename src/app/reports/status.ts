@@ -1,4 +1,13 @@
-import { describeHidden, dotted, formatTokens, hiddenIn, nudgeState, plural } from "../../core/index.ts"
+import {
+  describeHidden,
+  dotted,
+  formatTokens,
+  hiddenIn,
+  nudgeState,
+  plural,
+  sessionName,
+  standingOf,
+} from "../../core/index.ts"
 import { type App, loadSession } from "../app.ts"
 import { GAVE_UP } from "../rules.ts"
 import { faultRows, type Report } from "./report.ts"
@@ -21,15 +30,25 @@ export type Status = Awaited<ReturnType<typeof read>>
 
 async function read(app: App, id: string) {
   const session = await loadSession(app, id)
-  const { options, branch, size } = session
+  const { options, branch, size, budget, tree } = session
   const parent = branch && (await app.host.session(branch.parent))
   const mode = options.pruneMode === "manual" ? "manual" : nudgeState(session)
   return {
     id,
     name: session.name,
-    branch: branch && { status: branch.status, parentTitle: parent?.title, model: branch.model?.id },
+    branch: branch && {
+      status: standingOf(tree, id),
+      parentTitle: parent && sessionName(tree, parent.id, parent),
+      model: branch.model?.id,
+    },
     context: { ...size, lacksPrompt: size.estimated && session.isCutAfter(null) && session.fixed === 0 },
-    budget: { ...session.budget, limit: options.maxContextLimit, compactsAt: session.model?.compactsAt },
+    budget: {
+      tokens: budget.tokens,
+      source: budget.source,
+      window: budget.isWindowKnown ? budget.window : null,
+      limit: options.maxContextLimit,
+      compactsAt: session.model?.compactsAt,
+    },
     hidden: hiddenIn(session),
     pruning: options.enabled ? mode : "off",
     records: session.decisions.filter(({ applied }) => applied.edit.cause === "record").length,
@@ -44,7 +63,7 @@ export const report: Report<Status> = {
     title: `${branch ? "⎇ " : ""}${name}`,
     rows: [
       branch && `Branch: ${dotted(branch.status, `from "${branch.parentTitle ?? "a deleted session"}"`, branch.model)}`,
-      `Context: ${context.estimated ? "~" : ""}${formatTokens(context.tokens)} of ${formatTokens(budget.window)} (${Math.round((context.tokens / budget.window) * 100)}%)${context.lacksPrompt ? ", without the system prompt and tools until the next reply" : ""}`,
+      `Context: ${context.estimated ? "~" : ""}${formatTokens(context.tokens)} of ${windowShare(context.tokens, budget)}${context.lacksPrompt ? ", without the system prompt and tools until the next reply" : ""}`,
       `Budget: ${formatTokens(budget.tokens)}, ${budgetSource(budget)}`,
       `Hidden: ${describeHidden(hidden)}`,
       `Pruning: ${PRUNING[pruning]}`,
@@ -55,7 +74,12 @@ export const report: Report<Status> = {
   }),
 }
 
-function budgetSource({ limit, source, compactsAt }: Status["budget"]): string {
+const windowShare = (tokens: number, { window }: Status["budget"]): string =>
+  window === null ? "an unknown window" : `${formatTokens(window)} (${Math.round((tokens / window) * 100)}%)`
+
+function budgetSource({ limit, source, compactsAt, window }: Status["budget"]): string {
+  if (window === null && (source !== "option" || "percent" in limit))
+    return "a cautious guess, since the window is unknown. Set the model's limit.context in opencode.json"
   const asked = `maxContextLimit (${"tokens" in limit ? formatTokens(limit.tokens) : `${limit.percent}% of the window`})`
   if (source === "option") return `from ${asked}`
   return `lowered from ${asked} because ${compactsAt ? `OpenCode compacts at ${formatTokens(compactsAt)}` : "the window is smaller"}`

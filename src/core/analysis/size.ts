@@ -102,6 +102,7 @@ export interface Budget {
   readonly tokens: number
   /** The model's window, or a cautious one if it is unknown. */
   readonly window: number
+  readonly isWindowKnown: boolean
   /** Where the host compacts or, if it never does, the window. */
   readonly ceiling: number
   /** `compaction` when the option had to be lowered to come before the host compacts. */
@@ -116,7 +117,8 @@ export function budgetFor(limit: Limit, model: Model | undefined): Budget {
   const ceiling = model?.compactsAt ?? window
   const asked = "tokens" in limit ? limit.tokens : Math.round((window * limit.percent) / 100)
   const latest = model?.compactsAt === undefined ? window : Math.round(ceiling * HEADROOM)
-  return { tokens: Math.min(asked, latest), window, ceiling, source: asked > latest ? "compaction" : "option" }
+  const source = asked > latest ? "compaction" : "option"
+  return { tokens: Math.min(asked, latest), window, isWindowKnown: Boolean(model?.window), ceiling, source }
 }
 
 export const isNearCompaction = (tokens: number, budget: Budget): boolean => tokens >= budget.ceiling * HEADROOM

@@ -49,7 +49,7 @@ export function describeAction({ type, data }: JournalLine, tree: Tree): string 
     case "edit.restored":
       return `the restoring of ${plural(data.targets.length, "edit")}`
     default:
-      return "a note of the plugin's"
+      return "an automatic change"
   }
 }
 

@@ -50,11 +50,11 @@ const TallySchema = z.object({
 
 export type Tally = z.infer<typeof TallySchema>
 
-/** The branch that is closed, its last message then, and the closing that came before: the line's precondition. */
-const closing = { branchID: id, through: point, follows: z.nullable(id) }
-
 /** Where the user was when they acted on this branch's row. Undo reaches the line from there too. */
 const fromRow = { fromSessionID: z.optional(id) }
+
+/** The branch that is closed, its last message then, and the closing that came before: the line's precondition. */
+const closing = { ...fromRow, branchID: id, through: point, follows: z.nullable(id) }
 
 export const ActionSchema = z.discriminatedUnion("type", [
   action("branch.opened", {

@@ -22,6 +22,8 @@ export interface Branch {
   readonly note?: string
   /** The last message that a record already covers. */
   readonly mergedThrough?: Key | null
+  /** The session that got its last record. */
+  readonly mergedInto?: string
 }
 
 /**
@@ -157,8 +159,9 @@ export class Tree {
     const isReopened = this.isReopened(session, closings.at(-1) ?? opened)
     const closedBy = isReopened ? undefined : closings.at(-1)
     const status: BranchStatus = isReopened || this.isActive(opened) ? "open" : "abandoned"
+    const merged = { mergedThrough: merge?.data.through, mergedInto: merge?.data.sessionID }
     const state = closedBy ? outcome(closedBy, session) : { status }
-    return { session, parent, anchor, name, model, opened, closedBy, mergedThrough: merge?.data.through, ...state }
+    return { session, parent, anchor, name, model, opened, closedBy, ...merged, ...state }
   }
 
   private annotate({ type, data }: JournalLine): void {

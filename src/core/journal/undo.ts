@@ -9,7 +9,7 @@ export interface Reversible<Of extends JournalLine = JournalLine> {
 
 /** Branching, merging and a jump's summary involve two sessions, and can be undone from either. */
 function involves(line: JournalLine, session: string): boolean {
-  if (isClosing(line)) return branchesClosedBy(line).includes(session)
+  if (isClosing(line) && branchesClosedBy(line).includes(session)) return true
   return "fromSessionID" in line.data && line.data.fromSessionID === session
 }
 

@@ -106,7 +106,8 @@ export function outdatedReminders(session: Session, now: number): EditId[] {
 /** The figures are those of this moment. The note keeps them, so that later requests only grow. */
 export function reminder(state: "due" | "acknowledge", { window, budget, size: { tokens } }: Session): NoteEdit {
   const share = Math.min(100, Math.round((tokens / budget.window) * 100))
-  const figure = `~${formatTokens(tokens)} tokens at this point: ${share}% of the ${formatTokens(budget.window)} window, against a budget of ${formatTokens(budget.tokens)}`
+  const fill = budget.isWindowKnown ? `${share}% of the ${formatTokens(budget.window)} window` : "the window is unknown"
+  const figure = `~${formatTokens(tokens)} tokens at this point: ${fill}, against a budget of ${formatTokens(budget.tokens)}`
   const isOver = tokens >= budget.tokens
   if (state === "acknowledge") {
     const verdict = isOver ? "Prune again only if more work is finished." : "No further pruning is needed."

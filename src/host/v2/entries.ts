@@ -20,6 +20,13 @@ export function toEntries(rows: readonly Row[]): Entry[] {
 export const isOurs = (row: Row): boolean =>
   (row.type === "user" || row.type === "synthetic") && (copiedAction(row.text) !== undefined || isAnswer(row))
 
+/** Whether these two rows are a copy that was posted under V1, which migration parts from its marker. */
+export const isPartedCopy = (words: Row | undefined, marker: Row): boolean =>
+  words?.type === "user" &&
+  marker.type === "synthetic" &&
+  copiedAction(`${words.text}\n\n${marker.text}`) !== undefined &&
+  words.time.created === marker.time.created
+
 /** Migration drops the text of V1's answers, and leaves user rows so empty that the host does not send them. */
 const isAnswer = (row: Extract<Row, { type: "user" | "synthetic" }>): boolean =>
   row.type === "user" ? row.text === "" && !row.files?.length && !row.skills?.length : row.text.startsWith(ANSWER_MARK)
@@ -43,9 +50,7 @@ export class EntryList {
     const previous = this.entries[last]
     const known = this.translated?.get(row)
     if (previous?.kind === "user" && row.type === "synthetic" && isAttachment(row, previous)) {
-      const file = { kind: "text", name: "attached file", text: row.text } as const
-      const whole = known ?? { ...previous, attachments: [...previous.attachments, file] }
-      this.place(row, whole, last)
+      this.place(row, known ?? this.rejoined(previous, row.text), last)
       return
     }
     const role = roleOf(row)
@@ -59,6 +64,15 @@ export class EntryList {
       this.newestStep = last + 1
     }
     this.place(row, known?.key === key ? known : toEntry(row, key, role), last + 1)
+  }
+
+  /** What V1 kept out of sight in a message: an attached file's text, or the marker that makes it a copy of ours. */
+  private rejoined(message: UserEntry, unseen: string): Entry {
+    const { id, created, attachments } = message
+    const text = `${message.text}\n\n${unseen}`
+    const action = copiedAction(text)
+    if (action) return { kind: "copy", key: this.nextKey(created, "n"), id, created, action, text }
+    return { ...message, attachments: [...attachments, { kind: "text", name: "attached file", text: unseen }] }
   }
 
   private place(row: Row, entry: Entry, index: number): void {

@@ -15,7 +15,7 @@ function go(view: View, { row, scope }: Item): View | Outcome {
   if (scope.side === "subagent")
     return refusing(view, "A subagent's steps are not a branch. Go from the call that ran it.")
   if (row.kind === "branch")
-    return row.node.deleted ? refusing(view, "That session was deleted in OpenCode.") : jump(row.node.session)
+    return row.node.deleted ? refusing(view, "That session was deleted. Pick another branch.") : jump(row.node.session)
   const edit = editRowOf(row)?.applied
   if (!edit) return jump(scope.owner, row.id)
   return jump(scope.owner, edit.edit.kind === "range" ? edit.edit.to : (edit.line.data.tip ?? undefined))
@@ -26,14 +26,19 @@ function restore(view: View, item: Item): Outcome | undefined {
   return edits.length > 0 ? intending(anchored(view), { kind: "restore", edits }) : undefined
 }
 
-function pin(view: View, { row, scope }: Item): View | Outcome {
+export function isPinnable({ row, scope }: Item): boolean {
   const block = editRowOf(row)?.applied
-  const isPinnable = block ? block.edit.kind === "range" : isHistory(row) && row.entry.kind !== "copy"
-  if (scope.side !== "path" || !isPinnable) return refusing(view, "Pin a message, a result or a block of this session.")
-  return intending(view, { kind: "pin", target: block?.id ?? row.id })
+  return scope.side === "path" && (block ? block.edit.kind === "range" : isHistory(row) && row.entry.kind !== "copy")
 }
 
-const isInRange = ({ row, scope }: Item) =>
+function pin(view: View, item: Item): View | Outcome {
+  if (!isPinnable(item)) return refusing(view, "Pin a message, a result or a block of this session.")
+  return intending(view, { kind: "pin", target: editRowOf(item.row)?.applied.id ?? item.row.id })
+}
+
+export const takesLabel = ({ row, scope }: Item): boolean => isHistory(row) && scope.side !== "subagent"
+
+export const isInRange = ({ row, scope }: Item) =>
   scope.side === "path" && isHistory(row) && (row.entry.kind === "user" || row.entry.kind === "step")
 
 const RANGE_ENDS = "A range starts and ends on messages of this session."
@@ -57,11 +62,14 @@ export const ACTS: Handlers = {
     const applied = hidingEdit(item)
     return applied && !isNextToUndo(view.session, applied) ? restore(view, item) : undefined
   }),
-  restore: onRow((view, item) => restore(view, item) ?? refusing(view, "No edit of this session hides that row.")),
+  restore: onRow(
+    (view, item) =>
+      restore(view, item) ?? refusing(view, "Nothing hides that row here. Restore works on a row that is marked ✂."),
+  ),
   pin: onRow(pin),
-  label: onRow((view, { row, scope }) =>
-    isHistory(row) && scope.side !== "subagent"
-      ? intending(view, { kind: "label", key: row.id })
+  label: onRow((view, item) =>
+    takesLabel(item)
+      ? intending(view, { kind: "label", key: item.row.id })
       : refusing(view, "Only a message or a result takes a label."),
   ),
   copy: onRow((view, item) => ({ view, effect: { kind: "copy", text: wholeText(view.snapshot, item, view.asSent) } })),

@@ -39,7 +39,7 @@ function nextIndex({ outline: { items }, cursor }: View, step: 1 | -1, isWanted:
 const toMatch = (step: 1 | -1) => (view: View) => {
   const isSearching = view.shape.query.trim() !== ""
   const query = isSearching ? view.shape.query.trim() : view.lastQuery
-  if (!query) return saying(view, "Nothing has been searched for yet.")
+  if (!query) return saying(view, "There is no search to go on with. Start one first.")
   // During a search every match is listed already.
   const listing = isSearching ? view : unfolded(view)
   const index = nextIndex(listing, step, matcher(view.snapshot, query)) ?? -1

@@ -9,6 +9,7 @@ import {
   type Session,
   type SessionEdit,
   type StepEntry,
+  splitCopy,
   splitTurns,
 } from "../../core/index.ts"
 import type { BranchNode } from "./branch-nodes.ts"
@@ -106,6 +107,7 @@ export function storedTokens(row: HistoryRow): number {
 
 export function textOf(entry: Entry): string {
   if (entry.kind === "compaction") return entry.summary
+  if (entry.kind === "copy") return splitCopy(entry.text).shown
   return entry.kind === "step" ? entry.text.trim() || entry.error || entry.reasoning : entry.text
 }
 

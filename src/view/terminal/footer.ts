@@ -1,5 +1,7 @@
 import { dotted, formatTokens, plural, standingOf } from "../../core/index.ts"
+import { isInRange, isPinnable, takesLabel } from "../keys/acts.ts"
 import type { BranchNode } from "../outline/branch-nodes.ts"
+import { workAt } from "../outline/changes.ts"
 import { priceOfMarks } from "../outline/sessions.ts"
 import { hidingEdit, isNextToUndo } from "../outline/visibility.ts"
 import { cropModeOf, itemAt, type View } from "../state.ts"
@@ -77,7 +79,7 @@ function branchVerbs({ snapshot }: View, { session, deleted }: BranchNode): Verb
   if (snapshot.infos.get(session)?.archived) return { go, reopen: "reopen", rename: "rename", ...rest, archive: "" }
   if (standing === "former trunk") return { go, rename: "rename", trunk: "trunk", ...rest }
   if (standing !== "open") return { go, reopen: "reopen", rename: "rename", ...rest }
-  return { go, merge: "merge", discard: "discard", rename: "rename", trunk: "trunk", ...rest }
+  return { go, merge: "merge", discard: "discard", rename: "rename", trunk: "trunk", ...rest, diff: "diff" }
 }
 
 function browsingVerbs(view: View): Verbs {
@@ -88,6 +90,10 @@ function browsingVerbs(view: View): Verbs {
   return {
     ...BROWSING,
     merge: item?.scope.side === "other" || (current !== tree.trunk && current !== tree.id) ? "merge" : "",
+    go: item && item.scope.side !== "subagent" ? "go" : "",
+    label: item && takesLabel(item) ? "label" : "",
+    pin: item && isPinnable(item) ? "pin" : "",
+    diff: item && workAt(item) ? "diff" : "",
     undo: hiding && !isNextToUndo(view.session, hiding) ? "restore" : "undo",
   }
 }
@@ -101,13 +107,14 @@ function withBackKey(view: View, verbs: Verbs): Verbs {
 
 function verbsFor(view: View): Verbs {
   const { pane, mode, shape } = view
+  const item = itemAt(view)
   const { place } = frameOf(view).reader
   if (view.reader.kind === "diff")
     return { down: "down", page_down: "page", next_turn: "next file", copy: "copy", back: "back" }
   if (place === "under") return { scroll_down: "down", scroll_up: "up", back: "back" }
   if (pane.kind === "consumers") return { crop: "crop this source", expand: "parts", copy: "copy a part", back: "back" }
   if (pane.kind === "decisions") return { go: "go to the row", export: "export", copy: "copy", back: "back" }
-  if (mode.kind === "range") return { go: "draft a summary", back: "cancel" }
+  if (mode.kind === "range") return { go: item && isInRange(item) ? "draft a summary" : "", back: "cancel" }
   if (mode.kind === "crop")
     return { mark: "mark", go: "apply", mark_auto: "by rule", mark_unit: "results/turns", back: "cancel" }
   if (place === "full") return { ...READING, inspector_full: "", down: "next row", back: "back" }

@@ -8,7 +8,7 @@ const UNKNOWN_FULL = 64_000
 const NAMED_TREND = 5
 
 /** Filled cells are dim as far as the prompt was cached, and in the band's colour from there. */
-export function gaugeBar({ tokens, window, band, cached = 0 }: Gauge, cells: number): Line {
+function gaugeBar({ tokens, window, band, cached = 0 }: Gauge, cells: number): Line {
   const filled = Math.min(cells, Math.ceil((tokens / (window || UNKNOWN_FULL)) * cells))
   // One cell always shows the band.
   const dim = Math.max(0, Math.min(filled - 1, Math.round(filled * cached)))
@@ -19,7 +19,7 @@ export function gaugeBar({ tokens, window, band, cached = 0 }: Gauge, cells: num
   ]
 }
 
-export const gaugeFigure = ({ tokens, estimated, window }: Gauge): string =>
+const gaugeFigure = ({ tokens, estimated, window }: Gauge): string =>
   `${estimated ? "~" : ""}${formatTokens(tokens)}${window ? `/${formatTokens(window)}` : ""}`
 
 /** `ctx ▓▓░░░ ~46k/200k · filling · 95% cached ▲ +24% (bash)`, or as much of it as fits. The same on every surface. */

@@ -87,12 +87,16 @@ export function callText({ row, scope }: Item<CallRow>, { snapshot, asSent, widt
   }
 }
 
-/** The start of a result, without the project's folder and what the hosts' `read` wraps around a file. */
+/** Whole lines: a file's path and type, a tag that opens or closes a result, and notes on how to read on. */
+const WRAPPING =
+  /^(?:<(path|type)>.*<\/\1>|<\/?(?:content|entries|file|task|task_result|subagent|skill_content)\b[^>\n]*>|task_id: .*|Read (?:file|directory) .*, (?:lines|entries) \d+-\d+.*|\((?:End of file|Showing lines|\d+ entries).*\))$/gm
+
+/** The start of a result, without the project's folder and what the hosts wrap around it. */
 const gist = (output: string, directory: string): string =>
   output
     .slice(0, 2000)
     .replaceAll(directory.length > 1 ? `${directory}/` : "", "")
-    .replace(/^(?:<path>.*\n<type>.*\n<\w+>|<file>|Read file .*, lines \d+-\d+)\n/, "")
+    .replace(WRAPPING, "")
     .replace(/^\d+[:|] /gm, "")
 
 const NOTE_GLYPHS: Record<string, Span> = { record: span("◆", "primary"), summary: span("◇", "primary") }

@@ -162,5 +162,5 @@ function hintFor(view: View, item: Item): Line {
   if (open !== undefined && !(isSearching(view.shape) && headsTurn(item)))
     return keyHint(commands, "fold_toggle", open ? "fold" : "open")
   const canCrop = row.kind === "call" && scope.side === "path" && isMarkable(view.session, row.id)
-  return canCrop ? keyHint(commands, "mark", "mark to crop") : []
+  return canCrop ? keyHint(commands, "mark", "mark") : []
 }

@@ -14,7 +14,7 @@ import {
   textTokens,
   totalFreed,
 } from "../../core/index.ts"
-import { gaugeBar, gaugeFigure, gaugeLine } from "./gauge.ts"
+import { gaugeLine } from "./gauge.ts"
 import { bold, clip, firstThatFits, type Line, line, muted, span, widthOf } from "./line.ts"
 
 const LONGEST_NAME = 24
@@ -47,26 +47,21 @@ export function sidebarCard(session: Session, width: number, parent?: SessionInf
   return lines.flatMap((text) => (text ? [clip(text, width)] : []))
 }
 
-/** What the next request saves, net of our own note, tools and ids. With no saving, how full the window is. */
+/** What the next request saves, net of our own note, tools and ids. */
 export function pruneStatus(session: Session, width: number): Line[] {
   if (session.transcript.length === 0) return []
-  const { tokens, window } = session.gauge
   const saved = session.spared
-  const [head, detail] =
-    saved > 0
-      ? [`prune −${Math.max(1, Math.round((saved / (tokens + saved)) * 100))}%`, `${formatTokens(saved)} saved`]
-      : ["prune idle", window > 0 && `${Math.round((tokens / window) * 100)}% of window`]
-  return [firstThatFits([[muted(dotted(head, detail))], [muted(head)]], width)]
+  if (saved <= 0) return [clip([muted("prune idle")], width)]
+  const head = `prune −${Math.max(1, Math.round((saved / (session.size.tokens + saved)) * 100))}%`
+  return [firstThatFits([[muted(dotted(head, `${formatTokens(saved)} saved`))], [muted(head)]], width)]
 }
 
 /** The last prune or trim that is still in force, and the session's account so far. */
 export function summaryCard(session: Session, width: number): Line[] {
   const live = session.liveEdits.filter(({ line }) => isPruning(line))
   const made = live.at(-1)?.line
-  const gauge = session.gauge
-  const usage = line(gaugeBar(gauge, Math.min(20, Math.floor(width / 4))), span(` ${gaugeFigure(gauge)}`))
   const edge = span("▎", "info")
-  if (!made) return [clip(line(edge, span("Nothing is pruned in this session  "), usage), width)]
+  if (!made) return [clip(line(edge, span("Nothing is pruned in this session")), width)]
 
   const batch = live.filter((applied) => applied.line === made).map(({ edit }) => edit)
   const after = batch.reduce((sum, edit) => sum + textTokens(edit.text ?? ""), 0)
@@ -80,8 +75,7 @@ export function summaryCard(session: Session, width: number): Line[] {
     line(
       edge,
       span(`${formatTokens(before)} → ${formatTokens(after)} tokens`),
-      muted(` (−${Math.floor((1 - after / before) * 100)}%)  `),
-      usage,
+      muted(` (−${Math.floor((1 - after / before) * 100)}%)`),
     ),
     line(
       edge,

@@ -84,6 +84,17 @@ export const withQuery = (list: TreeList, query: string): TreeList => {
   return movedTo(searched, second && second.kind !== "tree" ? 1 : 0)
 }
 
+/** Running work changes the order, so the cursor keeps to its session. */
+export function withTrees(list: TreeList, trees: readonly TreeOverview[]): TreeList {
+  const before = rowsOf(list)[list.index]
+  const next = { ...list, trees }
+  if (!before) return withQuery(next, list.query)
+  return movedTo(
+    next,
+    rowsOf(next).findIndex(({ session, kind }) => session === before.session && kind === before.kind),
+  )
+}
+
 export function typedIn(list: TreeList, key: SearchKey): TreeList {
   if (key === "accept") return { ...list, isTyping: false }
   const query = edited(list.query, key)

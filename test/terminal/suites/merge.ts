@@ -23,7 +23,7 @@ export function merging(desk: Desk): void {
     await tui.submit("/merge")
     await desk.answer(/Merge cache into[\s\S]*Use Redis\./, 1)
     await tui.waitFor("Merged cache")
-    await tui.waitFor("Use memory.")
+    expect(await tui.waitFor("Use memory.")).not.toContain("[ctree")
     const { text, sessionID } = await desk.say("what did we decide")
     expect([sessionID, times(text, "Use memory.")]).toEqual([trunk, 1])
     expect(text).not.toMatch(/noisy side work|\r/)
@@ -45,7 +45,9 @@ export function merging(desk: Desk): void {
     await desk.answer("slow: It took a minute.")
     await tui.waitFor("Merged fast")
     expect((await host.turn(trunk, "so")).text).toMatch(/Fast wins\.[\s\S]*slow: It took a minute\./)
-    expect(await desk.openTree()).toMatch(/slow +rejected[\s\S]*fast +squashed/)
+    expect(await desk.openTree()).toContain("2 closed")
+    await tui.press("z", "b")
+    await tui.waitFor(/slow +rejected[\s\S]*fast +squashed/)
   })
 
   test("an editor that returns at once confirms nothing, and with none the TUI edits", async () => {

@@ -112,14 +112,14 @@ export function screen(desk: Desk): void {
   test("a prune shows in the footer, on a card and as a row that one key restores", async () => {
     const { tui } = desk
     const id = await withFatResult()
-    await tui.waitFor(/prune idle · \d+% of window/)
+    await tui.waitFor("prune idle")
     const input = { topic: "the log", ranges: [{ start: "m1", end: "m2", summary: "The log is clean." }] }
     await host.turn(id, "tidy up", [{ calls: [{ name: "prune", input }] }, "tidied"])
     await tui.waitFor(/Pruned: the log[\s\S]*11\.\dk → \d+ tokens/)
     await tui.waitFor(/prune −\d+%/)
     await desk.openTree()
     await tui.press("g", "g")
-    await tui.waitFor(/▐■ ▸ b1 pruned: the log.*u restore/)
+    await tui.waitFor(/▐■ ▸ b1 pruned: the log.*r restore/)
     await tui.press("u")
     await tui.waitFor("Restored")
     expect((await host.turn(id, "and now")).text).toContain("FAT 9")

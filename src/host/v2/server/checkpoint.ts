@@ -118,7 +118,8 @@ export function withoutCopies(tail: string): string {
   if (!tail.includes("[ctree")) return tail
   const isOurs = (block: string) =>
     block.startsWith(`[Synthetic context]: ${ANSWER_MARK}`) || (COPY_START.test(block) && COPY_END.test(block))
-  const blocks = tail.split(LABEL)
+  // Migration parts a copy from its marker.
+  const blocks = tail.replaceAll("\n\n[Synthetic context]: [ctree e_", "\n\n[ctree e_").split(LABEL)
   const kept = blocks.filter((block) => !isOurs(block))
   return kept.length === blocks.length ? tail : kept.join("").trimEnd()
 }

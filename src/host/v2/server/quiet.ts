@@ -4,7 +4,7 @@
  */
 import { ANSWER_MARK, splitCopy } from "../../../core/transcript/copy.ts"
 import type { Entry } from "../../../core/transcript/entry.ts"
-import { isOurs } from "../entries.ts"
+import { isOurs, isPartedCopy } from "../entries.ts"
 import type { Row, SessionApi } from "../types.ts"
 
 /** Whether the model has something to answer if our messages are left aside. `undefined` right after a compaction. */
@@ -18,7 +18,8 @@ export function awaitsReply(rows: readonly Row[]): boolean | undefined {
     }
     // The output of a user's shell command is parked as ours are, and asks for no reply either.
     const isInput = row.type === "user" || row.type === "skill" || row.type === "synthetic"
-    if (isInput && !isOurs(row) && row.metadata?.source !== "shell") return true
+    if (isPartedCopy(rows[index - 1], row)) index--
+    else if (isInput && !isOurs(row) && row.metadata?.source !== "shell") return true
   }
   return false
 }
