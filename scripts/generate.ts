@@ -87,7 +87,10 @@ export const generatedFiles = (): [path: string, text: string][] => [
   ],
   [
     pathOf("docs/keys.md"),
-    page("docs/keys.md", { act: keys("act"), views: keys("views"), move: keys("move"), fold: keys("fold") }),
+    page(
+      "docs/keys.md",
+      Object.fromEntries(["act", "branches", "views", "move", "fold"].map((name) => [name, keys(name)])),
+    ),
   ],
 ]
 

@@ -50,7 +50,8 @@ export class Terminal implements AsyncDisposable {
   }
 
   lines(): string[] {
-    return this.visibleRows().map((row) => row?.translateToString().trimEnd() ?? "")
+    // After the terminal narrows, a row still holds its old cells past the edge.
+    return this.visibleRows().map((row) => row?.translateToString(false, 0, this.emulator.cols).trimEnd() ?? "")
   }
 
   screen(): string {

@@ -55,5 +55,15 @@ describe.each(HOSTS)("files in the TUI of %s", (kind) => {
     await desk.answer("Undo the tournament")
     await tui.waitFor("⎇ alpha · ctx")
     expect(onDisk()).toBe("memory\n")
+
+    // A merge from a row must not mix that branch's files into the work of the one that the user is in.
+    await desk.visit("⎇ beta")
+    await desk.openTree()
+    await desk.find("alpha")
+    host.provider.script("## Outcome\nRedis after all.")
+    await tui.press("g", "m")
+    await desk.answer("Files: leave them")
+    expect(await tui.waitFor("Merged alpha")).toContain("Context tree · ⎇ beta")
+    expect(onDisk()).toBe("memory\n")
   }, 120_000)
 })
