@@ -42,8 +42,11 @@ export class Desk {
     await tui.waitFor(/Search/)
     await tui.type(title)
     await tui.waitFor(new RegExp(`${title}[\\s\\S]*${title}`))
-    await tui.settle(200)
-    await tui.press("enter")
+    // A branch's title names its parent, so the search finds a session's branches too.
+    const [, below = ""] = (await tui.settle(200)).split(/Sessions.*esc/)
+    const [, ...found] = below.split("\n").filter((row) => row.includes(title))
+    const place = found.findIndex((row) => !row.includes(`← ${title}`))
+    await tui.press(...Array(Math.max(0, place)).fill("down"), "enter")
     await tui.waitForGone(/Search|Sessions/)
     await tui.waitFor("ctx ")
   }

@@ -108,6 +108,7 @@ async function offerFiles(app: App, { here, trunk, name }: Closing, siblings: re
   const [bring, leave] = [`bring the changes of ${name}${rivals}`, "leave them as they are"]
   // The disk holds the work of the branch that the user is in, which may have no part in this merge.
   const isBystander = app.from && ![trunk, ...siblings].some(({ id }) => id === app.from)
+  if (isBystander && !offer?.differs) return undefined
   return offer?.offering(isBystander ? { leave, bring: `${bring}, and go to ${trunk.name}` } : { bring, leave })
 }
 
