@@ -158,8 +158,8 @@ export class LocalJournalService implements JournalService {
     return import("./overview.ts").then(({ overviewOf }) => overviewOf(this.host, this.store, session))
   }
 
-  async saveExport(_session: string, path: string, text: string): Promise<string> {
-    return this.store.saveExport(path, text)
+  async saveExport(session: string, path: string, text: string) {
+    return this.store.saveExport(path, text, (await this.host.session(session))?.directory)
   }
 
   onEvent(listener: (event: JournalEvent) => void): () => void {
