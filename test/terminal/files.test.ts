@@ -60,7 +60,6 @@ describe.each(HOSTS)("files in the TUI of %s", (kind) => {
     await desk.openTree()
     await desk.find("beta")
     await tui.press("g", "x")
-    await desk.answer("Add a note")
     await tui.waitFor("Files: leave them")
     await tui.press("f")
     await desk.answer("Files: bring those of alpha")

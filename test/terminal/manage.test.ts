@@ -116,6 +116,9 @@ describe.each(HOSTS)("managing a tree in the TUI of %s", (kind) => {
     await tui.waitFor(/▐.*Decision: alpha-2/)
     await tui.press("enter", "enter")
     await tui.waitFor(/Context tree · Work001[\s\S]*▐.*Decision: alpha-2/)
+    expect(await host.command(ids.trunk, "/ctree trees --json")).toMatch(
+      new RegExp(`"${ids.child}",\\s+"name": "last one"`),
+    )
     const text = await host.command(ids.trunk, "/ctree trees")
     expect(text).toMatch(new RegExp(`Unseen · now · \\? tokens[^]*⎇ last one · open.*${ids.child}`))
   }, 60_000)

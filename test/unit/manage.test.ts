@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test"
+import { rmSync } from "node:fs"
 import { mergedInto } from "../../src/app/files/places.ts"
 import { count, ESC, useWorlds, type World } from "./world/index.ts"
 
@@ -190,6 +191,19 @@ describe("a new trunk", () => {
     expect([mergedInto(tree, ids[0]), mergedInto(tree, world.trunk)]).toEqual([[ids[1]], []])
   })
 
+  test("outlives a lost journal, as do its record and a reopened branch's", async () => {
+    const { world, ids } = await grown("real", "side", "again")
+    await world.onRow(ids[2], "merge", "Accept")
+    await world.onRow(ids[2], "reopen")
+    await world.onRow(ids[0], "trunk")
+    await world.onRow(ids[1], "merge", "real", "Accept")
+    rmSync(world.journalPath)
+    const tree = await world.restart().tree()
+    expect([tree.trunk, await world.status(ids[1]), await world.status(ids[2])]).toEqual([ids[0], "squashed", "open"])
+    expect(count(await world.reads(ids[0]), "Decision: side")).toBe(1)
+    expect(count(await world.reads(), "Decision: again")).toBe(1)
+  })
+
   test("has to be open", async () => {
     const { world, ids } = await grown("a")
     await world.onRow(ids[0], "discard", "")
@@ -218,6 +232,9 @@ describe("the project's trees", () => {
       [ids[1], "b", "squashed"],
     ])
     expect(await world.ctree("trees")).toMatch(/2 trees[\s\S]*Alone · \w+ · \? tokens · \$\?/)
+    const json = await world.ctree("trees --json")
+    expect(JSON.parse(json).data.trees[1].sessions[1]).toMatchObject({ id: ids[0], name: "a", tokens: null })
+    expect(json).not.toContain("It works")
   })
 })
 

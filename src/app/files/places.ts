@@ -39,7 +39,8 @@ export function unmergedWork({ tree, id, branch, transcript }: Session): Subject
 export function mergedInto(tree: Tree, session: string): string[] {
   const found = new Set([session])
   for (const target of found)
-    for (const branch of tree.branches.values()) if (branch.mergedInto === target) found.add(branch.session)
+    for (const branch of tree.branches.values())
+      if (branch.mergedBy?.data.sessionID === target) found.add(branch.session)
   return [...found].slice(1)
 }
 

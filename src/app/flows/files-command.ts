@@ -80,7 +80,7 @@ async function put({ app, here, agrees }: Call, goal: Goal, what: string): Promi
 
 const keptReport = (files: SharedFiles): Report<{ kept: readonly Kept[] }> => ({
   read: async () => ({ kept: await files.kept() }),
-  toText: ({ kept }) => ({ title: "What swaps replaced", rows: [keptText(kept)] }),
+  toText: ({ kept }) => ({ title: "Replaced files that are kept", rows: [keptText(kept)] }),
 })
 
 const differenceReport = ({ here, files }: Call): Report<{ plan: Plan | null }> => ({

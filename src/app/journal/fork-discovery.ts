@@ -11,7 +11,7 @@ import {
   titleWritten,
 } from "../../core/index.ts"
 import type { Host } from "../ports.ts"
-import { rebuildStatus, type Stamp, stampFor, stampOn } from "./stamp.ts"
+import { rebuildStatus, recordOf, type Stamp, stampFor, stampOn } from "./stamp.ts"
 import { titleFor } from "./titles.ts"
 import { lineFor, type TreeCache } from "./tree-cache.ts"
 
@@ -185,8 +185,7 @@ export class ForkDiscovery {
     const forkedAt = stamp?.forkedAt ?? this.forkedAt(session.created, treeId)
     const isClockBack = forkedAt > session.created
     const journal = this.trees.tree(treeId).journalOf(parent)
-    const needsParent =
-      isClockBack || stamp?.closedBy !== undefined || journal.edits.some(({ edit }) => edit.kind === "note")
+    const needsParent = isClockBack || journal.edits.some(({ edit }) => edit.kind === "note")
     const original = needsParent ? await this.host.transcript(parent).catch(() => []) : []
     // Copies keep their times, so what is older than the session itself was copied, and so is what the parent has.
     const shared = new Set(original.map((entry) => entry.key))
@@ -206,8 +205,9 @@ export class ForkDiscovery {
       "server",
       this.trees.tree(treeId).stored,
     )
-    for (const line of [opened, ...(stamp ? rebuildStatus(stamp, opened, original) : [])])
-      this.trees.derive(line, treeId)
+    const record = stamp && recordOf(stamp)
+    const target = record ? await this.host.transcript(record.sessionID).catch(() => []) : []
+    for (const line of [opened, ...(stamp ? rebuildStatus(stamp, opened, target) : [])]) this.trees.derive(line, treeId)
   }
 
   /** Lines that lie in the future were written before the clock was set back, and so before this fork. */

@@ -223,7 +223,7 @@ export class LocalJournalService implements JournalService {
   private async mirrorChanges(before: Tree, tree: Tree, named?: string): Promise<void> {
     const shown = (of: Tree, member: string) => {
       const parent = of.livingParentOf(member) ?? ""
-      return JSON.stringify([stampFor(of, member), of.trunk === member, parent, of.branches.get(parent)?.name])
+      return JSON.stringify([stampFor(of, member), parent, of.branches.get(parent)?.name])
     }
     if (named) await this.forks.write(tree.id, named, true)
     const changed = [...tree.branches.keys()].filter(

@@ -41,9 +41,9 @@ ${sessions.length > 1 && html`<nav aria-label="Branches">${outline(sessions, und
 
 const linkTo = ({ id, name, branch }: PageSession) => html`<a href="#${id}">${branch && "⎇ "}<bdi>${name}</bdi></a>`
 
-const stateOf = ({ isDeleted, branch, turns, cost, isCurrent }: PageSession): string =>
+const stateOf = ({ isDeleted, standing, branch, turns, cost, isCurrent }: PageSession): string =>
   dotted(
-    isDeleted ? "deleted" : (branch?.status ?? "trunk"),
+    isDeleted ? "deleted" : standing,
     branch?.model?.id,
     plural(turns.length, "turn"),
     cost > 0 && formatMoney(cost),

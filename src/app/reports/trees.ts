@@ -11,11 +11,17 @@ import {
 } from "../../core/index.ts"
 import type { Report } from "./report.ts"
 
-export const report: Report<{ at: number; trees: readonly TreeOverview[] }> = {
+/** Labels and records may quote cropped text, which only a transcript could tell. They are for the screen's search. */
+type Listed = Omit<TreeOverview, "labels" | "records">
+
+export const report: Report<{ at: number; trees: readonly Listed[] }> = {
   open: (app, id) => app.ui.openScreen(id, { kind: "trees" }),
-  read: async (app, id) => ({ at: Date.now(), trees: await app.journals.projectTrees(id) }),
+  async read(app, id) {
+    const trees = await app.journals.projectTrees(id)
+    return { at: Date.now(), trees: trees.map(({ labels, records, ...listed }) => listed) }
+  },
   toText({ at, trees }) {
-    const row = (of: TreeOverview | SessionOverview, facts: string, id: string | undefined) => {
+    const row = (of: Listed | SessionOverview, facts: string, id: string | undefined) => {
       const { activity, size, spend } = figuresOf(of, at)
       return dotted(excerpt(of.name, 60), facts, activity, `${size} tokens`, of.spend === null ? "$?" : spend, id)
     }

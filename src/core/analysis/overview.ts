@@ -43,7 +43,11 @@ interface TextIn {
 
 export const isOpenBranch = ({ status, isArchived }: SessionOverview): boolean => status === "open" && !isArchived
 
-export const treeFacts = ({ openBranches, running, worktrees }: TreeOverview): string =>
+export const treeFacts = ({
+  openBranches,
+  running,
+  worktrees,
+}: Pick<TreeOverview, "openBranches" | "running" | "worktrees">): string =>
   dotted(
     running > 0 && `${running} running`,
     openBranches > 0 && plural(openBranches, "open branch", "open branches"),
@@ -53,12 +57,13 @@ export const treeFacts = ({ openBranches, running, worktrees }: TreeOverview): s
 export const sessionFacts = ({ status, isRunning, isArchived }: SessionOverview): string =>
   dotted(status, isRunning && "running", isArchived && "archived")
 
-export function figuresOf(of: TreeOverview | SessionOverview, now: number) {
+type Figures = Pick<SessionOverview, "lastActivity" | "tokens" | "spend"> & { readonly isSpendPartial?: boolean }
+
+export function figuresOf(of: Figures, now: number) {
   const age = now - of.lastActivity
-  const isPartial = "isSpendPartial" in of && of.isSpendPartial
   return {
     activity: age < 60_000 ? "now" : `${formatDuration(age).replace(/\.\d/, "")} ago`,
     size: of.tokens === null ? "?" : formatTokens(of.tokens),
-    spend: of.spend === null ? "?" : formatMoney(of.spend) + (isPartial ? "+?" : ""),
+    spend: of.spend === null ? "?" : formatMoney(of.spend) + (of.isSpendPartial ? "+?" : ""),
   }
 }

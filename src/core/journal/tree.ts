@@ -22,8 +22,8 @@ export interface Branch {
   readonly note?: string
   /** The last message that a record already covers. */
   readonly mergedThrough?: Key | null
-  /** The session that got its last record. */
-  readonly mergedInto?: string
+  /** The line of its last record, in the session that got it. */
+  readonly mergedBy?: ClosingLine
 }
 
 /**
@@ -167,7 +167,7 @@ export class Tree {
     const isReopened = this.isReopened(session, closings.at(-1) ?? opened)
     const closedBy = isReopened ? undefined : closings.at(-1)
     const status: BranchStatus = isReopened || this.isActive(opened) ? "open" : "abandoned"
-    const merged = { mergedThrough: merge?.data.through, mergedInto: merge?.data.sessionID }
+    const merged = { mergedThrough: merge?.data.through, mergedBy: merge }
     const state = closedBy ? outcome(closedBy, session) : { status }
     return { session, parent, anchor, name, model, opened, closedBy, ...merged, ...state }
   }

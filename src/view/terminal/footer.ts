@@ -113,6 +113,7 @@ function verbsFor(view: View): Verbs {
     return { down: "down", page_down: "page", next_turn: "next file", copy: "copy", back: "back" }
   if (place === "under") return { scroll_down: "down", scroll_up: "up", back: "back" }
   if (pane.kind === "consumers") return { crop: "crop this source", expand: "parts", copy: "copy a part", back: "back" }
+  if (pane.kind === "decisions" && view.session.decisions.length === 0) return { back: "back" }
   if (pane.kind === "decisions") return { go: "go to the row", export: "export", copy: "copy", back: "back" }
   if (mode.kind === "range") return { go: item && isInRange(item) ? "draft a summary" : "", back: "cancel" }
   if (mode.kind === "crop")
