@@ -14,7 +14,10 @@ describe.each(HOSTS)("with chosen options, outside a repository, on %s", (kind) 
   // The harness makes a repository only of a project folder that is not there yet.
   mkdirSync(join(home, "project"))
   const options = { storage: "local", hardCrop: true, protectedFilePatterns: ["secrets/**"], nudgeFrequncy: 3 }
-  const host = useHost(kind, { home, options })
+  const pasted = { compress: { maxContextLimit: 1000, nudgeForce: "soft" } }
+  const models = { unsized: { limit: { context: 0, output: 0 } } }
+  const config = { [kind === "v1" ? "provider" : "providers"]: { mock: { models } } }
+  const host = useHost(kind, { home, options: { ...options, ...pasted }, config })
   afterEach(() => expect(host.provider.violations).toEqual([]))
 
   describe("trimming", () => trimming(host))
@@ -29,6 +32,15 @@ describe.each(HOSTS)("with chosen options, outside a repository, on %s", (kind) 
     const doctor = await host.command(await host.createSession(), "/ctree doctor")
     expect(doctor).toContain('Did you mean "nudgeFrequency"?')
     expect(doctor).toContain('storage: "local"')
+    expect(doctor).toMatch(
+      /dcp\.jsonc.*compress\.maxContextLimit → maxContextLimit.*no option for compress\.nudgeForce/,
+    )
+  })
+
+  test("the status calls an unknown window unknown", async () => {
+    const id = await host.createSession()
+    await host.turn(id, "hello", [], { model: "mock/unsized" })
+    expect(await host.command(id, "/ctree status")).toContain("of an unknown window")
   })
 })
 

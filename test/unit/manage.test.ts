@@ -233,7 +233,11 @@ describe("the project's trees", () => {
     ])
     expect(await world.ctree("trees")).toMatch(/2 trees[\s\S]*Alone · \w+ · \? tokens · \$\?/)
     const json = await world.ctree("trees --json")
-    expect(JSON.parse(json).data.trees[1].sessions[1]).toMatchObject({ id: ids[0], name: "a", tokens: null })
+    expect(JSON.parse(json).data.trees.find(({ id }) => id === world.trunk).sessions[1]).toMatchObject({
+      id: ids[0],
+      name: "a",
+      tokens: null,
+    })
     expect(json).not.toContain("It works")
   })
 })
