@@ -6,7 +6,7 @@ import type { View } from "./state.ts"
 
 const RememberedSchema = z.object({
   filter: z.enum(FILTERS),
-  lanes: z.enum(["turns", "duration", "off"]),
+  lanes: z.enum(["turns", "duration", "context", "off"]),
   showsClosed: z.boolean(),
   /** By session: whether the user has expanded it or collapsed it. */
   expanded: z.record(z.string(), z.boolean()),

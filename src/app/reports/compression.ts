@@ -1,4 +1,5 @@
 import {
+  currentVersions,
   describeAction,
   describeHidden,
   dotted,
@@ -33,7 +34,7 @@ function compressionOf(session: Session) {
 }
 
 function eventOf(session: Session, line: JournalLine) {
-  const edits = session.journal.editsOf(line.id)
+  const edits = currentVersions(session.journal.editsOf(line.id))
   const blocks = edits.flatMap(({ edit }) => (edit.kind === "range" && edit.block) || [])
   return { at: line.ts, action: describeAction(line, session.tree), blocks, lapse: session.lapseOf(edits) }
 }
@@ -49,7 +50,7 @@ export const report: Report<Compression> = {
       "",
       `Against OpenCode alone, which would have made ${plural(savings.compactionsAlone, "compaction")}:`,
       `${savings.notSent < 0 ? "Sent in addition" : "Not sent"}, over all requests: ~${formatTokens(Math.abs(savings.notSent))} tokens`,
-      `Our note, tools, ids and nudges: ~${formatTokens(savings.overhead)} tokens`,
+      `Our note, tools, ids, nudges and repeats after a compaction: ~${formatTokens(savings.overhead)} tokens`,
       `Cached again after edits: ~${formatTokens(savings.rewritten)} tokens`,
       `Requests that only pruned, recalled or read again: ${savings.extraRequests}`,
       `Net ${savings.net < 0 ? "cost so far" : "saving"}, at cache prices: ~${formatTokens(Math.abs(savings.net))} input tokens${netDollars === undefined ? "" : ` (${formatMoney(Math.abs(netDollars))})`}`,

@@ -1,8 +1,10 @@
 import {
   describeHidden,
+  describeNextRequest,
   dotted,
   formatTokens,
   hiddenIn,
+  nextRequestOf,
   nudgeState,
   plural,
   sessionName,
@@ -49,6 +51,7 @@ async function read(app: App, id: string) {
       limit: options.maxContextLimit,
       compactsAt: session.model?.compactsAt,
     },
+    nextRequest: nextRequestOf(session),
     hidden: hiddenIn(session),
     pruning: options.enabled ? mode : "off",
     records: session.decisions.filter(({ applied }) => applied.edit.cause === "record").length,
@@ -59,12 +62,13 @@ async function read(app: App, id: string) {
 
 export const report: Report<Status> = {
   read,
-  toText: ({ id, name, branch, context, budget, hidden, pruning, records, faults, problems }) => ({
+  toText: ({ id, name, branch, context, budget, nextRequest, hidden, pruning, records, faults, problems }) => ({
     title: `${branch ? "⎇ " : ""}${name}`,
     rows: [
       branch && `Branch: ${dotted(branch.status, `from "${branch.parentTitle ?? "a deleted session"}"`, branch.model)}`,
       `Context: ${context.estimated ? "~" : ""}${formatTokens(context.tokens)} of ${windowShare(context.tokens, budget)}${context.lacksPrompt ? ", without the system prompt and tools until the next reply" : ""}`,
       `Budget: ${formatTokens(budget.tokens)}, ${budgetSource(budget)}`,
+      nextRequest.tokens > 0 && `Next request: ${describeNextRequest(nextRequest)}`,
       `Hidden: ${describeHidden(hidden)}`,
       `Pruning: ${PRUNING[pruning]}`,
       records > 0 && `Decisions: ${plural(records, "record")}`,

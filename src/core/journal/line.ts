@@ -30,7 +30,7 @@ const TallySchema = z.object({
   extraRequests: z.number(),
   /** Tokens by which the prompts were smaller than OpenCode's own would have been, before `overhead`. */
   notSent: z.number(),
-  /** Tokens of our note, tools, ids and reminders, summed over the requests. */
+  /** Tokens of our note, tools, ids, reminders and repeats after a compaction, summed over the requests. */
   overhead: z.number(),
   /** Tokens that the provider had to cache again after edits. */
   rewritten: z.number(),
@@ -97,6 +97,8 @@ export const ActionSchema = z.discriminatedUnion("type", [
   action("pin.set", {}),
   action("label.set", { key: KeySchema, label: z.nullable(z.string()) }),
   action("edit.restored", { targets: z.array(z.string()) }),
+  /** Its one edit takes the place of `target`, and from then on belongs to the action that made that. */
+  action("edit.revised", { target: z.string() }),
   action("action.undone", { target: id }),
   /** Written before a compaction: all that the next window has to know of this one. */
   action("compaction.prepared", {

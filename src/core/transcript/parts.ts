@@ -56,6 +56,11 @@ export const pasteOf = (entry: UserEntry, stretch: Stretch): MessagePart => ({
   tokens: textTokens(entry.text.slice(stretch.start, stretch.end)),
 })
 
+export function partText(part: MessagePart): string {
+  if (part.kind !== "attachment") return part.entry.text.slice(part.stretch.start, part.stretch.end)
+  return part.file.kind === "text" ? part.file.text : `(${part.file.mime})`
+}
+
 /** Quotes nothing of what a crop of it would hide. */
 export function partTitle(part: MessagePart): string {
   if (part.kind === "attachment") return `attached ${excerpt(fileName(part.file.name), 60)}`
@@ -83,6 +88,11 @@ export function lineStarts(text: string): number[] {
 export const linesIn = (starts: readonly number[], { start, end }: Stretch) => ({
   first: countBelow(starts, start + 1) - 1,
   last: countBelow(starts, end) - 1,
+})
+
+export const stretchOf = (text: string, starts: readonly number[], first: number, last: number): Stretch => ({
+  start: starts[first] ?? 0,
+  end: starts[last + 1] ?? text.length,
 })
 
 /**

@@ -1,9 +1,11 @@
 import {
+  describeNextRequest,
   dotted,
   formatMoney,
   formatTokens,
   hasUsage,
   isStep,
+  nextRequestOf,
   plural,
   promptTokens,
   standingOf,
@@ -17,7 +19,7 @@ import { gaugeLine } from "./gauge.ts"
 import { keyFor } from "./key-hints.ts"
 import { bold, firstThatFits, gap, type Line, line, muted, span, spread, widthOf } from "./line.ts"
 
-const TITLES = { tree: "Context tree", consumers: "Consumers", decisions: "Decisions" }
+const TITLES = { tree: "Context tree", consumers: "Consumers", decisions: "Decisions", stretch: "Crop lines" }
 
 const LEAST_TITLE = 26
 const LEAST_GAUGE = 20
@@ -36,7 +38,7 @@ function titleLine({ session, pane }: View, width: number): Line {
   const where = branch
     ? [span("⎇ ", "primary"), span(name), muted(` (${dotted(standingOf(session.tree, session.id), branch.model?.id)})`)]
     : [span(name)]
-  const title = line(bold(TITLES[pane.kind]), muted(" · "), where)
+  const title = line(bold(TITLES[pane.kind] + (pane.kind === "consumers" ? ` by ${pane.by}` : "")), muted(" · "), where)
   return spread(title, line(gap(1), gaugeLine(gauge, gaugeRoom(title, width))), width)
 }
 
@@ -55,9 +57,11 @@ function factsLine(view: View, width: number): Line {
     closedCount(view),
     spend > 0 && money,
   )
-  const left = line(flags, muted(facts))
-  const figure = view.pane.kind === "tree" ? promptFigure(view) : []
-  return spread(left, firstThatFits([figure], width - widthOf(left) - 2), width)
+  const figures = view.pane.kind === "tree" ? promptFigures(view) : []
+  const next = line(session.size.tokens > 0 && muted(` · next ${describeNextRequest(nextRequestOf(session))}`))
+  const known = line(flags, muted(facts))
+  const left = line(known, firstThatFits([next], width - widthOf(known) - widthOf(figures.at(-1) ?? []) - 2))
+  return spread(left, firstThatFits(figures, width - widthOf(left) - 2), width)
 }
 
 function closedCount({ snapshot, shape, commands }: View): string | false {
@@ -66,8 +70,8 @@ function closedCount({ snapshot, shape, commands }: View): string | false {
   return size > 0 && `${size} closed${key ? ` (${key} ${foldsClosed(shape) ? "shows" : "hides"})` : ""}`
 }
 
-/** What the provider was really sent at the cursor's row. A user message takes the reply that first included it. */
-function promptFigure(view: View): Line {
+/** What the provider was really sent at the cursor's row, longest form first. A user message takes the reply that first included it. */
+function promptFigures(view: View): Line[] {
   const item = itemAt(view)
   if (!item || !isHistory(item.row)) return []
   const { entry } = item.row
@@ -78,12 +82,9 @@ function promptFigure(view: View): Line {
   const name = `T${item.number} ${entry.kind === "step" ? "reply" : roleOf(entry)}`
   if (!step || !hasUsage(step)) {
     const hasEnded = step?.kind === "step" && step.status !== "running"
-    return [muted(dotted(name, hasEnded ? "no usage reported" : "not sent yet"))]
+    return [[muted(dotted(name, hasEnded ? "no usage reported" : "not sent yet"))]]
   }
   const { cacheRead } = step.usage
-  return line(
-    muted(`${name} · prompt `),
-    span(formatTokens(promptTokens(step.usage))),
-    cacheRead > 0 && muted(` · ${formatTokens(cacheRead)} cached`),
-  )
+  const size = [muted(`${name} · prompt `), span(formatTokens(promptTokens(step.usage)))]
+  return [line(size, cacheRead > 0 && muted(` · ${formatTokens(cacheRead)} cached`)), size]
 }

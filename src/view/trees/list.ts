@@ -9,7 +9,7 @@ import {
   type TreeOverview,
 } from "../../core/index.ts"
 import { edited, type SearchKey } from "../keys/search.ts"
-import { wordPatterns } from "../outline/filter.ts"
+import { patternOf } from "../outline/search.ts"
 import { clamp } from "../state.ts"
 
 export interface TreeList {
@@ -44,7 +44,7 @@ export const bodyHeight = ({ height }: TreeList): number => Math.max(1, height -
 export const rowsOf = ({ trees, query }: TreeList): readonly ListRow[] => (trees ? rowsFor(trees, query) : [])
 
 const rowsFor = memoized((trees: readonly TreeOverview[], query: string) => {
-  const patterns = wordPatterns(query)
+  const patterns = query.split(/\s+/).filter(Boolean).map(patternOf)
   return trees.flatMap((tree) => treeRows(tree, patterns))
 })
 
