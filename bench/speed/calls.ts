@@ -114,7 +114,7 @@ async function measureCommands(host: Host, session: string, forks: boolean, time
   // V2's server cannot fork, so there the command names the fork that the host made.
   const named = await run("/ctree branch other", "other", host.kind === "v2" ? native : session)
   samples.add("/ctree branch, first call in the fork", named, base + (host.kind === "v1" ? forking : 0))
-  const branch = (await host.sessions()).find(({ title }) => title === "⎇ other")?.id
+  const branch = (await host.sessions()).find(({ title }) => title.startsWith("⎇ other ·"))?.id
   await run("/ctree status", "budget", branch)
   samples.add("/ctree merge --discard", await run("/ctree merge --discard", "discard", branch), base)
 }

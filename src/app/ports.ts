@@ -43,10 +43,14 @@ export interface Host {
   prompt(id: string, text: string): Promise<void>
   /** Makes an idle session work in another checkout of its project. No file is touched, and none in the one it left by a later undo. */
   move(id: string, directory: string): Promise<void>
+  /** The sessions in which a reply is running, subagents included. */
+  running(): Promise<readonly string[]>
   /** Stops a running reply, and resolves when the session is idle. */
   stop(id: string): Promise<void>
   /** `stamp` goes under `ctree` in the metadata, and other keys stay. */
   update(id: string, change: { title?: string; stamp?: unknown; archived?: boolean }): Promise<void>
+  /** Deletes a session and its subagents for good. Its forks stay. */
+  remove(id: string): Promise<void>
   setModel(id: string, model: ModelRef): Promise<void>
   /** Shows `text` in an idle session's transcript. No reply starts, and the agent, model and variant stay. */
   post(id: string, text: string): Promise<void>

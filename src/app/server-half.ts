@@ -9,6 +9,7 @@ import { History } from "./history.ts"
 import { LocalJournalService } from "./journal/local-service.ts"
 import { answerRequest } from "./journal/protocol.ts"
 import type { OpenStore } from "./journal/service.ts"
+import { keepSummary } from "./journal/summaries.ts"
 import { parseOptions } from "./options.ts"
 import type { CommandResult, Host, OfferedTools, ServerHalf } from "./ports.ts"
 import { cropByContent, prepareRequest } from "./request.ts"
@@ -116,7 +117,7 @@ export function serverHalf(
     },
     objection: (session, call) => fence.objection(session, call),
     beforeTool: () => turns.beforeTool(),
-    sessionIdle: (session) => turns.idle(session),
+    sessionIdle: (session) => turns.idle(session).then(() => keepSummary({ host, journals }, store.sessions, session)),
     recover: () => turns.tellNews(),
     dispose() {
       dispose?.()

@@ -1,6 +1,6 @@
 import type { Tone } from "../app/ports.ts"
 import { type Activity, runState } from "../core/activity.ts"
-import { sessionName } from "../core/journal/tree.ts"
+import { sessionName } from "../core/journal/names.ts"
 import type { Sources } from "./shell.ts"
 
 /** Tells the user when another session of their tree needs them, or has ended its work. Returns what stops it. */

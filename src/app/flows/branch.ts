@@ -1,5 +1,4 @@
 import {
-  branchTitle,
   cleanLine,
   entriesAfter,
   excerpt,
@@ -27,7 +26,7 @@ import {
   whereabouts,
 } from "../worktrees/opening.ts"
 import { shareFiles } from "./files.ts"
-import { FORK_IN_CLIENT, forkFrom, forkSize, setTitleAndModel, settledLength } from "./fork.ts"
+import { FORK_IN_CLIENT, forkFrom, forkSize, settledLength } from "./fork.ts"
 import { placeOf, planMove } from "./jump.ts"
 
 export async function branch(app: App, session: string, args: string): Promise<void> {
@@ -58,7 +57,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
     const [worktree] = values.worktree ? await prepareWorktrees(app, here, [name], await placeOfFork(app, here)) : []
     const moved = worktree && (await moveIn(app, session, session, worktree))
     await commit(app, { type: "branch.named", data: { ...lineBase(here), name, model } })
-    await setTitleAndModel(app, session, name, model)
+    if (model) await host.setModel(session, model)
     return ui.say([`This fork is now the branch ${name}${on}.`, moved].filter(Boolean).join(" "), "success", "⎇")
   }
   if (!host.fork) throw new Refusal(FORK_IN_CLIENT)
@@ -70,7 +69,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
   const moved = worktree ? await moveIn(app, session, fork, worktree) : void (await shareFiles(app, source, fork))
   const remarks = [
     `Branched to ${name}${on}.`,
-    !(await ui.goTo(fork)) && `Open the session "${branchTitle(name)}" (${fork}) to work in it.`,
+    !(await ui.goTo(fork)) && `Open the session "⎇ ${name}" (${fork}) to work in it.`,
     (await host.isBusy(session)) &&
       `The reply in ${source.name} carries on, and this branch starts before its unfinished step.`,
     source.info?.revertedFrom &&

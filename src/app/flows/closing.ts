@@ -7,6 +7,7 @@ import {
   listSome,
   orderOf,
   type Session,
+  standingOf,
 } from "../../core/index.ts"
 import { type App, commit, cutNote, lineBase, loadSession } from "../app.ts"
 import { Refusal, withinLimit } from "../errors.ts"
@@ -31,20 +32,26 @@ export interface Closing {
   /** The start of the branch is out of sight, so more files may have changed. */
   readonly isCut: boolean
   /** The fields of the line that close it, as far as the user has seen it. */
-  readonly data: { branchID: string; through: string | null; follows: string | null }
+  readonly data: { branchID: string; through: string | null; follows: string | null; fromSessionID?: string }
   /** A sentence about its open children, or nothing. */
   readonly children: string
 }
 
 export async function closingOf(app: App, here: Session): Promise<Closing> {
   const { branch, tree, tip } = here
-  if (!branch) throw new Refusal("No open branch here. Start one with /branch.")
   const name = here.name
+  if (here.id === tree.trunk && (branch || app.from))
+    throw new Refusal(
+      `${name} is the trunk, which is never merged or discarded. Pick a branch, or start one with /branch.`,
+    )
+  if (!branch && here.id !== tree.trunk)
+    throw new Refusal(`${name} is a former trunk, with no parent to return to. Archive it to put it away.`)
+  if (!branch) throw new Refusal("No open branch here. Start one with /branch.")
   // A child's record is news too, although it adds no message.
   const closedAt = branch.closedAt ?? null
   if (branch.closedBy && !here.isCutAfter(closedAt) && editedAfter(here, closedAt, branch.closedBy).length === 0) {
     throw new Refusal(
-      `${name} is already ${branch.status}. Carry on in it and merge again, or reopen it with /ctree undo.`,
+      `${name} is already ${branch.status}. Carry on in it and merge again, or reopen it${app.from ? "" : " with /ctree reopen"}.`,
     )
   }
   const trunk = await livingAncestor(app, here)
@@ -52,7 +59,7 @@ export async function closingOf(app: App, here: Session): Promise<Closing> {
   const own = entriesAfter(here.transcript, start)
   const open = tree
     .childrenOf(branch.session)
-    .filter((child) => child.status === "open" && !tree.forgotten.has(child.session))
+    .filter((child) => standingOf(tree, child.session) === "open" && !tree.forgotten.has(child.session))
   return {
     here,
     branch,
@@ -61,7 +68,7 @@ export async function closingOf(app: App, here: Session): Promise<Closing> {
     entries: editedAfter(here, start, branch.status === "squashed" ? branch.closedBy : undefined),
     files: await filesChangedBy(app, here, own),
     isCut: here.isCutAfter(start),
-    data: { branchID: branch.session, through: tip, follows: branch.closedBy?.id ?? null },
+    data: { branchID: branch.session, through: tip, follows: branch.closedBy?.id ?? null, fromSessionID: app.from },
     children:
       open.length > 0
         ? `Its own branches stay open: ${listSome(
@@ -80,7 +87,7 @@ function lastKnownTo(trunk: Session, { tree, id }: Session): Key | null {
 }
 
 async function livingAncestor(app: App, { tree, id }: Session): Promise<Session> {
-  for (const ancestor of tree.pathTo(id).slice(0, -1).reverse()) {
+  for (const ancestor of [...tree.pathTo(id).slice(0, -1).reverse(), tree.trunk]) {
     if (await app.host.session(ancestor)) return loadSession(app, ancestor)
   }
   throw new Refusal(
@@ -110,8 +117,9 @@ export async function discard(
   // What it did in another folder never reached its parent's.
   const isApart = here.branch?.worktree !== undefined || here.directory !== trunk.directory
   const unsaved = isApart ? [] : files
-  const offer = isApart ? undefined : await SwapOffer.of(app, here, goalAt(trunk, trunk.transcript))
-  offer?.offering({ leave: "leave them as they are", bring: `bring those of ${trunk.name}` })
+  const next = app.from ? await loadSession(app, app.from) : trunk
+  const offer = isApart ? undefined : await SwapOffer.of(app, app.from ? next : here, goalAt(next, next.transcript))
+  offer?.offering({ leave: "leave them as they are", bring: `bring those of ${next.name}` })
   const note = await askToDiscard(app, name, typedNote, offer)
   if (note === undefined) return
   const closed = { ...data, note: cleanLine(withinLimit(note, "note")) }
@@ -119,13 +127,13 @@ export async function discard(
   const where = edits.length > 0 ? await atTip(app, trunk.id, edits) : lineBase(trunk)
   async function close() {
     const { line } = await commit(app, { type: "branch.closed", data: { ...where, ...closed } })
-    return { session: trunk.id, line }
+    return { session: next.id, line }
   }
   await (offer ? offer.carryOut(`the discard of ${name}`, close) : close())
   if (edits.length > 0) await syncTranscript(app, trunk.id)
-  await ui.goTo(trunk.id)
+  if (!app.from) await ui.goTo(trunk.id)
   const cut = isCut && !offer && !isApart && cutNote("Other files may have changed too, as the search for them covers")
-  const stay = offer?.differs && `The files stay as they are. /ctree files in ${trunk.name} brings its own.`
+  const stay = offer?.differs && `The files stay as they are. /ctree files in ${next.name} brings its own.`
   ui.say(
     [`Discarded ${name}.`, offer ? offer.outcome || stay : filesLeft(unsaved), cut, children].filter(Boolean).join(" "),
     "success",

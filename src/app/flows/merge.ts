@@ -9,6 +9,8 @@ import { offerRemoval } from "../worktrees/removal.ts"
 import { type Closing, closingOf, discard } from "./closing.ts"
 import { draft, editedAfter, sizeOf } from "./draft.ts"
 import { fileList, filesChangedBy } from "./files.ts"
+import { refuseRunning } from "./manage.ts"
+import { chooseRivals, withTarget } from "./merge-choices.ts"
 import { type OwnRecord, ownRecord } from "./own-record.ts"
 import { EPITAPH_TASK, RECORD_TASK, RECORD_TEMPLATE } from "./prompts.ts"
 import { review } from "./review.ts"
@@ -24,7 +26,11 @@ const MODES: readonly Choice<Mode>[] = [
   { value: {}, title: "Squash", detail: "the model drafts a record for you to confirm" },
   { value: { "no-llm": true }, title: "Squash without the model", detail: "write the record yourself" },
   { value: { discard: true }, title: "Discard", detail: "go back and add nothing" },
-  { value: { tournament: true }, title: "Tournament", detail: "this branch wins, and its open siblings close" },
+  {
+    value: { tournament: true },
+    title: "Tournament",
+    detail: "this branch wins, and the rivals that you choose close",
+  },
 ]
 
 export async function merge(app: App, session: string, args: string): Promise<void> {
@@ -43,21 +49,25 @@ export async function merge(app: App, session: string, args: string): Promise<vo
   const offered = await closingOf(app, await loadSession(app, session))
   const mode = pick && Object.keys(given).length === 0 ? await ui.choose(`Close ${offered.name}`, MODES) : given
   if (!mode) return
+  if (app.from) await refuseRunning(app, session, offered.name)
   const { closing, siblings } = await comeToRest(app, offered, mode)
   await (mode.discard ? discard(app, closing, text) : squash(app, closing, siblings, mode, text))
 }
 
+export const discardBranch = (app: App, session: string): Promise<void> => merge(app, session, "--discard")
+
 /** Stops the branches that are about to close, with the user's leave, and reads them as they ended. */
 async function comeToRest(app: App, offered: Closing, mode: Mode) {
-  const { here, trunk } = offered
-  await leaveLostWorktrees(app, here.id)
+  await leaveLostWorktrees(app, offered.here.id)
+  const { here, trunk } = mode.discard ? offered : await withTarget(app, offered)
   if (!mode.discard && !(await offerReopening(app, here.id, trunk.id)))
     throw new Refusal(`Nothing was merged, since ${trunk.name} has no folder to take the files.`)
-  const rivals = mode.tournament ? await siblingsOf(app, offered) : []
+  const rivals = mode.tournament ? await chooseRivals(app, offered) : []
   const [busy] = await agreeToStop(app, mode.discard ? "The discard" : "The merge", [here, ...rivals])
   if (busy && !mode.discard) throw new Refusal(`${busy} is still working. Wait for it, or stop it.`)
   const siblings = await Promise.all(rivals.map(({ id }) => loadSession(app, id)))
-  return { closing: await closingOf(app, await loadSession(app, here.id)), siblings }
+  const closing = await closingOf(app, await loadSession(app, here.id))
+  return { closing: { ...closing, trunk: await loadSession(app, trunk.id) }, siblings }
 }
 
 /** The user has written the record, so it needs no review. Files come only if asked for, and never with a conflict. */
@@ -153,27 +163,17 @@ async function offerFiles(app: App, { here, trunk, name }: Closing, siblings: re
   if (!offer && here.branch?.worktree && (await app.journals.files(trunk.id)))
     throw new Refusal(`The files of ${name} could not be read, so nothing was merged. Run /ctree doctor.`)
   const rivals = siblings.length > 0 ? ", and none of its rivals'" : ""
-  return offer?.offering({ bring: `bring the changes of ${name}${rivals}`, leave: "leave them as they are" })
-}
-
-async function siblingsOf(app: App, { branch }: Closing): Promise<Session[]> {
-  const tree = await app.journals.wholeTree(branch.session)
-  const rivals = tree
-    .childrenOf(branch.parent)
-    .filter((other) => other.session !== branch.session && other.anchor === branch.anchor && other.status === "open")
-  const siblings: Session[] = []
-  for (const { session } of rivals) if (await app.host.session(session)) siblings.push(await loadSession(app, session))
-  if (siblings.length === 0)
-    throw new Refusal(
-      "A tournament needs another open branch from the same point. Use /merge, or make one from the tree.",
-    )
-  return siblings
+  const [bring, leave] = [`bring the changes of ${name}${rivals}`, "leave them as they are"]
+  // The disk holds the work of the branch that the user is in, which may have no part in this merge.
+  const isBystander = app.from && !here.branch?.worktree && ![trunk, ...siblings].some(({ id }) => id === app.from)
+  if (isBystander && !offer?.differs) return undefined
+  return offer?.offering(isBystander ? { leave, bring: `${bring}, and go to ${trunk.name}` } : { bring, leave })
 }
 
 async function epitaph(app: App, loser: Session, byHand: boolean): Promise<string> {
   const entries = editedAfter(loser, loser.branch?.anchor ?? null)
   const job = {
-    stage: `drafting the epitaph of ${loser.name}`,
+    stage: `drafting why ${loser.name} lost`,
     task: EPITAPH_TASK,
     entries,
     toolChars: 800,
@@ -231,9 +231,11 @@ async function land(
   if (offer && !(await offer.stillHolds())) throw new Cancelled()
   await (offer ? offer.carryOut(`the merge of ${name}`, decide) : decide())
   try {
-    await ui.during("writing the ◆ record into the trunk", () => syncTranscript(app, trunk.id))
+    await ui.during(`writing the ◆ record into ${trunk.name}`, () => syncTranscript(app, trunk.id))
     if (here.options.archiveOnMerge) await host.update(here.id, { archived: true })
-    await ui.goTo(trunk.id)
+    const stays =
+      app.from === trunk.id || (app.from && !offer?.writes && !closed.some(({ branchID }) => branchID === app.from))
+    if (!stays) await ui.goTo(trunk.id)
     ui.say(
       [`Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}.`, offer?.outcome, children]
         .filter(Boolean)

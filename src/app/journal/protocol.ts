@@ -15,6 +15,7 @@ const RequestSchema = z.discriminatedUnion("ask", [
   z.object({ ask: z.enum(["tree", "wholeTree"]), session, have }),
   z.object({ ask: z.literal("commit"), action: ActionSchema, actor: z.enum(["tui", "server", "cli"]), have }),
   z.object({ ask: z.enum(["health", "faults", "prompt"]), session }),
+  z.object({ ask: z.literal("projectTrees"), session: z.optional(session) }),
   z.object({ ask: z.literal("takeNotices"), session, reader: z.enum(["session", "tree", "command"]) }),
   z.object({ ask: z.literal("worktrees"), session, method: z.enum(WORKTREE_METHODS), args: z.array(z.unknown()) }),
   z.object({ ask: z.literal("saveExport"), session, path: z.string(), text: z.string() }),
@@ -58,6 +59,8 @@ async function carryOut(journals: JournalService, request: JournalRequest): Prom
     case "faults":
     case "prompt":
       return journals[request.ask](request.session)
+    case "projectTrees":
+      return journals.projectTrees(request.session)
     case "takeNotices":
       return journals.takeNotices(request.session, request.reader)
     case "files": {

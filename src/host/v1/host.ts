@@ -10,7 +10,7 @@ import { draft } from "./draft.ts"
 import { toEntries } from "./entries.ts"
 import { isTool } from "./message.ts"
 import { activities, moveSession } from "./placement.ts"
-import { answerPart, post, promptBody, selectionOf } from "./post.ts"
+import { answerPart, copyParts, post, promptBody, selectionOf } from "./post.ts"
 
 /** The list stops at 100 sessions unless told otherwise, and has no cursor. */
 const ALL = 1_000_000
@@ -52,6 +52,8 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
       const body = promptBody({ type: "text", text }, await selectionOf(api, catalog, id))
       await api.send("POST", `${sessionUrl(id)}/prompt_async`, body)
     },
+    running: () => api.running(),
+    remove: async (id) => void (await api.send("DELETE", sessionUrl(id))),
 
     async stop(id) {
       const deadline = Date.now() + STOP_TIMEOUT_MS
@@ -79,7 +81,7 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
     },
 
     async post(id, text) {
-      await post(api, id, { type: "text", text, metadata: { ctree: "copy" } }, await selectionOf(api, catalog, id))
+      await post(api, id, copyParts(text), await selectionOf(api, catalog, id))
     },
 
     async fork(id, before) {
@@ -129,6 +131,8 @@ export function toSessionInfo({ id, title, time, directory, parentID, model, rev
     id,
     title,
     created: time.created,
+    updated: time.updated,
+    archived: Boolean(time.archived),
     directory,
     parentID,
     model: model && { providerID: model.providerID, id: model.id },

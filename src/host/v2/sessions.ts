@@ -2,12 +2,13 @@ import { setTimeout } from "node:timers/promises"
 import type { Host } from "../../app/ports.ts"
 import { standsFor } from "../../app/worktrees/closed-folder.ts"
 import { taskQueue } from "../../core/tasks.ts"
+import { splitCopy } from "../../core/transcript/copy.ts"
 import type { SessionInfo } from "../../core/transcript/session-info.ts"
 import type { Client, SessionApi, StoredSession } from "./types.ts"
 
 type SessionCalls = Pick<
   Host,
-  "session" | "sessions" | "allSessions" | "stop" | "update" | "setModel" | "prompt" | "move"
+  "session" | "sessions" | "allSessions" | "stop" | "update" | "remove" | "setModel" | "prompt" | "move"
 >
 type Metadata = NonNullable<Parameters<SessionApi["update"]>[0]["metadata"]>
 type PluginList = Awaited<ReturnType<Client["plugin"]["list"]>>
@@ -21,6 +22,8 @@ export function toSessionInfo(session: StoredSession): SessionInfo {
     id,
     title,
     created: time.created,
+    updated: time.updated,
+    archived: Boolean(time.archived),
     directory: standsFor(location.directory),
     parentID,
     forkOf: fork?.sessionID,
@@ -81,6 +84,7 @@ export function sessionCalls(api: SessionApi, project: (session?: string) => Pro
       await api.wait({ sessionID })
     },
     update: (id, change) => inTurn(id, () => write(id, change)),
+    remove: (sessionID) => api.remove({ sessionID }),
     async setModel(sessionID, { providerID, id }) {
       const { model } = await api.get({ sessionID })
       // Switching to the same model would drop its variant.
@@ -104,5 +108,5 @@ export function sessionCalls(api: SessionApi, project: (session?: string) => Pro
 
 /** Leaves a message in the inbox, where the TUI shows it. The session's next run stores it. */
 export async function park(api: SessionApi, sessionID: string, text: string): Promise<void> {
-  await api.synthetic({ sessionID, text, description: text, resume: false })
+  await api.synthetic({ sessionID, text, description: splitCopy(text).shown, resume: false })
 }

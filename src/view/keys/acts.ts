@@ -19,7 +19,7 @@ function go(view: View, { row, scope }: Item, kind: "jump" | "worktree" | "race"
   if (scope.side === "subagent")
     return refusing(view, "A subagent's steps are not a branch. Go from the call that ran it.")
   if (row.kind === "branch")
-    return row.node.deleted ? refusing(view, "That session was deleted in OpenCode.") : jump(row.node.session)
+    return row.node.deleted ? refusing(view, "That session was deleted. Pick another branch.") : jump(row.node.session)
   const edit = editRowOf(row)?.applied
   if (!edit) return jump(scope.owner, keyOf(row))
   return jump(scope.owner, edit.edit.kind === "range" ? edit.edit.to : (edit.line.data.tip ?? undefined))
@@ -37,15 +37,22 @@ function restore(view: View, item: Item): Outcome | undefined {
   return on.length > 0 ? intending(anchored(view), intent) : undefined
 }
 
-function pin(view: View, item: Item): View | Outcome {
+export function isPinnable(item: Item): boolean {
   const { row, scope } = subjectOf(item)
   const block = editRowOf(row)?.applied
-  const isPinnable = block ? isBlock(block.edit) : isHistory(row) && row.entry.kind !== "copy"
-  if (scope.side !== "path" || !isPinnable) return refusing(view, "Pin a message, a result or a block of this session.")
-  return intending(view, { kind: "pin", target: block?.id ?? keyOf(row) })
+  return scope.side === "path" && (block ? isBlock(block.edit) : isHistory(row) && row.entry.kind !== "copy")
 }
 
-const isInRange = ({ row, scope }: Item) =>
+function pin(view: View, item: Item): View | Outcome {
+  if (!isPinnable(item)) return refusing(view, "Pin a message, a result or a block of this session.")
+  const { row } = subjectOf(item)
+  return intending(view, { kind: "pin", target: editRowOf(row)?.applied.id ?? keyOf(row) })
+}
+
+export const takesLabel = ({ row, scope }: Item): boolean =>
+  isHistory(row) && row.kind !== "part" && scope.side !== "subagent"
+
+export const isInRange = ({ row, scope }: Item) =>
   scope.side === "path" && isHistory(row) && (row.entry.kind === "user" || row.entry.kind === "step")
 
 const RANGE_ENDS = "A range starts and ends on messages of this session."
@@ -71,7 +78,10 @@ export const ACTS: Handlers = {
     const applied = hidingEdit(item)
     return applied && !isNextToUndo(view.session, applied) ? restore(view, item) : undefined
   }),
-  restore: onRow((view, item) => restore(view, item) ?? refusing(view, "No edit of this session hides that row.")),
+  restore: onRow(
+    (view, item) =>
+      restore(view, item) ?? refusing(view, "Nothing hides that row here. Restore works on a row that is marked ✂."),
+  ),
   pin: onRow(pin),
   revise: onRow((view, { row, scope }) => {
     const applied = scope.side === "path" ? editRowOf(row)?.applied : undefined
@@ -79,9 +89,9 @@ export const ACTS: Handlers = {
       ? intending(anchored(view), { kind: "revise", edit: applied.id })
       : refusing(view, "Move to a record, a summary or a pruned block of this session to edit it.")
   }),
-  label: onRow((view, { row, scope }) =>
-    isHistory(row) && row.kind !== "part" && scope.side !== "subagent"
-      ? intending(view, { kind: "label", key: row.id })
+  label: onRow((view, item) =>
+    takesLabel(item)
+      ? intending(view, { kind: "label", key: item.row.id })
       : refusing(view, "Only a message or a result takes a label."),
   ),
   copy: onRow((view, item) => ({ view, effect: { kind: "copy", text: wholeText(view.snapshot, item, view.asSent) } })),

@@ -27,7 +27,7 @@ import {
   trimSaving,
   whyTrimmed,
 } from "../../core/index.ts"
-import { ownSize } from "./branch-nodes.ts"
+import { ownSize, stateOf } from "./branch-nodes.ts"
 import { digestOf } from "./digest.ts"
 import {
   type BranchRow,
@@ -203,7 +203,7 @@ function branchFacets(snapshot: TreeSnapshot, { node }: BranchRow): Facet[] {
       "Summary",
       [
         ["Branch", sessionIn(snapshot, session).name],
-        ["Status", dotted(branch?.status ?? "trunk", node.deleted && "deleted in OpenCode", branch?.note)],
+        ["Status", dotted(stateOf(snapshot, node), branch?.note)],
         ["Parent", branch && sessionIn(snapshot, branch.parent).name],
         ["Model", branch?.model && modelName(branch.model)],
         [

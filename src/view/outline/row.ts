@@ -11,6 +11,7 @@ import {
   type Session,
   type SessionEdit,
   type StepEntry,
+  splitCopy,
   splitTurns,
   startsTurn,
   type UserEntry,
@@ -129,6 +130,7 @@ export const subjectOf = (item: Item): Item =>
 
 export function textOf(entry: Entry): string {
   if (entry.kind === "compaction") return entry.summary
+  if (entry.kind === "copy") return splitCopy(entry.text).shown
   return entry.kind === "step" ? entry.text.trim() || entry.error || entry.reasoning : entry.text
 }
 

@@ -4,7 +4,7 @@ import { sessionIn } from "./sessions.ts"
 
 const wordsOf = (query: string) => query.split(/\s+/).filter(Boolean)
 
-const patternOf = (word: string) => new RegExp(RegExp.escape(word), "i")
+export const patternOf = (word: string) => new RegExp(RegExp.escape(word), "i")
 
 /** By row: a word that it does not hold. A query grows key by key, so most rows need not be read again. */
 const lacking = new WeakMap<Row, string>()

@@ -22,7 +22,7 @@ import {
   type TreeSnapshot,
   totalFreed,
 } from "../../core/index.ts"
-import { ownSize } from "../outline/branch-nodes.ts"
+import { ownSize, stateOf } from "../outline/branch-nodes.ts"
 import {
   type BranchRow,
   type CallRow,
@@ -127,12 +127,16 @@ export function callText({ row, scope }: Item<CallRow>, { snapshot, asSent, widt
   }
 }
 
-/** The start of a result, without the project's folder and what the hosts' `read` wraps around a file. */
+/** Whole lines: a file's path and type, a tag that opens or closes a result, and notes on how to read on. */
+const WRAPPING =
+  /^(?:<(path|type)>.*<\/\1>|<\/?(?:content|entries|file|task|task_result|subagent|skill_content)\b[^>\n]*>|task_id: .*|Read (?:file|directory) .*, (?:lines|entries) \d+-\d+.*|\((?:End of file|Showing lines|\d+ entries).*\))$/gm
+
+/** The start of a result, without the project's folder and what the hosts wrap around it. */
 const gist = (output: string, directory: string): string =>
   output
     .slice(0, 2000)
     .replaceAll(directory.length > 1 ? `${directory}/` : "", "")
-    .replace(/^(?:<path>.*\n<type>.*\n<\w+>|<file>|Read file .*, lines \d+-\d+)\n/, "")
+    .replace(WRAPPING, "")
     .replace(/^\d+[:|] /gm, "")
 
 const NOTE_GLYPHS: Record<string, Span> = { record: span("◆", "primary"), summary: span("◇", "primary") }
@@ -203,7 +207,7 @@ export function branchText({ row: { node } }: Item<BranchRow>, { snapshot }: Loo
   const shownState = state === "done" && !branch?.worktree ? undefined : state
   const [turns, spent] = [size && plural(size.turns, "turn"), spend > 0 && formatMoney(spend)]
   const facts = dotted(
-    deleted ? "deleted" : (branch?.status ?? "trunk"),
+    stateOf(snapshot, node),
     // A narrow row is cut at its end, and what a branch spends in the background matters more than its turns.
     ...(branch?.worktree ? ["worktree", spent, turns] : [turns, spent]),
     branch?.model?.id,

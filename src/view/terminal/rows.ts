@@ -10,6 +10,7 @@ import {
 } from "../../core/index.ts"
 import { countedAt } from "../outline/changes.ts"
 import { type Digest, digestOf } from "../outline/digest.ts"
+import { isSearching } from "../outline/outline.ts"
 import { foldedTurn, headsTurn, type Item, isHistory, subjectOf } from "../outline/row.ts"
 import { matchIn } from "../outline/search.ts"
 import { isMarkable, markOn } from "../outline/sessions.ts"
@@ -201,13 +202,15 @@ function hintFor(view: View, item: Item): Line {
   const isTrim = row.kind === "edit" && isByRule(row.applied.edit)
   if (row.kind === "prose" && isByRule(row.of.applied.edit))
     return row.hides ? keyHint(commands, "restore", "restore") : []
-  if (hidingEdit(item) && !(isTrim && !open)) return keyHint(commands, "undo", "restore")
-  if (open !== undefined) return keyHint(commands, "fold_toggle", open ? "fold" : "open")
+  if (hidingEdit(item) && !(isTrim && !open)) return keyHint(commands, "restore", "restore")
+  // A search holds every turn open.
+  if (open !== undefined && !(isSearching(view.shape) && headsTurn(item)))
+    return keyHint(commands, "fold_toggle", open ? "fold" : "open")
   const isWhole = isHistory(row) && scope.side === "path" && visibilityOf(scope.session, row).state === "whole"
   const isBulk =
     row.kind === "call"
       ? row.call.status !== "running"
       : isHistory(row) && row.entry.kind === "user" && (row.kind === "part" || row.entry.author === "tool")
   const canCrop = isWhole && isBulk && !scope.session.resolved.pins.has(row.id)
-  return canCrop ? keyHint(commands, "mark", "crop") : []
+  return canCrop ? keyHint(commands, "mark", "mark") : []
 }

@@ -2,9 +2,9 @@
  * V2 cannot store a message without running the session: it only parks one in the inbox, to be delivered by the next
  * run. So whenever a run has nothing new but messages of ours, it is stopped before its request goes out.
  */
-import { ANSWER_MARK } from "../../../core/transcript/copy.ts"
+import { ANSWER_MARK, splitCopy } from "../../../core/transcript/copy.ts"
 import type { Entry } from "../../../core/transcript/entry.ts"
-import { isOurs } from "../entries.ts"
+import { isOurs, isPartedCopy } from "../entries.ts"
 import type { Row, SessionApi } from "../types.ts"
 import { answerPrompt } from "./answer-prompt.ts"
 
@@ -19,7 +19,8 @@ export function awaitsReply(rows: readonly Row[]): boolean | undefined {
     }
     // The output of a user's shell command is parked as ours are, and asks for no reply either.
     const isInput = row.type === "user" || row.type === "skill" || row.type === "synthetic"
-    if (isInput && !isOurs(row) && row.metadata?.source !== "shell") return true
+    if (isPartedCopy(rows[index - 1], row)) index--
+    else if (isInput && !isOurs(row) && row.metadata?.source !== "shell") return true
   }
   return false
 }
@@ -51,7 +52,7 @@ export class QuietPosts {
     const id = `msg_${crypto.randomUUID().replaceAll("-", "")}`
     this.committing.add(id)
     try {
-      await this.api.synthetic({ sessionID, id, text, description: text })
+      await this.api.synthetic({ sessionID, id, text, description: splitCopy(text).shown })
       await this.api.wait({ sessionID })
     } finally {
       this.committing.delete(id)
