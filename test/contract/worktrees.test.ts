@@ -202,9 +202,7 @@ describe.each(HOSTS)("worktrees on %s", (kind) => {
     expect(await host.command(trunk, "/ctree compare")).toMatch(/⎇ small[\s\S]*race\.txt \+1 −1[\s\S]*No luck/)
 
     const winner = branches[1]?.session ?? ""
-    expect(await run(winner, "merge", "--tournament", "Continue", "Accept", "Remove")).toContain(
-      "Removed the worktree of",
-    )
+    expect(await run(winner, "merge", "--tournament", "Continue", "Accept", "Remove")).toContain("Removed the worktree")
     expect(main("race.txt")).toBe(LINES.replace("one", "mock/small").replace("seven", "mine"))
     expect(branches.map(({ worktree }) => existsSync(worktree?.path ?? ""))).toEqual([false, false, false])
     await run(trunk, "undo", "", "Yes", true)

@@ -45,7 +45,8 @@ export async function summarizeRange(app: App, session: string, ends: Ends): Pro
       const now = await loadSession(app, session)
       const edit = { ...rangeEdit(now, spanOf(now, ends), "summary", () => HEADING + text), bodyAt: HEADING.length }
       await commit(app, { type: "summary.recorded", data: { ...lineBase(now), edits: [edit] } })
-      app.ui.say(`Summarized ${sizeOf(entries)} into ~${formatTokens(textTokens(text))}.`, "success", "◆")
+      const size = formatTokens(textTokens(text))
+      app.ui.say(`Summarized ${sizeOf(entries)} into ~${size} tokens. Undo takes it back.`, "success", "◆")
     },
   })
 }

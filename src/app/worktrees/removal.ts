@@ -80,7 +80,8 @@ export async function askToRemove(app: App, via: string, all: readonly Worktree[
       .during(`removing the worktree of ${name}`, () => remove(app, via, removal))
       .then(() => removed.push(name), warn)
   }
-  if (removed.length > 0) ui.say(`Removed the worktree of ${listSome(removed, 5)}.`, "success")
+  const noun = removed.length > 1 ? "worktrees" : "worktree"
+  if (removed.length > 0) ui.say(`Removed the ${noun} of ${listSome(removed, 5)}.`, "success")
 }
 
 /**

@@ -7,10 +7,10 @@ import type { Tree } from "./tree.ts"
 /** `2 results and 1 turn`. */
 export function cropCount(edits: readonly Edit[]): string {
   const nouns = Map.groupBy(edits, (edit) => {
-    if (edit.kind === "part") return typeof edit.of === "number" ? "attachment" : "text"
+    if (edit.kind === "part") return typeof edit.of === "number" ? "attachment" : "passage"
     return isStepCrop(edit) ? "run" : edit.kind === "range" ? "turn" : "result"
   })
-  const counts = (["result", "text", "attachment", "run", "turn"] as const).flatMap((noun) => {
+  const counts = (["result", "passage", "attachment", "run", "turn"] as const).flatMap((noun) => {
     const count = nouns.get(noun)?.length
     return count ? plural(count, noun) + (noun === "run" ? " of steps" : "") : []
   })

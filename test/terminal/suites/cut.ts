@@ -42,7 +42,7 @@ export function cutting(desk: Desk): void {
     await tui.press("j", "tab", "k", "enter")
     await tui.waitFor("1 marked")
     await tui.press("q")
-    expect(await apply("Crop 1 text?")).toMatch(/from: PASTE 1 [\s\S]*pays back/)
+    expect(await apply("Crop 1 passage?")).toMatch(/from: PASTE 1 [\s\S]*pays back/)
     await tui.press("q")
     await tui.waitForGone("Context tree ·")
     const cropped = await host.turn(id, "go on")
