@@ -57,6 +57,13 @@ const FINDINGS: (Findings & { cue: RegExp })[] = [
     why: "Commas inside quoted fields lost six rows and shortened three amounts.",
     open: "Rows without a readable amount are still skipped silently.",
   },
+  {
+    cue: /tests pass and 0 fail/,
+    goal: "Check that the importer still works.",
+    outcome: "Every test passes.",
+    why: "The suite was run on this branch.",
+    open: "None.",
+  },
 ]
 
 const UNKNOWN_WORK: Findings = {
