@@ -53,7 +53,8 @@ export class Desk {
 
   async openTree(): Promise<string> {
     await this.tui.press("ctrl+q")
-    return this.tui.waitFor("? help")
+    // News of a branch that has just ended takes the place of the hints.
+    return this.tui.waitFor(/\? help|Context tree ·[\s\S]* is done\./)
   }
 
   /** Puts the cursor on the first row that holds these words. */

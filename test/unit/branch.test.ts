@@ -81,6 +81,12 @@ test("five presses during a slow fork make one branch, with progress shown", asy
   expect(world.ui.said[0]?.text).toContain("still running")
 })
 
+test("a view that is asked for as an action ends waits for it", async () => {
+  const world = started()
+  await Promise.all([runCommand(world.app, "branch", world.trunk, "one"), runCommand(world.app, "status", world.trunk)])
+  expect(world.ui.said.map(({ text }) => text).join()).not.toContain("still running")
+})
+
 test("a streaming reply carries on, and the branch starts before its unfinished step", async () => {
   const world = started()
   world.story.user("more").streaming("half a rep")

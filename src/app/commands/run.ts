@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises"
 import type { Intent } from "../../core/index.ts"
 import type { App } from "../app.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
@@ -14,6 +15,8 @@ export function usageOf(command: Command, headless: boolean): string {
 export async function runCommand(app: App, id: string, session: string, args = ""): Promise<void> {
   const command = ACTION_COMMANDS.find((candidate) => candidate.id === id)
   if (!command) return
+  // A flow says that it is done a moment before it ends, and that is when people press the key for the tree.
+  if (command.section === "views" && busy.has(app.ui)) await Promise.race([busy.get(app.ui), sleep(PATIENCE_MS)])
   // A typed command has left the prompt by now, so it must not vanish without a word.
   if (busy.has(app.ui)) return app.ui.say("The last action is still running. Try again when it ends.")
   await guarded(app, async (app) => {
@@ -54,12 +57,14 @@ export function runIntent(app: App, session: string, intent: Intent): Promise<vo
 }
 
 /** A TUI runs one flow at a time, so that five presses of Enter during a slow fork make one branch. */
-const busy = new WeakSet<Ui>()
+const busy = new WeakMap<Ui, Promise<void>>()
+const PATIENCE_MS = 3000
 
 async function guarded(app: App, flow: (app: App) => Promise<void>): Promise<void> {
   const { ui } = app
   if (busy.has(ui)) return
-  busy.add(ui)
+  const ended = Promise.withResolvers<void>()
+  busy.set(ui, ended.promise)
   let stopped = ""
   const onReplyStopped = () => {
     stopped = " The running reply was stopped."
@@ -72,5 +77,6 @@ async function guarded(app: App, flow: (app: App) => Promise<void>): Promise<voi
     else ui.say(`That failed: ${messageOf(error)}. Try again, or run /ctree doctor.${stopped}`, "error")
   } finally {
     busy.delete(ui)
+    ended.resolve()
   }
 }

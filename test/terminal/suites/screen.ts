@@ -99,7 +99,7 @@ export function screen(desk: Desk): void {
     for (const char of lastCells) expect(char).toMatch(/[\dk]/)
   })
 
-  test("the screen follows a reply, and Enter stops it, forks once however often it is pressed, and prefills", async () => {
+  test("the screen follows a reply, and Enter leaves it running, forks once however often it is pressed, and prefills", async () => {
     const { tui } = desk
     const id = await desk.begin(["first question", "one"], ["second question", "two"])
     await desk.openTree()
@@ -111,6 +111,8 @@ export function screen(desk: Desk): void {
     await tui.waitFor("Fork & prefill this turn?")
     await tui.type("\r".repeat(5))
     await tui.waitFor(/┃ +second question\s+┃\s+┃ +Build/)
+    expect(host.provider.last().state).toBe("open")
+    await host.abort(id)
     await until(() => host.provider.last().state === "closed")
     expect((await host.sessions()).length).toBe(before + 1)
     const { text } = await desk.say(" but better")
