@@ -14,6 +14,9 @@ jobs:
     timeout-minutes: 25
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The test of upgrading takes the first release from the history.
+          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: 26

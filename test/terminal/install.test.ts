@@ -1,11 +1,13 @@
 import { afterAll, describe, expect, test } from "bun:test"
-import { cpSync, existsSync } from "node:fs"
+import { cpSync, existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
-import { pathToFileURL } from "node:url"
+import { fileURLToPath, pathToFileURL } from "node:url"
 import { checkoutPlugin } from "../../harness/host/binary.ts"
 import { writeJson } from "../../harness/host/home.ts"
 import { CHECKOUT, filler, HOSTS, type Host, startHost, type Terminal, tempFolder } from "../../harness/index.ts"
 import { serveDependencies } from "./registry.ts"
+
+const README = readFileSync(join(CHECKOUT, "README.md"), "utf8")
 
 function run(cwd: string, ...command: string[]): string {
   const { success, stdout, stderr } = Bun.spawnSync(command, { cwd })
@@ -75,6 +77,23 @@ describe.each(HOSTS)("installed on %s", (kind) => {
     expect(await tui.waitFor("ctrl+p commands")).not.toContain("prune ")
     await tui.press("ctrl+y")
     await tui.waitFor("x back")
+  })
+
+  test("the README's line, run in a clone, installs both halves", async () => {
+    await using host = await startHost(kind, { plugin: false, env })
+    const session = await sessionOn(host)
+    await host.kill()
+    const [line] = new RegExp(`^opencode .* # ${kind.toUpperCase()}$`, "m").exec(README)
+    const cwd = fileURLToPath(gitUrl().replace("git+", ""))
+    const shell = Bun.spawn(["sh", "-c", `opencode() { "${host.server.binary}" "$@"; }\n${line}`], {
+      cwd,
+      env: { ...host.server.env, PWD: cwd },
+      stdio: ["ignore", "ignore", "inherit"],
+    })
+    expect(await shell.exited).toBe(0)
+    const tui = await host.tui({ session, standalone: true })
+    await cropIn(tui)
+    await tui.waitFor("Crop 1 result?")
   })
 
   test("from a tarball, both halves work in a TUI that runs its own server", async () => {
