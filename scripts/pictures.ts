@@ -27,8 +27,8 @@ With no --keys, takes the README's pictures. It needs a monospace font such as D
 
 /** In order: each goes on from the one before. */
 const README_PICTURES = {
-  tree: "ctrl+q g g ] ] l g g j z a j j j j j j j j i",
-  consumers: "i g s l",
+  tree: "ctrl+q g g ] ] l j j z a g g j z a j j j j j j j j",
+  consumers: "g s l",
   crop: "q c a",
   chart: "escape g 3",
   help: "g 2 ?",
@@ -101,6 +101,9 @@ async function takePictures(): Promise<void> {
   for (const theme of themes) {
     await using tui = await host.tui({ session, theme, cols: widths[0], rows })
     await tui.waitFor("ctx ")
+    // The first TUI of a project is told where its files are copied, in a toast that would cover the pictures.
+    await tui.settle(1500)
+    await tui.waitForGone("files can follow", 30_000)
     for (const [name, keys] of shots) {
       await play(tui, keys)
       for (const width of widths) {
