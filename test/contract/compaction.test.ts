@@ -1,7 +1,7 @@
 import { afterEach, beforeAll, describe, expect, test } from "bun:test"
 import { rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { filler, HOSTS, type ProviderRequest, until, useHost } from "../../harness/index.ts"
+import { filler, HOSTS, ONE_PIXEL_PNG, type ProviderRequest, until, useHost } from "../../harness/index.ts"
 import {
   compactAll,
   expectWhole,
@@ -181,6 +181,31 @@ describe.each(HOSTS)("compaction on %s", (kind) => {
       expect(leaks()).toEqual([])
       expect([countOf(text, "THE-RECORD"), countOf(text, RULE)]).toEqual([1, 1])
       expectWhole(await recallWhole(host, id, pruned.id), pruned.text)
+    })
+
+    test("keeps out a paste beside an image, a file, a command's output and dropped steps", async () => {
+      const id = await host.createSession()
+      const { home, tools } = host
+      const files = [
+        home.writeFile("shot.png", Buffer.from(ONE_PIXEL_PNG, "base64")),
+        home.writeFile("attached.txt", filler(300, "ATTACHED")),
+      ]
+      const steps = stepsOf(tools.result(filler(300, "DROPPED")), readUnderRule(host))
+      const model = "mock-openai/gpt-5.4-native"
+      await host.turn(id, `Why?\n\n${filler(800, "PASTED")}\n\nOWN-WORDS`, steps, { model, files })
+      await host.shell(id, `cat ${home.writeFile("log.txt", filler(300, "PRINTED"))}`)
+      await host.turn(id, "go on")
+      const { croppable, window } = await user.load(id)
+      const parts = [...croppable.values()].filter(({ part }) => part)
+      await user.press(id, { kind: "crop", marks: [...parts, ...window.slice(1, 3)].map(({ key }) => key) })
+      host.provider.reset()
+      await host.compact(id)
+      for (const next of [model, "mock/big"]) {
+        const request = await host.turn(id, "and now?", [], { model: next })
+        expect(sent(request, "OWN-WORDS", RULE)).toEqual(["OWN-WORDS", RULE])
+      }
+      const hidden = new RegExp(`PASTED|ATTACHED|PRINTED|DROPPED|${ONE_PIXEL_PNG.slice(0, 30)}`, "g")
+      expect(host.provider.requests.flatMap(({ raw }) => raw.match(hidden)?.[0] ?? [])).toEqual([])
     })
   })
 

@@ -2,11 +2,12 @@ import { EventEmitter } from "node:events"
 import { dirname } from "node:path"
 import { createOpencodeClient } from "@opencode-ai/sdk/v2/client"
 import type { Host } from "../../harness/index.ts"
-import type { App } from "../../src/app/app.ts"
+import { type App, loadSession } from "../../src/app/app.ts"
 import { runCommand, runIntent } from "../../src/app/commands/run.ts"
 import type { FilesAnswer } from "../../src/app/flows/swap.ts"
 import { tuiJournalService } from "../../src/app/journal/remote-service.ts"
 import type { Ui } from "../../src/app/ports.ts"
+import type { Intent } from "../../src/core/index.ts"
 import { connectV1 } from "../../src/host/v1/tui/connect.ts"
 import { connectV2 } from "../../src/host/v2/tui/connect.ts"
 import type { Client, TuiContext } from "../../src/host/v2/types.ts"
@@ -65,7 +66,7 @@ export async function tuiUser(host: Host) {
   })
 
   /** Gives what a flow said, and the session that the user is in afterwards. */
-  async function act(session: string, flow: (app: App) => Promise<void>, files?: FilesAnswer) {
+  async function act(session: string, flow: (app: App) => Promise<void>, files?: FilesAnswer, saved?: string) {
     const outcome = { said: "", session }
     const say = (text: string) => {
       outcome.said += `${text}\n`
@@ -85,7 +86,7 @@ export async function tuiUser(host: Host) {
         return first && !isRepeat ? { answer: first.value, setting: chosen.value } : undefined
       },
       ask: async () => undefined,
-      edit: async () => undefined,
+      edit: async () => saved,
       rescue: () => "",
       during: (_, task) => task({ signal: new AbortController().signal, detail() {} }),
       async goTo(id) {
@@ -104,6 +105,12 @@ export async function tuiUser(host: Host) {
 
   const jump = (session: string, to: { session: string; key?: string }, files?: FilesAnswer) =>
     act(session, (app) => runIntent(app, session, { kind: "jump", ...to }), files)
+
+  /** A key on a row of the screen. `saved` is what the user saves if an editor opens. */
+  const press = (session: string, intent: Intent, saved?: string) =>
+    act(session, (app) => runIntent(app, session, intent), undefined, saved)
+
+  const load = (session: string) => loadSession({ host: connection.host, journals }, session)
 
   /** Pins the first prompt or result that holds `marker`. */
   async function pin(session: string, marker: string): Promise<void> {
@@ -131,7 +138,7 @@ export async function tuiUser(host: Host) {
     return side
   }
 
-  return { journals, run, jump, pin, branch, decide }
+  return { journals, run, jump, press, load, pin, branch, decide }
 }
 
 export type TuiUser = Awaited<ReturnType<typeof tuiUser>>

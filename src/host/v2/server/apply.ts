@@ -4,6 +4,7 @@ import { isInstruction } from "../../../core/transcript/parts.ts"
 import { withoutStretch } from "../../shared/cropped-words.ts"
 import { callFinder, type Located, weave } from "../../shared/weave.ts"
 import type { Message, Part } from "../types.ts"
+import { isFile, plainTexts } from "./prompt-parts.ts"
 
 type ResultPart = Extract<Part, { type: "tool-result" }>
 
@@ -43,12 +44,10 @@ export const applyProjection = (messages: readonly Message[], located: Located, 
 
 /** The files of a message that was migrated from V1 are in messages of their own, after the first. */
 function cropParts(own: readonly Message[], entry: UserEntry): Message[] {
-  const isFile = (part: Part) => part.type === "media" || (part.type === "text" && Boolean(part.metadata?.attachment))
   const holders = own.flatMap(({ content }, place) => (place === 0 ? content.filter(isFile) : content))
   const stubs = new Map<Part | undefined, string>()
   for (const [place, stub] of entry.cropped?.files ?? []) stubs.set(holderOf(holders, entry, place), stub)
-  // Skills come before the user's words, as text.
-  const words = own[0]?.content.findLast((part) => part.type === "text" && !isFile(part))
+  const words = own[0] && wordsIn(own[0], entry)
   return own.map((message) => ({
     ...message,
     content: message.content.map((part): Part => {
@@ -57,6 +56,17 @@ function cropParts(own: readonly Message[], entry: UserEntry): Message[] {
       return part === words && part.type === "text" ? { ...part, text: withoutStretch(part.text, entry) } : part
     }),
   }))
+}
+
+/** The part with the cropped stretch. If another plugin has rewritten that, it is the longest that is no skill. */
+function wordsIn(message: Message, entry: UserEntry): Part | undefined {
+  const { stored = "", start, end } = entry.cropped?.words ?? {}
+  const texts = plainTexts(message)
+  const isSkill = (text: string) => entry.attachments.some((file) => file.kind === "text" && file.text === text)
+  return (
+    texts.findLast(({ text }) => text.includes(stored.slice(start, end))) ??
+    texts.filter(({ text }) => !isSkill(text)).sort((a, b) => b.text.length - a.text.length)[0]
+  )
 }
 
 /** By its order among the files. If the host has left one out of the request, by its name. */
@@ -73,9 +83,8 @@ function holderOf(holders: readonly Part[], entry: UserEntry, place: number): Pa
 
 function withText(message: Message, prefix: string, suffix: string): Message {
   const content = [...message.content]
-  const at = content.findLastIndex((part) => part.type === "text" && !part.metadata?.attachment)
-  const part = content[at]
-  if (part?.type === "text") content[at] = { ...part, text: prefix + part.text + suffix }
+  const part = plainTexts(message).at(-1)
+  if (part) content[content.indexOf(part)] = { ...part, text: prefix + part.text + suffix }
   else content.push({ type: "text", text: prefix + suffix })
   return { ...message, content }
 }

@@ -84,6 +84,10 @@ function linesOf(entry: Entry): TailLine[] {
   if (entry.kind === "step") {
     return [...(entry.text ? [{ label: "[Assistant]: ", text: entry.text }] : []), ...entry.calls.flatMap(callLines)]
   }
+  if (entry.kind === "user" && !entry.cropped && entry.text.startsWith(`${entry.command}\n`)) {
+    const output = entry.text.slice(`${entry.command}\n`.length)
+    return [{ label: "[Shell]: ", text: `${entry.command}\n${shortened(output)}`, isOutput: true }]
+  }
   const author = entry.kind === "user" ? entry.author : undefined
   const isOutput = entry.kind === "user" && !entry.cropped && (author === "tool" || author === "subagent")
   return [{ label: author === "user" ? "[User]: " : "[Synthetic context]: ", text: entry.text, isOutput }]
@@ -94,8 +98,12 @@ function callLines({ tool, script, input, status, output, stub, tag }: Call): Ta
   if (status === "running") return [call]
   const label = status === "ok" ? "[Tool result]: " : "[Tool error]: "
   if (stub !== undefined) return [call, { label, text: stub + tagSuffix(tag) }]
-  const head = status === "ok" ? [...output.slice(0, 2 * RESULT_LENGTH)].slice(0, RESULT_LENGTH).join("") : output
-  return [call, { label, text: head.length < output.length ? `${head}\n[truncated]` : head, isOutput: true }]
+  return [call, { label, text: status === "ok" ? shortened(output) : output, isOutput: true }]
+}
+
+function shortened(output: string): string {
+  const head = [...output.slice(0, 2 * RESULT_LENGTH)].slice(0, RESULT_LENGTH).join("")
+  return head.length < output.length ? `${head}\n[truncated]` : head
 }
 
 /** Takes in what the host writes around a user's words: activated skills before them, and file names after. */

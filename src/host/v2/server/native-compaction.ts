@@ -22,12 +22,12 @@ export const outlineOf = (entries: readonly Entry[]): Outline =>
     .filter((entry) => entry.kind !== "compaction" || (entry.done && !isNative(entry)))
     .map((entry) => [entry.key, hashOf(entry), entry.kind === "step" ? entry.calls.map((call) => call.id) : []])
 
-/** By a message's last line, since the host puts skills before it and names its images after it. */
+/** By a message's last line, since the host may put words of its own before it. */
 function hashOf(entry: Entry): string {
   if (entry.kind === "compaction") return ""
   const calls = entry.kind === "step" ? entry.calls.filter((call) => !call.byProvider) : []
   const text = entry.kind === "copy" && entry.action === undefined ? ANSWER_MARK : entry.text
-  const last = text.split("\n").findLast((line) => line.trim() && !line.startsWith("Attached file: ")) ?? ""
+  const last = text.split("\n").findLast((line) => line.trim()) ?? ""
   const identity = `${entry.kind === "step"} ${calls.length > 0 ? calls.map((call) => call.id) : last}`
   return createHash("sha256").update(identity).digest("hex").slice(0, 8)
 }
@@ -49,9 +49,11 @@ export function alignWith(outline: Outline, seen: Located): Located {
 }
 
 function restored(key: string, ids: readonly string[], seen: Entry | undefined): Entry {
-  const base = { key, id: key, created: Number.parseInt(key, 10), text: seen?.kind === "user" ? seen.text : "" }
+  const named = { key, id: key, created: Number.parseInt(key, 10) }
+  const base = { ...named, text: "" }
   if (key.includes("c")) return { ...base, kind: "compaction", summary: "", done: true, cost: 0 }
   if (key.includes("n")) return { ...base, kind: "copy", action: undefined }
+  if (seen?.kind === "user") return { ...seen, ...named }
   if (key.includes("u")) return { ...base, kind: "user", author: "user", attachments: NO_ATTACHMENTS }
   const find = callFinder(seen?.kind === "step" ? seen.calls : [])
   const unsent = {

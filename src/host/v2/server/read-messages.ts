@@ -1,11 +1,12 @@
 // A request's messages as entries, for when the stored rows are not at hand or another plugin has changed them.
 
 import { joined } from "../../../core/format.ts"
-import type { Call, Entry } from "../../../core/transcript/entry.ts"
+import type { Attachment, Call, Entry, UserEntry } from "../../../core/transcript/entry.ts"
 import { resultKey } from "../../../core/transcript/key.ts"
 import { NO_ATTACHMENTS, toCall } from "../../shared/calls.ts"
 import type { Located } from "../../shared/weave.ts"
 import type { Message, Part } from "../types.ts"
+import { isFile, plainTexts } from "./prompt-parts.ts"
 
 /** A request has no times, so the keys are made up from the places. Messages without an id are no entry. */
 export function readMessages(messages: readonly Message[]): Located {
@@ -14,10 +15,9 @@ export function readMessages(messages: readonly Message[]): Located {
     if (message.role === "tool")
       return messages[at - 1]?.role === "tool" || messages[at - 1]?.id ? entries.length - 1 : -1
     if (message.id === undefined || message.role === "system") return -1
-    const base = { id: message.id, created: at, text: wordsOf(message) }
-    if (message.role === "user") {
-      return entries.push({ ...base, kind: "user", key: `${at}u0`, author: "user", attachments: NO_ATTACHMENTS }) - 1
-    }
+    const base = { id: message.id, created: at }
+    if (message.role === "user")
+      return entries.push({ ...base, kind: "user", key: `${at}u0`, ...promptIn(message) }) - 1
     const results: Part[] = []
     for (let next = at + 1; messages[next]?.role === "tool"; next++) results.push(...(messages[next]?.content ?? []))
     const key = `${at}a0`
@@ -30,6 +30,7 @@ export function readMessages(messages: readonly Message[]): Located {
         ...base,
         kind: "step",
         key,
+        text: joinedTexts(plainTexts(message)),
         calls,
         reasoning: "",
         signed: false,
@@ -42,11 +43,25 @@ export function readMessages(messages: readonly Message[]): Located {
   return { entries, owners }
 }
 
-const wordsOf = ({ content }: Message): string =>
-  content.reduce(
-    (text, part) => (part.type === "text" && !part.metadata?.attachment ? joined(text, part.text) : text),
-    "",
+const joinedTexts = (parts: readonly { text?: string }[]): string =>
+  parts.reduce((text, part) => joined(text, part.text ?? ""), "")
+
+const SHELL_OUTPUT = /^The following shell command was executed by the user:\n\nCommand:\n(.*?)\n\nOutput:\n(.*)$/s
+
+/** As the stored row has it, since a crop names offsets into its text and places among its attachments. */
+function promptIn(message: Message): Pick<UserEntry, "author" | "text" | "attachments" | "instructions"> {
+  const skills = plainTexts(message)
+  const text = skills.pop()?.text ?? ""
+  const [, command, output] = SHELL_OUTPUT.exec(text) ?? []
+  if (command !== undefined) return { author: "tool", text: `${command}\n${output}`, attachments: NO_ATTACHMENTS }
+  const attachments = [...skills, ...message.content.filter(isFile)].map(
+    (part): Attachment =>
+      part.type === "text"
+        ? { kind: "text", name: "", text: part.text }
+        : { kind: "media", name: "", mime: "", url: "" },
   )
+  return { author: "user", text, attachments, instructions: joinedTexts(skills) || undefined }
+}
 
 function callOf({ id, name, result }: Extract<Part, { type: "tool-result" }>, key: string): Call {
   const failure =
@@ -67,5 +82,5 @@ function callOf({ id, name, result }: Extract<Part, { type: "tool-result" }>, ke
 
 function textOf(value: unknown): string {
   if (!Array.isArray(value)) return typeof value === "string" ? value : ""
-  return value.reduce((text: string, item: { text?: string }) => joined(text, item.text ?? ""), "")
+  return joinedTexts(value)
 }
