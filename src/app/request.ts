@@ -27,6 +27,7 @@ interface Progress {
   window: readonly Entry[]
   edits: readonly SessionEdit[]
   model: Reading["model"]
+  past?: Reading["past"]
 }
 
 /** Turns what the host would send into what the model reads. It never fails a turn. */
@@ -94,6 +95,7 @@ async function forModel(
   }
   let session = sessionWith(tree)
   progress.model = session.reading.model
+  progress.past = session.reading.past
   if (!answering) return session.sent
 
   deps.offered.set(id, offered)
@@ -128,19 +130,26 @@ export async function cropByContent(
 
 const isStub = (edit: Edit) => edit.kind === "stub" || edit.kind === "part"
 const isStubOrRecord = (edit: Edit) => isStub(edit) || (edit.kind === "note" && edit.cause === "record")
+const isByUser = (edit: Edit) => edit.kind === "pin" || edit.cause === "crop"
+const isWanted = (edit: Edit) => isStubOrRecord(edit) || isByUser(edit)
 
-/** A result may be cropped for a reason, and a record is a decision, so both are kept if at all possible. */
-function fallback({ purpose }: ModelRequest, { window, edits, model }: Progress): readonly Entry[] {
+/** Text may be cropped for a reason, and a record is a decision, so both are kept if at all possible. */
+function fallback({ purpose }: ModelRequest, { window, edits, model, past }: Progress): readonly Entry[] {
   // A copy whose line is left out here must not pass for a record whose journal was lost.
   const journalled = new Set(edits.map(({ line }) => line.id))
   const entries = window.map((entry) =>
     entry.kind === "copy" && journalled.has(entry.action ?? "") ? { ...entry, action: undefined } : entry,
   )
-  for (const keeps of [isStubOrRecord, isStub, () => false]) {
+  for (const keeps of [isWanted, isStubOrRecord, isStub, () => false]) {
     try {
       const kept = edits.filter(({ edit }) => keeps(edit))
       const incomplete = kept.length < edits.length
-      const sent = project(entries, kept, { model, answering: purpose === "turn", incomplete })
+      const sent = project(entries, kept, {
+        model,
+        answering: purpose === "turn",
+        incomplete,
+        past: keeps === isWanted ? past : undefined,
+      })
       if (purpose !== "turn" || !requestFault(entries, sent)) return sent
     } catch {
       // The fault is in one of these edits.

@@ -69,6 +69,14 @@ test.each(Object.keys(FAULTS))(
   },
 )
 
+test("a fault in a block of the model's keeps the dropped turn out", async () => {
+  const world = await edited()
+  expect(await world.prune("m1", "m2", "Short.")).toStartWith("Pruned")
+  breakEdits(world, "range", (edit) => (edit.cause === "prune" ? { ...edit, text: " " } : edit))
+  const read = wire(await world.request()).join("\n")
+  expect(["[cropped", "KEPT", "user: dropped", "user: first"].map((part) => count(read, part))).toEqual([1, 1, 0, 1])
+})
+
 test("a fault in a record keeps the stubs", async () => {
   const world = await edited()
   breakEdits(world, "note", throwsAt("text"))

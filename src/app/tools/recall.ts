@@ -18,6 +18,7 @@ import {
   recordsIn,
   resultText,
   type SessionEdit,
+  WindowIndex,
 } from "../../core/index.ts"
 import type { Tool, ToolCall, ToolResult } from "../ports.ts"
 import type { ServerDeps } from "../server-deps.ts"
@@ -51,10 +52,30 @@ export function recallTool(deps: ServerDeps): Tool {
       const { entries, journal } = await deps.history.whole(call.session)
       // Only the user's own crops apply here: all else is what recall is for.
       const byHand = journal.edits.filter((applied) => applied.line.type === "crop.applied")
-      const store = { open: new Projection(entries, byHand), edits: journal.edits }
+      const store = { open: new Projection(entries, within(entries, byHand)), edits: journal.edits }
       return id ? byId(store, id, call) : { text: byQuery(store, query ?? "") }
     },
   }
+}
+
+/** The archive lacks an end of a dropped run that was pinned, and the crop has to hold for the rest all the same. */
+function within(entries: readonly Entry[], crops: readonly SessionEdit[]): SessionEdit[] {
+  const windowIndex = new WindowIndex(entries)
+  return crops.map((applied) => {
+    const { edit } = applied
+    if (edit.kind !== "range" || windowIndex.spanOf(edit)) return applied
+    const covered = entries.filter(coveredBy({ windowIndex }, edit))
+    return { ...applied, edit: { ...edit, from: covered[0]?.key ?? edit.from, to: covered.at(-1)?.key ?? edit.to } }
+  })
+}
+
+/** The crops that took all of a block, whose text repeats words of what they hide. That of dropped steps is among them. */
+function cropsOver(open: Projection, block: RangeEdit): SessionEdit[] {
+  const covered = open.window.filter(coveredBy(open, block))
+  const [first = -1, last = -1] = [covered[0], covered.at(-1)].map((entry) =>
+    open.windowIndex.indexOf(entry?.key ?? null),
+  )
+  return open.resolved.ranges.flatMap((crop) => (crop.first <= first && last <= crop.last ? crop.applied : []))
 }
 
 interface Recallable {
@@ -88,9 +109,10 @@ async function original(
       .findLast(({ edit }) => edit.block === ref.number)
     if (!found) throw missing
     const block = found.edit
-    const isCropped = found.active && block.cause === "crop"
+    const crops = cropsOver(open, block)
+    const isCropped = crops.length > 0
     if (isCropped) await call.permit("recall_cropped", name)
-    const others = open.edits.filter((applied) => applied !== found)
+    const others = open.edits.filter((applied) => !crops.includes(applied))
     const covered = (isCropped ? new Projection(open.window, others) : open).sent.filter(coveredBy(open, block))
     const media = covered.flatMap((entry) => {
       if (entry.kind === "user") return mediaIn(entry)
@@ -111,10 +133,11 @@ async function original(
   return entry.kind === "user" ? { name, text: promptText(entry), media: mediaIn(entry) } : { name, text: "" }
 }
 
-/** What an edit or a script wrote is in its input, of which a trimmed block lists only the start. */
+/** What an edit, a script or an MCP tool wrote is in its input, of which a trimmed block lists only the start. */
 function recalledText(call: Call): string {
-  const isScript = (call.effect === "run" || call.script) && JSON.stringify(call.input).length > LONG_INPUT
-  if (call.effect !== "write" && !isScript) return resultText(call)
+  const mayWrite = call.script || call.effect === "run" || call.effect === "other" || call.effect === "todo"
+  const isLong = mayWrite && JSON.stringify(call.input ?? "").length > LONG_INPUT
+  if (call.effect !== "write" && !isLong) return resultText(call)
   const fields = Object.entries(Object(call.input)).map(
     ([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
   )
@@ -122,7 +145,7 @@ function recalledText(call: Call): string {
 }
 
 /** The archive lacks an end of a block that stayed in place, and then only the times can tell. */
-function coveredBy({ windowIndex }: Projection, block: RangeEdit): (entry: Entry) => boolean {
+function coveredBy({ windowIndex }: Pick<Projection, "windowIndex">, block: RangeEdit): (entry: Entry) => boolean {
   const span = windowIndex.spanOf(block)
   const placeOf = (key: string) => (span ? (windowIndex.indexOf(key) ?? -1) : orderOf(key))
   const [first, last] = span ? [span.first, span.last] : [orderOf(block.from), orderOf(block.to)]
@@ -178,7 +201,8 @@ function byQuery({ open, edits }: Recallable, query: string): string {
       consider(named(call.tag, call.tool), `${callTitle(call)}\n${recalledText(call)}`)
     }
   }
-  for (const { edit } of blocks) consider(() => `b${edit.block} (summary)`, bodyOf(edit))
+  for (const { edit } of blocks)
+    consider(() => (cropsOver(open, edit).length > 0 ? undefined : `b${edit.block} (summary)`), bodyOf(edit))
 
   if (matches.length === 0) return "Nothing matches. Every word must occur; try fewer."
   const more =

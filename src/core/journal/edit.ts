@@ -89,6 +89,7 @@ export type StubEdit = z.infer<typeof Stub>
 export type PartEdit = z.infer<typeof Part>
 export type RangeEdit = z.infer<typeof Range>
 export type NoteEdit = z.infer<typeof Note>
+export type PinEdit = z.infer<typeof Pin>
 
 /** Its line's id and its place in the line, as in `e_abc#0`. */
 export type EditId = string

@@ -1,5 +1,5 @@
-import { entryKey, orderOf } from "../transcript/key.ts"
-import { type Edit, type EditId, reachOf } from "./edit.ts"
+import { entryKey, type Key, orderOf } from "../transcript/key.ts"
+import { type Edit, type EditId, isStepCrop, reachOf } from "./edit.ts"
 import { isAutomatic, type JournalLine, type LineOf } from "./line.ts"
 
 /**
@@ -21,6 +21,13 @@ export interface SessionEdit<Kind extends Edit = Edit> {
 export function currentVersions(edits: readonly SessionEdit[]): SessionEdit[] {
   const revised = new Map(edits.flatMap((one) => (one.active && one.original ? [[one.original.id, one]] : [])))
   return edits.filter(({ original }) => !original).map((first) => revised.get(first.id) ?? first)
+}
+
+/** What stands for the edit with this id now. A pin names the version that was in force when it was set. */
+export function currentVersionOf(edits: readonly SessionEdit[], id: EditId): SessionEdit | undefined {
+  const named = edits.find((applied) => applied.id === id)
+  const first = named?.original ?? named
+  return first && (edits.find(({ active, original }) => active && original?.id === first.id) ?? first)
 }
 
 /** Narrows a session's edits to one kind, as in `edits.filter(ofKind("stub"))`. */
@@ -107,8 +114,9 @@ export class SessionJournal {
   /** The journal that a fork starts from: this one as it stood then, without what reaches past the anchor. */
   snapshot({ data }: LineOf<"branch.opened">): SessionJournal {
     const fork = new SessionJournal()
-    for (const { line, limit: inheritedLimit } of this.items.values()) {
-      const limit = Math.min(inheritedLimit, orderOf(data.reach ?? data.tip))
+    for (const item of this.items.values()) {
+      const limit = Math.min(item.limit, orderOf(data.reach ?? data.tip))
+      const line = orderOf(data.tip) === limit ? withRunsUpTo(item.line, data.tip) : item.line
       if (line.ts > data.forkedAt || data.without.includes(line.id)) continue
       if (isAutomatic(line) && orderOf(line.data.tip) > limit) continue
       const matters = BOOKKEEPING.has(line.type) || line.data.edits.some((edit) => isWithin(edit, limit))
@@ -170,6 +178,16 @@ export class SessionJournal {
       this.takeEffect(target.line, direction === 1 ? -1 : 1, now)
     }
   }
+}
+
+/** Steps in a row share one crop, but the user chose each of them. So a fork from among them keeps its own cropped. */
+function withRunsUpTo(line: JournalLine, tip: Key | null): JournalLine {
+  if (line.type !== "crop.applied" || tip === null) return line
+  const end = orderOf(tip)
+  const edits = line.data.edits.map((edit) =>
+    isStepCrop(edit) && orderOf(edit.from) <= end && end < orderOf(edit.to) ? { ...edit, to: tip } : edit,
+  )
+  return { ...line, data: { ...line.data, edits } }
 }
 
 const isWithin = (edit: Edit, limit: number): boolean => orderOf(reachOf(edit)) <= limit

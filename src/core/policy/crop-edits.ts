@@ -136,9 +136,14 @@ export function cropsByContent(entries: readonly Entry[], edits: readonly Sessio
   const hashes = entries.map(stepHash)
   const steps = crops.flatMap(({ edit, ...applied }): SessionEdit[] => {
     if (!isStepCrop(edit) || !edit.hash) return []
-    const first = hashes.indexOf(edit.hash.slice(0, 8))
-    const [from, to] = [entries[first], entries[hashes.indexOf(edit.hash.slice(8), first)]]
-    return from && to ? [{ ...applied, edit: { ...edit, from: from.key, to: to.key } }] : []
+    // Steps can read alike, so it takes every run of the same length with the same two ends.
+    const [opening, closing] = [edit.hash.slice(0, 8), edit.hash.slice(8)]
+    const length = Number(/dropped: ([\d,]+)/.exec(edit.text)?.[1]?.replaceAll(",", "") ?? 1)
+    return hashes.flatMap((hash, first) => {
+      const run = hash === opening && hashes[first + length - 1] === closing ? entries.slice(first, first + length) : []
+      const [from, to] = [run[0], run.at(-1)]
+      return from && to && run.every(isStep) ? { ...applied, edit: { ...edit, from: from.key, to: to.key } } : []
+    })
   })
   return [...stubs, ...parts, ...turns, ...steps]
 }

@@ -8,6 +8,7 @@ import { type MessagePart, partsOf, partText, partTitle } from "../transcript/pa
 import { resultTokens } from "../transcript/tokens.ts"
 import { pinnedAmong } from "./cuts.ts"
 import { keepMatcher } from "./patterns.ts"
+import { newestTodoList } from "./working-state.ts"
 
 export interface CropRules {
   readonly minTokens: number
@@ -149,7 +150,8 @@ export function isDroppableStep(projection: Projection, key: Key): boolean {
 export function oldStepsOfTurn(projection: Projection, { olderThan }: CropRules): Key[] {
   const { window } = projection
   const steps = window.slice(window.findLastIndex(startsTurn) + 1).filter(isStep)
-  const holdsNoInstruction = ({ calls }: StepEntry) => calls.every((call) => call.effect !== "instruct")
-  const old = steps.slice(0, -1 - olderThan).filter(holdsNoInstruction)
+  const todos = newestTodoList(steps)
+  const mayGo = ({ calls }: StepEntry) => calls.every((call) => call.effect !== "instruct" && call !== todos)
+  const old = steps.slice(0, -1 - olderThan).filter(mayGo)
   return old.map(({ key }) => key).filter((key) => isDroppableStep(projection, key))
 }

@@ -185,6 +185,10 @@ function planBlock(
   return { edit, span, stubs, dropped }
 }
 
+/** A block repeats words of what it stands for, so it goes with a turn that the user drops. */
+const isDroppedBy = (outer: PlacedRange, block: PlacedRange): boolean =>
+  outer !== block && outer.applied.edit.cause === "crop" && outer.first <= block.first && block.last <= outer.last
+
 /** Puts each cited block's summary in place of its first `(bN)`. A block outside the range is still there to read. */
 function withCitations(projection: Projection, range: AskedRange, inside: readonly PlacedRange[], longest: number) {
   const cited = new Set<number>()
@@ -194,7 +198,7 @@ function withCitations(projection: Projection, range: AskedRange, inside: readon
     if (!block && !projection.edits.some(({ edit }) => edit.kind === "range" && edit.block === number)) {
       throw new BadPrune(`The summary cites ${citation}, and there is no such block. ${visibleIds(projection)}`)
     }
-    if (!block || cited.has(number)) return citation
+    if (!block || cited.has(number) || inside.some((outer) => isDroppedBy(outer, block))) return citation
     cited.add(number)
     return bodyOf(block.applied.edit)
   })

@@ -2,8 +2,9 @@
 // and afterwards the projection puts those things back, right behind the summary.
 
 import { excerpt, listSome } from "../format.ts"
+import { isStepCrop } from "../journal/edit.ts"
 import type { JournalLine, LineOf } from "../journal/line.ts"
-import { currentVersions, type SessionEdit } from "../journal/session-journal.ts"
+import { currentVersionOf, currentVersions, type SessionEdit } from "../journal/session-journal.ts"
 import { currentRequest, newestTodoList, workingState } from "../policy/working-state.ts"
 import { callsOf, callTitle } from "../transcript/call.ts"
 import { type Call, compactionOf, type Entry, type NoteEntry } from "../transcript/entry.ts"
@@ -14,6 +15,7 @@ import { partCrops, withoutParts } from "./cropped-parts.ts"
 import { outlivesStub } from "./instructions.ts"
 import { project } from "./project.ts"
 import type { Projection } from "./projection.ts"
+import { resolveEdits } from "./resolve.ts"
 import type { WindowIndex } from "./window-index.ts"
 
 export type PreparedLine = LineOf<"compaction.prepared">
@@ -67,11 +69,17 @@ export function toKeep(
   )
   if (budget === undefined) return { kept: [...pinned], request: [] }
   const byUser = projection.edits.filter(({ edit }) => edit.kind === "pin" || edit.cause === "crop")
-  const window = project(projection.window, byUser).filter((entry) => entry.kind !== "note")
+  // Dropped steps still leave their instructions, answer a request and outdate a todo list.
+  const apartFromSteps = byUser.filter(({ edit }) => !isStepCrop(edit))
+  const window = project(projection.window, apartFromSteps).filter((entry) => entry.kind !== "note")
+  const { windowIndex } = projection
+  const resolved = resolveEdits(windowIndex, byUser)
+  const isDropped = ({ key }: Call) => resolved.isHidden(windowIndex.indexOf(key) ?? -1)
   const request = currentRequest([...earlier.filter(({ key }) => past?.request.includes(key)), ...window])
   const entries = [...earlier, ...window]
   const working = workingState({ sent: entries }, budget)
-  const todos = newestTodoList(entries)
+  const newest = newestTodoList(entries)
+  const todos = newest && !isDropped(newest) ? newest : undefined
   const kept = entries.flatMap((entry) => {
     if (entry.kind === "step") {
       const instructs = (call: Call) => outlivesStub(call, call.stub === undefined ? "trim" : "crop") !== undefined
@@ -166,9 +174,11 @@ export const recordsIn = (edits: readonly SessionEdit[]): SessionEdit[] =>
 /** In groups, by their claim on the room. Within a group the newest has the first claim. */
 function candidates(windowIndex: WindowIndex, edits: readonly SessionEdit[], past: Past | undefined): Carried[][] {
   const isGone = (key: Key) => windowIndex.indexOf(key) === undefined
-  const entries = past?.entries.filter((entry) => isGone(entry.key)) ?? []
   const crops = partCrops(edits)
-  const prompts = entries.filter((entry) => entry.kind === "user").map((entry) => withoutParts(entry, crops))
+  const entries = (past?.entries ?? [])
+    .filter((entry) => isGone(entry.key))
+    .map((entry) => (entry.kind === "user" ? withoutParts(entry, crops) : entry))
+  const prompts = entries.filter((entry) => entry.kind === "user")
   const calls = callsOf(entries)
   const from = ({ key, tag }: { key: Key; tag?: number }, title: string, text: string, part = ""): Carried[] =>
     text.trim() ? [{ id: `kept-${key}${part}`, title, text, tag: tag === undefined ? undefined : `m${tag}` }] : []
@@ -181,7 +191,7 @@ function candidates(windowIndex: WindowIndex, edits: readonly SessionEdit[], pas
     if (!active || edit.kind !== "pin" || !isGone(edit.key)) return []
     const call = calls.find(({ key }) => key === edit.key)
     if (call) return from(call, `Result of ${callTitle(call)}, pinned by the user`, resultText(call))
-    const text = edit.block ? edits.find((applied) => applied.id === edit.block)?.edit.text : edit.text
+    const text = edit.block ? currentVersionOf(edits, edit.block)?.edit.text : edit.text
     return text && windowIndex.isCompacted(edit.key) ? [{ id, title: "Pinned by the user", text }] : []
   })
   const instructions = entries.flatMap((entry) =>

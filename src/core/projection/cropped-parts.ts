@@ -39,5 +39,7 @@ export function withoutParts(entry: UserEntry, crops: PartCrops): UserEntry {
     return text === undefined ? file : { kind: "text", name: file.name, text }
   })
   const text = words ? replaced(entry.text, words, words.stub) : entry.text
-  return { ...entry, text, attachments, cropped: { words, files } }
+  // A skill that was run as a command is the message's own text.
+  const instructions = words ? entry.instructions?.replace(entry.text, () => text) : entry.instructions
+  return { ...entry, text, attachments, instructions, cropped: { words, files } }
 }

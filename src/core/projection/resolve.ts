@@ -1,8 +1,8 @@
-import { type EditId, isReminder, isStepCrop, type RangeEdit, type StubEdit } from "../journal/edit.ts"
-import { ofKind, type SessionEdit } from "../journal/session-journal.ts"
+import { type EditId, isReminder, isStepCrop, type PinEdit, type RangeEdit, type StubEdit } from "../journal/edit.ts"
+import { currentVersionOf, ofKind, type SessionEdit } from "../journal/session-journal.ts"
 import type { Entry, NoteEntry } from "../transcript/entry.ts"
 import type { Key } from "../transcript/key.ts"
-import { type PartCrops, partCrops } from "./cropped-parts.ts"
+import { type PartCrops, partCrops, withoutParts } from "./cropped-parts.ts"
 import { instructionsIn, stillApplies } from "./instructions.ts"
 import type { IndexRange, WindowIndex } from "./window-index.ts"
 
@@ -35,7 +35,9 @@ export function resolveEdits(
   untouchable: readonly number[] = [],
 ): ResolvedEdits {
   const live = edits.filter((applied) => applied.active && windowIndex.reaches(applied))
-  const pins = new Map(live.filter(ofKind("pin")).map((applied) => [applied.edit.block ?? applied.edit.key, applied]))
+  const pinned = ({ key, block }: PinEdit) => (block ? (currentVersionOf(edits, block)?.id ?? block) : key)
+  const pins = new Map(live.filter(ofKind("pin")).map((applied) => [pinned(applied.edit), applied]))
+  const parts = partCrops(live)
   const ranges = placeRanges(windowIndex, live.filter(ofKind("range")))
 
   const cover = coverage(windowIndex, ranges)
@@ -70,7 +72,8 @@ export function resolveEdits(
     if (range.absorbed && !pins.has(range.applied.id)) continue
     const hidden: Entry[] = []
     for (let index = range.first; index <= range.last; index++) {
-      if (isHidden(index) && !dropped[index]) hidden.push(windowIndex.entries[index] as Entry)
+      const entry = windowIndex.entries[index] as Entry
+      if (isHidden(index) && !dropped[index]) hidden.push(entry.kind === "user" ? withoutParts(entry, parts) : entry)
     }
     let start = range.first
     while (start < range.last && !isHidden(start)) start++
@@ -82,7 +85,7 @@ export function resolveEdits(
     const after = windowIndex.after(edit.after)
     if (!isReminder(edit) || !isHidden(after)) addNote(after, applied, edit.text)
   }
-  return { isHidden, stubs, parts: partCrops(live), pins, ranges, notes }
+  return { isHidden, stubs, parts, pins, ranges, notes }
 }
 
 function placeRanges(windowIndex: WindowIndex, ranges: readonly SessionEdit<RangeEdit>[]): PlacedRange[] {

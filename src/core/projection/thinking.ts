@@ -1,5 +1,5 @@
 import { type Edit, startOf } from "../journal/edit.ts"
-import type { SessionEdit } from "../journal/session-journal.ts"
+import { currentVersionOf, type SessionEdit } from "../journal/session-journal.ts"
 import { bindsThinking, type ThinkingModel } from "../model.ts"
 import { type Entry, isSigned } from "../transcript/entry.ts"
 import { entryKey, orderOf } from "../transcript/key.ts"
@@ -46,7 +46,7 @@ function firstChanged(windowIndex: WindowIndex, edit: Edit, live: readonly Sessi
   // A step's results come after its thinking, and so does a note. A range takes its first step too.
   if (edit.kind !== "pin") return windowIndex.after(startOf(edit)) + (edit.kind === "range" ? 0 : 1)
   if (windowIndex.isCompacted(edit.key)) return 0
-  const block = edit.block ? live.find(({ id }) => id === edit.block) : undefined
+  const block = edit.block ? currentVersionOf(live, edit.block) : undefined
   if (block) return windowIndex.after(startOf(block.edit))
   const index = windowIndex.after(edit.key)
   const wouldHide = ({ active, edit: other }: SessionEdit) => {
