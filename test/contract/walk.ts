@@ -1,8 +1,19 @@
-import { filler, type Host, type ProviderRequest, type Reply, type Responder, type Step } from "../../harness/index.ts"
+import {
+  filler,
+  type Host,
+  ONE_PIXEL_PNG,
+  type PromptOptions,
+  type ProviderRequest,
+  type Reply,
+  type Responder,
+  type Step,
+  type ToolCall,
+} from "../../harness/index.ts"
 import { CROP_TOP, messageWith } from "./fat-session.ts"
 import { readUnderRule, stepsOf, todoList } from "./hiding-story.ts"
 import { calling, lastResult } from "./pruning-story.ts"
 import { tuiUser } from "./tui-half.ts"
+import { CROPS, type CropKind } from "./walk-crops.ts"
 import { WalkSession } from "./walk-session.ts"
 
 /** A budget that a few results pass, so that short walks trim often. */
@@ -13,6 +24,8 @@ export const WALK_HOST = {
 
 const FOLDERS = ["api", "web", "docs"]
 const RECALLS_AT_ONCE = 20
+/** How many of the newest cropped texts each check searches for. */
+const SEARCHES = 4
 
 /** A user and a model that act at random on a real host. Each marker, such as `BODY7x`, is used once. */
 export class Walk {
@@ -33,6 +46,7 @@ export class Walk {
     private readonly host: Host,
     root: string,
     randomNumbers: number[],
+    private readonly model?: string,
   ) {
     this.random = randomNumbers.values()
     this.here = this.enter(new WalkSession(root))
@@ -47,6 +61,11 @@ export class Walk {
     rule: () => this.readRule(),
     todo: () => this.writeTodo(),
     crop: () => this.crop(),
+    part: () => this.attach().then(() => this.cropByHand("part")),
+    steps: () => this.turn(this.reads(3, 300)).then(() => this.cropByHand("steps")),
+    drop: () => this.cropByHand("drop"),
+    free: () => this.turn(this.reads(4, 600)).then(() => this.cropByHand("free")),
+    revise: () => this.revise(),
     merge: () => this.merge(),
     undo: () => this.undo(),
     fork: () => this.fork(),
@@ -106,8 +125,8 @@ export class Walk {
     for (const request of this.host.provider.requests) this.expectSound(session, request)
   }
 
-  private async turn(steps: Step[]): Promise<string> {
-    const { here, host } = this
+  private async turn(steps: Step[], { pasted = "", files }: PromptOptions & { pasted?: string } = {}): Promise<string> {
+    const { here, host, model } = this
     const prompt = this.marker("ASK")
     here.turns.push({ prompt, instructions: [], originals: new Map() })
     const learning =
@@ -116,7 +135,9 @@ export class Walk {
         here.learn(request)
         return typeof step === "function" ? step(request) : step
       }
-    await this.watching(here, () => host.turn(here.id, prompt, [...steps, "Done."].map(learning)))
+    await this.watching(here, () =>
+      host.turn(here.id, pasted + prompt, [...steps, "Done."].map(learning), { files, model }),
+    )
     if (host.provider.requests.some(({ kind }) => kind === "compaction")) here.undoable = []
     return prompt
   }
@@ -188,10 +209,59 @@ export class Walk {
     return body
   }
 
+  private tui() {
+    this.user ??= tuiUser(this.host)
+    return this.user
+  }
+
+  /** A prompt with a paste, and perhaps an image and a file. */
+  private attach() {
+    const { home } = this.host
+    const files = [
+      home.writeFile(`walk/${this.marker("shot")}.png`, Buffer.from(ONE_PIXEL_PNG, "base64")),
+      home.writeFile(`walk/${this.marker("notes")}.txt`, filler(400, this.marker("FILE"))),
+    ].slice(this.below(3))
+    return this.turn([], { pasted: `Look:\n\n${filler(800, this.marker("PASTE"))}\n\n`, files })
+  }
+
+  private async cropByHand(kind: CropKind) {
+    const { here } = this
+    const user = await this.tui()
+    const made = await CROPS[kind](user, await user.load(here.id), { pick: this.pick, turns: here.turns })
+    if (!made) return undefined
+    const hidden = made.markers.filter((marker) => !this.recalled.some((text) => text.includes(marker)))
+    const banned = hidden.filter((marker) => !here.banned.has(marker))
+    for (const marker of banned) here.banned.add(marker)
+    for (const [id, original] of made.blocks ?? []) here.turn.originals.set(id, original)
+    here.undoable.push(() => {
+      for (const marker of banned) here.banned.delete(marker)
+    })
+    return banned.join(" ")
+  }
+
+  /** Rewrites a record. */
+  private async revise() {
+    const { here } = this
+    const user = await this.tui()
+    const record = this.pick(here.turns.flatMap(({ instructions }) => instructions.filter((text) => /^REC/.test(text))))
+    const turn = here.turns.find(({ instructions }) => instructions.includes(record ?? ""))
+    const { liveEdits } = await user.load(here.id)
+    const found = record && liveEdits.find(({ edit }) => edit.text?.includes(record))
+    if (!turn || !found) return undefined
+    const revised = this.marker("RECORD")
+    const swap = (from: string, to: string) => {
+      turn.instructions = turn.instructions.map((marker) => (marker === from ? to : marker))
+      here.banned.add(from).delete(to)
+    }
+    await user.press(here.id, { kind: "revise", edit: found.id }, found.edit.text?.replace(record, revised))
+    swap(record, revised)
+    here.undoable.push(() => swap(revised, record))
+    return `${record} to ${revised}`
+  }
+
   private async merge() {
     const trunk = this.here
-    this.user ??= tuiUser(this.host)
-    const user = await this.user
+    const user = await this.tui()
     const side = trunk.forkedAs(await user.branch(trunk.id, this.marker("side")))
     this.here = side
     await this.turn(this.reads(1, 200))
@@ -217,7 +287,9 @@ export class Walk {
   private async undo() {
     const { id, undoable, turns } = this.here
     const undo = undoable.pop()
-    const blocks = turns.flatMap(({ originals }) => [...originals.keys()]).filter((name) => name.startsWith("b"))
+    const blocks = turns
+      .flatMap(({ originals }) => [...originals.keys()])
+      .filter((name) => this.here.original(name)?.startsWith("SUMMARY"))
     const target = undo ? "" : this.pick(blocks)
     if (target === undefined) return undefined
     undo?.()
@@ -267,13 +339,16 @@ export class Walk {
     const answers = new Map<string, string>()
     let waiting: string[] | undefined
     let asked: string[] = []
+    const secrets = [...probe.banned].slice(-SEARCHES)
+    const searches = [...secrets]
     host.provider.reset()
     host.provider.respond((request) => {
       for (const { id, text } of request.results) if (asked.includes(id)) answers.set(id, text)
       waiting ??= probe.idsOnShow(request)
-      const calls = waiting
+      const calls: ToolCall[] = waiting
         .splice(0, RECALLS_AT_ONCE)
         .map((id) => ({ id: `check_${id}`, name: "recall", input: { id } }))
+      for (const query of searches.splice(0)) calls.push({ id: `find_${query}`, name: "recall", input: { query } })
       asked = calls.map(({ id }) => id)
       // A small usage, so that all these results bring on no compaction.
       return { text: "Checking.", calls, usage: { input: 1000 } }
@@ -281,6 +356,10 @@ export class Walk {
     await host.turn(probe.id, "CHECK")
     const [first] = host.provider.requests.filter(({ kind }) => kind === "chat") as [ProviderRequest]
     this.expectSound(probe, first)
+    for (const secret of secrets) {
+      const found = answers.get(`find_${secret}`) ?? ""
+      if (found.includes(secret)) throw new Error(`A query found ${secret}: ${found.slice(0, 300)}`)
+    }
     for (const id of probe.idsOnShow(first)) {
       const [original, answer] = [probe.original(id) ?? "", answers.get(`check_${id}`) ?? ""]
       if (!answer.includes(original))
