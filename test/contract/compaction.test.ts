@@ -10,6 +10,7 @@ import {
   readUnderRule,
   recallWhole,
   resultWith,
+  search,
   sent,
   stepsOf,
   todoList,
@@ -158,6 +159,21 @@ describe.each(HOSTS)("compaction on %s", (kind) => {
     return { id, pruned }
   }
   const leaks = () => host.provider.requests.flatMap((request) => sent(request, "fat-out", "beta-out"))
+
+  test("a file that is cropped in mid-turn stays out when a refused request makes the host compact", async () => {
+    const id = await workedOn(host, "alpha")
+    const files = ["PRIVATE", "WANTED"].map((word) => host.home.writeFile(`${word.length}.txt`, filler(300, word)))
+    const cropFirstFile = async () => {
+      const [file] = [...(await user.load(id)).croppable.values()].filter(({ part }) => part)
+      await user.press(id, { kind: "crop", marks: [file.key] })
+      return { calls: [host.tools.result("small")] }
+    }
+    const tooLong = { error: { status: 400, message: "prompt is too long: 250000 tokens > 200000 maximum" } }
+    const request = await host.turn(id, "THE-TASK", [cropFirstFile, tooLong], { files })
+    expect(compactions()).toHaveLength(1)
+    expect(sent(request, "THE-TASK", "PRIVATE", "WANTED")).toEqual(["THE-TASK", "WANTED"])
+    expect(await search(host, id, "PRIVATE lorem")).toStartWith("Nothing matches")
+  })
 
   describe.if(kind === "v2")("that the provider makes", () => {
     async function compactedNatively() {

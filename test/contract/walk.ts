@@ -27,6 +27,9 @@ const RECALLS_AT_ONCE = 20
 /** How many of the newest cropped texts each check searches for. */
 const SEARCHES = 4
 
+/** Nine letters and digits, since hosts rewrite any other id for Mistral. */
+const callID = (subject: string) => subject.padStart(9, "0").slice(-9)
+
 /** A user and a model that act at random on a real host. Each marker, such as `BODY7x`, is used once. */
 export class Walk {
   /** What was done so far, for the report of a failure. */
@@ -347,8 +350,8 @@ export class Walk {
       waiting ??= probe.idsOnShow(request)
       const calls: ToolCall[] = waiting
         .splice(0, RECALLS_AT_ONCE)
-        .map((id) => ({ id: `check_${id}`, name: "recall", input: { id } }))
-      for (const query of searches.splice(0)) calls.push({ id: `find_${query}`, name: "recall", input: { query } })
+        .map((id) => ({ id: callID(id), name: "recall", input: { id } }))
+      for (const query of searches.splice(0)) calls.push({ id: callID(query), name: "recall", input: { query } })
       asked = calls.map(({ id }) => id)
       // A small usage, so that all these results bring on no compaction.
       return { text: "Checking.", calls, usage: { input: 1000 } }
@@ -357,11 +360,11 @@ export class Walk {
     const [first] = host.provider.requests.filter(({ kind }) => kind === "chat") as [ProviderRequest]
     this.expectSound(probe, first)
     for (const secret of secrets) {
-      const found = answers.get(`find_${secret}`) ?? ""
+      const found = answers.get(callID(secret)) ?? ""
       if (found.includes(secret)) throw new Error(`A query found ${secret}: ${found.slice(0, 300)}`)
     }
     for (const id of probe.idsOnShow(first)) {
-      const [original, answer] = [probe.original(id) ?? "", answers.get(`check_${id}`) ?? ""]
+      const [original, answer] = [probe.original(id) ?? "", answers.get(callID(id)) ?? ""]
       if (!answer.includes(original))
         throw new Error(`${id} should recall "${original.slice(0, 200)}…", but gave "${answer.slice(0, 200)}".`)
       this.recallsChecked++

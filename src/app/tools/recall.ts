@@ -19,6 +19,7 @@ import {
   resultText,
   type SessionEdit,
   WindowIndex,
+  withoutParts,
 } from "../../core/index.ts"
 import type { Tool, ToolCall, ToolResult } from "../ports.ts"
 import type { ServerDeps } from "../server-deps.ts"
@@ -126,7 +127,8 @@ async function original(
   if (!found || !entry) throw missing
   const crop = open.resolved.stubs.get(found.call?.key ?? "")?.line
   if (crop?.type === "crop.applied" && crop.data.hard === "purged") throw new Error(`The user has erased ${name}.`)
-  if (crop || open.resolved.parts.has(entry.key) || open.resolved.isHidden(found.index)) {
+  const hasCroppedPart = entry.kind === "user" && withoutParts(entry, open.resolved.parts) !== entry
+  if (crop || hasCroppedPart || open.resolved.isHidden(found.index)) {
     await call.permit("recall_cropped", found.call ? `${name}: ${callTitle(found.call)}` : name)
   }
   if (found.call) return { name, text: recalledText(found.call), media: mediaIn(found.call) }

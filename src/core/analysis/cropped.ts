@@ -1,11 +1,11 @@
 import { excerpt } from "../format.ts"
 import type { Edit, PartEdit, RangeEdit } from "../journal/edit.ts"
 import type { Tree } from "../journal/tree.ts"
-import { sha8 } from "../policy/crop-edits.ts"
 import type { Session } from "../session.ts"
 import { callsOf } from "../transcript/call.ts"
 import type { Attachment, Call, Entry, UserEntry } from "../transcript/entry.ts"
 import { type Key, orderOf } from "../transcript/key.ts"
+import { sha8 } from "../transcript/text.ts"
 import { CROPPED, QuoteFilter, TELLING_LENGTH } from "./quote-filter.ts"
 
 /**

@@ -1,5 +1,4 @@
 // From the user's marks to the edits of a crop.
-import { createHash } from "node:crypto"
 import { formatTokens, plural } from "../format.ts"
 import { type Edit, isStepCrop, type PartEdit, type RangeEdit } from "../journal/edit.ts"
 import type { SessionEdit } from "../journal/session-journal.ts"
@@ -9,6 +8,7 @@ import { callsOf, callTitle } from "../transcript/call.ts"
 import { type Entry, isStep, startsTurn } from "../transcript/entry.ts"
 import { entryKey, type Key } from "../transcript/key.ts"
 import { type MessagePart, partText, partTitle, pasteOf, type Stretch } from "../transcript/parts.ts"
+import { sha8 } from "../transcript/text.ts"
 import { textTokens, totalTokens } from "../transcript/tokens.ts"
 import { type CroppableResult, droppableTurn, isDroppableStep, isLocked } from "./crop.ts"
 import { rangeEdit, stubEdit } from "./cuts.ts"
@@ -111,8 +111,6 @@ const wordsOf = (entries: readonly Entry[]): string =>
 
 const stepHash = (step: Entry | undefined): string =>
   step?.kind === "step" ? sha8([step.text, ...step.calls.map((call) => call.output)].join("\n")) : ""
-
-export const sha8 = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8)
 
 /**
  * The user's crops, moved onto messages whose keys are not known. Each crop has the hash of what it

@@ -2,8 +2,9 @@
 import type { PartEdit } from "../journal/edit.ts"
 import { ofKind, type SessionEdit } from "../journal/session-journal.ts"
 import type { Attachment, UserEntry } from "../transcript/entry.ts"
-import type { Key } from "../transcript/key.ts"
+import { type Key, orderOf } from "../transcript/key.ts"
 import type { Stretch } from "../transcript/parts.ts"
+import { sha8 } from "../transcript/text.ts"
 import { stillApplies } from "./instructions.ts"
 
 export type PartCrops = ReadonlyMap<Key, readonly SessionEdit<PartEdit>[]>
@@ -21,9 +22,20 @@ export function replaced(text: string, { start, end }: Stretch, stub: string): s
   return text.slice(0, start) + stub + text.slice(text[end - 1] === "\n" ? end - 1 : end)
 }
 
+/** The crops that a repeated prompt takes over. It has a key of its own and no images, so a stub's hash has to tell. */
+function inherited({ key, text, attachments }: UserEntry, crops: PartCrops): PartEdit[] {
+  return [...crops.values()].flat().flatMap(({ edit }) => {
+    const hides = (part: string) => orderOf(edit.key) < orderOf(key) && edit.text.includes(sha8(part))
+    if (typeof edit.of !== "number") return hides(text.slice(edit.of.start, edit.of.end)) ? edit : []
+    const of = attachments.findIndex((file) => file.kind === "text" && hides(file.text))
+    return of < 0 ? [] : { ...edit, of }
+  })
+}
+
 export function withoutParts(entry: UserEntry, crops: PartCrops): UserEntry {
-  const edits = crops.get(entry.key)?.map(({ edit }) => edit)
-  if (!edits) return entry
+  const own = crops.get(entry.key)?.map(({ edit }) => edit)
+  const edits = entry.isRepeat ? [...inherited(entry, crops), ...(own ?? [])] : own
+  if (!edits?.length) return entry
   const files = new Map<number, string>()
   let words: NonNullable<UserEntry["cropped"]>["words"]
   for (const { of, text } of edits) {

@@ -37,7 +37,7 @@ export function resolveEdits(
   const live = edits.filter((applied) => applied.active && windowIndex.reaches(applied))
   const pinned = ({ key, block }: PinEdit) => (block ? (currentVersionOf(edits, block)?.id ?? block) : key)
   const pins = new Map(live.filter(ofKind("pin")).map((applied) => [pinned(applied.edit), applied]))
-  const parts = partCrops(live)
+  const parts = partCrops(edits)
   const ranges = placeRanges(windowIndex, live.filter(ofKind("range")))
 
   const cover = coverage(windowIndex, ranges)

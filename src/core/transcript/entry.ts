@@ -31,6 +31,8 @@ export interface UserEntry extends EntryBase {
   readonly instructions?: string
   /** For the output of `!command`: the command. */
   readonly command?: string
+  /** The host made it, as a copy of the prompt whose turn overflowed the window and led to a compaction. */
+  readonly isRepeat?: boolean
   /** Set by the projection: the number in the message's `[m12]`. */
   readonly tag?: number
   /** Set by the projection, which has put stubs in `text` and `attachments`: what an adapter has to replace. */

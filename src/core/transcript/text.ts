@@ -1,5 +1,8 @@
+import { createHash } from "node:crypto"
 import type { Call, Entry, UserEntry } from "./entry.ts"
 import { textTokens } from "./tokens.ts"
+
+export const sha8 = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8)
 
 const cut = (text: string, most: number) =>
   text.length > most ? `${text.slice(0, most).toWellFormed()}… [${text.length - most} more characters]` : text

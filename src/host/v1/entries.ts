@@ -1,8 +1,15 @@
 import type { AssistantMessage, FilePart, Part, ToolPart } from "@opencode-ai/sdk/v2"
 import { joined } from "../../core/format.ts"
 import { copiedAction } from "../../core/transcript/copy.ts"
-import type { Attachment, Call, CompactionEntry, Entry, StepEntry } from "../../core/transcript/entry.ts"
-import { type Key, keyMaker, resultKey } from "../../core/transcript/key.ts"
+import {
+  type Attachment,
+  type Call,
+  type CompactionEntry,
+  type Entry,
+  type StepEntry,
+  startsTurn,
+} from "../../core/transcript/entry.ts"
+import { type Key, keyMaker, orderOf, resultKey } from "../../core/transcript/key.ts"
 import { authorOf, isSkillText } from "../shared/authors.ts"
 import { instructionsIn, NO_ATTACHMENTS, toCall } from "../shared/calls.ts"
 import { isSigned, toUsage } from "../shared/steps.ts"
@@ -24,6 +31,7 @@ export function toEntries(messages: readonly Message[]): Entry[] {
   const compactions = new Map<string | undefined, Compaction>()
   const newestReply = messages.findLast((message) => message.info.role === "assistant")
   let created = 0
+  const overflows: Key[] = []
   for (const message of messages) {
     const { info, parts } = message
     // A message that another plugin added to the request may have no time.
@@ -44,10 +52,20 @@ export function toEntries(messages: readonly Message[]): Entry[] {
       const entry = { kind: "compaction", key, id: info.id, created, summary: "", done: false, cost: 0 } as const
       compactions.set(info.id, { place: entries.length, entry, tailStartID: request.tail_start_id })
       entries.push(entry)
+      if (request.overflow) overflows.push(key)
     } else entries.push(toUserOrCopy(info.id, parts, nextKey, created))
   }
   for (const compaction of compactions.values()) linkTail(entries, compaction)
+  for (const key of overflows) markRepeat(entries, key)
   return entries
+}
+
+/** After a request was refused as too long, the host compacts and then says the last prompt again, unless it was the first. */
+function markRepeat(entries: Entry[], compaction: Key): void {
+  const done = entries.some((entry) => entry.kind === "compaction" && entry.key === compaction && entry.done)
+  const at = done ? entries.findIndex(({ key }) => orderOf(key) > orderOf(compaction)) : -1
+  const next = entries[at]
+  if (next && startsTurn(next)) entries[at] = { ...next, isRepeat: true }
 }
 
 /** The host opens a step after a command's answer. We abort it and soon delete it, so no key may name it. */

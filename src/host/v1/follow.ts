@@ -262,7 +262,8 @@ export class LiveTranscript {
       messages[at]?.info.role === "user" && messages[at].info.time.created !== messages[at - 1]?.info.time.created
     while (from > 0 && !startsClean(from)) from--
     const compacts = ({ info, parts }: Message) => summaryOf(info) || parts.some((part) => part.type === "compaction")
-    return from <= 0 || messages.slice(from).some(compacts) ? 0 : from
+    // The prompt right after a summary may be the host's repeat, which only the compaction tells.
+    return from <= 0 || messages.slice(from - 1).some(compacts) ? 0 : from
   }
 
   private editParts(messageID: string, edit: (parts: Part[]) => Part[]): void {
