@@ -9,6 +9,7 @@ import { reopening } from "./reopening.ts"
 import { startUp } from "./start-up.ts"
 import { treeTimes } from "./trees.ts"
 import { turnTimes } from "./turns.ts"
+import { raceTimes, worktreeTimes } from "./worktrees.ts"
 
 export const PARTS: Record<string, () => Promise<string>> = {
   request: requestTimes,
@@ -24,6 +25,8 @@ export const PARTS: Record<string, () => Promise<string>> = {
   export: exportTimes,
   files: fileStoreTimes,
   "files-turn": fileTurnTimes,
+  worktree: worktreeTimes,
+  race: raceTimes,
 }
 
 /** Load left over from other programs shows in every wall-clock figure, so it is part of the record. */

@@ -1,4 +1,16 @@
-import type { Attachment, Entry, Model, ModelRef, PromptParts, ScreenPane, SessionInfo } from "../core/index.ts"
+import type {
+  Activity,
+  Attachment,
+  Call,
+  Entry,
+  Model,
+  ModelRef,
+  Patch,
+  PromptParts,
+  ScreenPane,
+  SessionInfo,
+  Table,
+} from "../core/index.ts"
 
 /** OpenCode, as either half sees it. A method that a host or a half lacks is absent. Failures throw. */
 export interface Host {
@@ -25,6 +37,12 @@ export interface Host {
   /** All stored messages in order, a running step included. V2's server can read only from the last compaction on. */
   transcript(id: string): Promise<readonly Entry[]>
   isBusy(id: string): Promise<boolean>
+  /** Those of these sessions that are not idle, and perhaps others. Without it, only `isBusy` can tell. */
+  activities?(sessions: readonly SessionInfo[]): Promise<ReadonlyMap<string, Activity>>
+  /** Starts a turn with the session's own agent, model and variant, and does not wait for it. */
+  prompt(id: string, text: string): Promise<void>
+  /** Makes an idle session work in another checkout of its project. No file is touched, and none in the one it left by a later undo. */
+  move(id: string, directory: string): Promise<void>
   /** The sessions in which a reply is running, subagents included. */
   running(): Promise<readonly string[]>
   /** Stops a running reply, and resolves when the session is idle. */
@@ -58,6 +76,8 @@ export interface HostTraits {
   readonly tuiConfig?: string
   /** Whether `SessionInfo.forkOf` is set. If not, a session has to carry its stamp before anyone forks it. */
   readonly recordsForks: boolean
+  /** Its own undo writes the files of a turn in whatever checkout the session has since been moved to. */
+  readonly undoCrossesMoves?: boolean
 }
 
 export interface DraftRequest {
@@ -84,6 +104,8 @@ export interface LiveHost extends Host {
   onSessionChange(listener: (id: string) => void): () => void
   /** Tells the server that the `/ctree` on its way was typed in a TUI, where other clients need another kind of answer. */
   announceCommand?(id: string): void
+  /** Reports a session that starts, waits for the user, goes on or, with `undefined`, ends. A move may be a run too. */
+  onActivity?(listener: (id: string, activity: Activity | undefined, wasMove?: boolean) => void): () => void
 }
 
 /** Carries JSON from the TUI half to the server half and back. */
@@ -117,6 +139,8 @@ export interface ServerHalf {
   command(name: string, session: string, text: string): Promise<CommandResult>
   /** Await it before any tool runs, so that the turn's files are saved first. */
   beforeTool(): Promise<void>
+  /** Why a call must not run, in words for the model. */
+  objection(session: string, call: PlannedCall): Promise<string | undefined>
   sessionIdle(session: string): Promise<void>
   /** Call it once the host answers calls. It takes back a swap of files that a crash cut short. */
   recover(): Promise<void>
@@ -227,6 +251,9 @@ export interface Ui {
     options?: { placeholder?: string; value?: string },
     unasked?: Unasked<string>,
   ): Promise<string | undefined>
+  /** Columns to choose among with a key. Absent, as `diff` is, where the flow has to answer in text. */
+  table?<T>(table: LiveTable<T>): Promise<{ value: T; column: number } | undefined>
+  diff?(title: string, patches: readonly Patch[]): Promise<void>
   /** In `$VISUAL`, `$EDITOR` or the TUI. `undefined` unless the user saved. */
   edit(title: string, text: string): Promise<string | undefined>
   /** Saves text that the user wrote, and that did not land, to a private file on their machine. Gives its path. */
@@ -237,6 +264,25 @@ export interface Ui {
   goTo(session: string, prefill?: string): Promise<boolean>
   /** False where there is no screen, and the flow has to answer in text. */
   openScreen(session: string, pane: ScreenPane): boolean
+}
+
+export type PlannedCall = Pick<Call, "effect" | "paths">
+
+export interface TableKey<T> {
+  readonly key: string
+  readonly value: T
+  readonly title: string
+}
+
+export interface LiveTable<T> {
+  readonly first: Table & { readonly isLive: boolean }
+  /** Called again and again while the table is live. */
+  refresh(): Promise<LiveTable<T>["first"]>
+  readonly keys: readonly TableKey<T>[]
+  /** The one that is chosen at first. */
+  readonly column: number
+  /** A warning to show below it, or nothing. */
+  readonly note: string
 }
 
 export interface Progress {

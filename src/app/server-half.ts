@@ -17,6 +17,8 @@ import type { ServerDeps } from "./server-deps.ts"
 import { pruneTool } from "./tools/prune.ts"
 import { recallTool } from "./tools/recall.ts"
 import { VERSION } from "./version.ts"
+import { Fence } from "./worktrees/fence.ts"
+import type { OpenWorktrees } from "./worktrees/port.ts"
 
 /** It names no tool that the agent lacks. */
 function systemNote({ prune, recall }: OfferedTools): string {
@@ -40,19 +42,29 @@ export interface ServerSetup {
   emit(event: unknown): void
 }
 
-export function serverHalf(setup: ServerSetup, openStore: OpenStore, openFiles?: () => Promise<Files>): ServerHalf {
+export function serverHalf(
+  setup: ServerSetup,
+  openStore: OpenStore,
+  openFiles?: (directory: string) => Promise<Files>,
+  openWorktrees?: OpenWorktrees,
+): ServerHalf {
   const { host } = setup
   const { options, problems } = parseOptions(setup.options)
   problems.push(...keybindProblems(options.keybinds))
   const store = openStore(options.storage, host.directory)
   let opened: Promise<Files> | undefined
-  async function files(): Promise<Files | undefined> {
+  async function files(session?: string): Promise<Files | undefined> {
     if (!(options.files.enabled ?? !(await host.snapshotsOff?.()))) return undefined
-    opened ??= openFiles?.()
+    // A command in a worktree merges into its parent's folder.
+    const { directory = host.directory } = (session && (await host.session(session))) || {}
+    if (directory !== host.directory) return openFiles?.(directory)
+    opened ??= openFiles?.(directory)
     return opened
   }
   const about = { options, problems, hasServerHalf: true, version: VERSION }
-  const journals = new LocalJournalService(host, store, about, files)
+  const { worktrees, enclosure, dispose } = openWorktrees?.(options.worktree) ?? {}
+  const journals = new LocalJournalService(host, store, about, files, worktrees && (() => worktrees))
+  const fence = new Fence(host, journals, enclosure)
   const turns = new TurnFiles(host, journals)
   journals.onEvent((event) => setup.emit(event))
 
@@ -95,11 +107,22 @@ export function serverHalf(setup: ServerSetup, openStore: OpenStore, openFiles?:
     beforeCompaction: (session, window, model) => beforeCompaction(deps, session, window, model),
     cropByContent: (session, entries) => cropByContent(deps, session, entries),
     sweepArchive: () => history.sweep(),
-    prepare: (request) => turns.requested(request).then(() => prepareRequest(deps, request)),
+    async prepare(request) {
+      await turns.requested(request)
+      if (request.purpose === "turn")
+        await fence
+          .holdToLimit(request.session)
+          .catch((error) => journals.fault(request.session, error, "The spending limit could not be checked"))
+      return prepareRequest(deps, request)
+    },
+    objection: (session, call) => fence.objection(session, call),
     beforeTool: () => turns.beforeTool(),
     sessionIdle: (session) => turns.idle(session).then(() => keepSummary({ host, journals }, store.sessions, session)),
     recover: () => turns.tellNews(),
-    dispose: () => turns.endAll(),
+    dispose() {
+      dispose?.()
+      return turns.endAll()
+    },
     sawPrompt: (session, read) => journals.sawPrompt(session, read),
     async command(name, session, text) {
       try {

@@ -11,6 +11,7 @@ import { globalFolder, isWritable, localFolder, orElse, prepareFolder } from "./
 import { EMPTY, type JournalContents, JournalFile, skimJournal } from "./journal-file.ts"
 import { noticeFiles } from "./notice-files.ts"
 import { sessionFiles } from "./session-files.ts"
+import { homeOf } from "./worktrees/registry.ts"
 
 const SESSION_ID = /^[\w-]+$/
 
@@ -22,7 +23,7 @@ interface Journal {
 
 /** Writes to the folder that `storage` names and reads both, so changing the option moves nothing and loses nothing. */
 export function createDiskStore(storage: "global" | "local", directory: string): JournalStore {
-  const places = { global: globalFolder(), local: localFolder(directory) }
+  const places = { global: globalFolder(), local: localFolder(homeOf(directory)) }
   const folder = places[storage]
   const otherFolder = places[storage === "global" ? "local" : "global"]
   const journals = new QuickLRU<string, Journal>({ maxSize: 16 })

@@ -3,6 +3,7 @@ import type { Channel, LiveHost, Tone } from "../app/ports.ts"
 import type { Options } from "../core/options.ts"
 import type { CommandInfo } from "../core/screen.ts"
 import { createTuiJournalService } from "../halves.ts"
+import { watchAttention } from "./attention.ts"
 import { type OnShow, watchNotices } from "./notices.ts"
 import { createRenderEffect, createRoot, createSignal, onCleanup } from "./opentui.ts"
 import { type Shell, toast } from "./shell.ts"
@@ -57,6 +58,7 @@ export function run(
     const notices = watchNotices(journals, onShow, (text) => say(text, "warning"))
     createRenderEffect(() => void notices.look())
     onCleanup(notices.stop)
+    onCleanup(watchAttention(sources, () => onShow()?.session, say))
     onCleanup(shell.onManualCompaction((session) => session === shell.session() && say(COMPACTION_NOTE, "info")))
 
     async function command(id: string, args: string): Promise<void> {

@@ -1,13 +1,16 @@
 import type { App } from "../app/app.ts"
 import { runCommand, runIntent } from "../app/commands/run.ts"
 import { messageOf } from "../app/errors.ts"
-import type { Choice, Progress, Setting, Tone, Ui } from "../app/ports.ts"
+import type { Choice, LiveTable, Progress, Setting, Tone, Ui } from "../app/ports.ts"
+import type { Patch } from "../core/file-change.ts"
 import { cleanLine, cleanText, formatTokens, withGlyph } from "../core/format.ts"
 import type { CommandInfo, ScreenPane } from "../core/screen.ts"
 import { globalFolder } from "../store/folders.ts"
 import { viewFiles } from "../store/session-files.ts"
 import { keyFor } from "../view/terminal/key-hints.ts"
+import { showDiff } from "./dialogs/diff.ts"
 import { askQuestion } from "./dialogs/question.ts"
+import { showTable } from "./dialogs/table.ts"
 import { editText } from "./editing.ts"
 import { showPage } from "./page.ts"
 import { waitingDialog, withSpinner } from "./progress.ts"
@@ -108,6 +111,14 @@ export class TuiUi implements Ui {
   ): Promise<string | undefined> {
     const cleaned = { placeholder: placeholder && cleanLine(placeholder), value: value && cleanText(value) }
     return this.shell.dialogs.prompt(cleanLine(title), cleaned)
+  }
+
+  table<T>(table: LiveTable<T>) {
+    return showTable(this.shell, table)
+  }
+
+  diff(title: string, patches: readonly Patch[]): Promise<void> {
+    return showDiff(this.shell, title, patches)
   }
 
   edit(title: string, text: string): Promise<string | undefined> {

@@ -58,6 +58,12 @@ test("the totals that were written before a compaction still count after it", ()
   expect(savings.dollars).toBeWithin(1, 1.83)
 })
 
+test("a branch keeps its worktree and its race's limit", () => {
+  const { lines } = new JournalFile(join(import.meta.dir, "..", "fixtures", "journal-worktrees.jsonl")).read()
+  const branch = new Tree("ses_1", lines).branches.get("ses_2")
+  expect(branch).toMatchObject({ worktree: { id: "w1", path: "/data/w1/project" }, limit: 2, reachedLimit: true })
+})
+
 test("crops of parts and of steps, and an edited summary, stand as they stood", () => {
   const { lines } = new JournalFile(join(import.meta.dir, "..", "fixtures", "journal-parts.jsonl")).read()
   const edits = new Tree("ses_1", lines).journalOf("ses_1").edits.filter(({ active }) => active)

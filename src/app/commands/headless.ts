@@ -14,7 +14,7 @@ const HELP = [
   USAGE,
   ...COMMANDS.map((command) => `${usageOf(command, true)}\n    ${command.help}`),
   "A report takes --json for data, --out FILE to write it, and --include-cropped to quote cropped text in a file.",
-  "/ctree cannot ask questions: crop, files and an undo of files preview until you add --apply, and merge takes only --discard.",
+  "/ctree cannot ask questions: crop, files and an undo of files preview until you add --apply, and merge needs --record or --discard.",
 ].join("\n")
 
 /** Runs `/ctree …` and gives everything that it had to say. */

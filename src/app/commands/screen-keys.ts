@@ -44,6 +44,8 @@ export const SCREEN_COMMANDS: readonly CommandInfo[] = [
   ]),
   ...section("act", [
     ["go", "return", "Go here", "Switch to a tip, redo a turn or continue from a step. Applies marks."],
+    ["worktree_here", "gw", "Worktree from here", "Branch from this row, in a worktree with that turn's files."],
+    ["race_here", "gshift+r", "Race from here", "Race from this row, with that turn's files."],
     ["mark", "space", "Mark", "Mark this result, paste, attachment, step or turn for a crop."],
     ["mark_unit", "t", "Unit", "Mark results, turns or steps. List consumers by source, item or file."],
     ["mark_auto", "a", "Mark by rule", "Mark every large, old, unprotected result."],

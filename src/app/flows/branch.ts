@@ -1,7 +1,9 @@
 import {
   cleanLine,
+  entriesAfter,
   excerpt,
   formatTokens,
+  type Key,
   listSome,
   type Model,
   modelName,
@@ -10,23 +12,34 @@ import {
 } from "../../core/index.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, parseFlags } from "../commands/arguments.ts"
-import { Refusal, withinLimit } from "../errors.ts"
+import { Cancelled, Refusal, withinLimit } from "../errors.ts"
+import { placeIn } from "../files/places.ts"
+import type { Place } from "../files/port.ts"
+import {
+  forkFor,
+  offerReopening,
+  type Prepared,
+  prepareWorktrees,
+  refuseIfUnmovable,
+  settleIn,
+  showSetupFailure,
+  whereabouts,
+} from "../worktrees/opening.ts"
 import { shareFiles } from "./files.ts"
-import { FORK_IN_CLIENT, forkFrom, forkSize } from "./fork.ts"
-import { stopAndReload } from "./transcript.ts"
+import { FORK_IN_CLIENT, forkFrom, forkSize, settledLength } from "./fork.ts"
+import { placeOf, planMove } from "./jump.ts"
 
 export async function branch(app: App, session: string, args: string): Promise<void> {
   const { host, ui } = app
-  const [typedName, typedModel, ...extra] = parseFlags(args, {}).positionals
+  const { values, positionals } = parseFlags(args, { worktree: { type: "boolean" } })
+  const [typedName, typedModel, ...extra] = positionals
   if (extra.length > 0) throw new BadArguments("Put a name with spaces in quotes.")
   if (typedName === undefined) ui.requireUser("Give the branch a name.")
   const here = await loadSession(app, session)
   if (here.tip === null) throw new Refusal("There is nothing to branch from yet. Send a message first.")
 
-  const answer = typedName ?? (await ui.ask("Name the branch", { placeholder: "try-redis" }))
-  if (answer === undefined) return
-  const name = cleanLine(withinLimit(answer, "name"))
-  if (name === "") throw new BadArguments("The name is blank.")
+  const name = await nameOf(app, typedName)
+  if (name === undefined) return
   const choice =
     typedName === undefined
       ? await pickModel(app, here)
@@ -40,25 +53,88 @@ export async function branch(app: App, session: string, args: string): Promise<v
   if (warning && !(await ui.confirm(`Branch${on} anyway?`, caution, { answer: true, say: caution }))) return
 
   if (ui.actor === "cli" && awaitsName(here, host.fork !== undefined)) {
+    if (values.worktree) await refuseIfUnmovable(app, here)
+    const [worktree] = values.worktree ? await prepareWorktrees(app, here, [name], await placeOfFork(app, here)) : []
+    const moved = worktree && (await moveIn(app, session, session, worktree))
     await commit(app, { type: "branch.named", data: { ...lineBase(here), name, model } })
     if (model) await host.setModel(session, model)
-    return ui.say(`This fork is now the branch ${name}${on}.`, "success", "⎇")
+    return ui.say([`This fork is now the branch ${name}${on}.`, moved].filter(Boolean).join(" "), "success", "⎇")
   }
   if (!host.fork) throw new Refusal(FORK_IN_CLIENT)
-  const source = await stopAndReload(app, session)
-  const fork = await forkFrom(app, source, {
-    length: source.transcript.length,
-    kind: "explicit",
-    from: session,
-    name,
-    model,
-  })
-  await shareFiles(app, source, fork)
-  const where = (await ui.goTo(fork)) ? "" : ` Open the session "⎇ ${name}" (${fork}) to work in it.`
-  const undone = source.info?.revertedFrom
-    ? " It leaves out the messages that OpenCode's undo hides; /redo in the parent brings them back there."
-    : ""
-  ui.say(`Branched to ${name}${on}.${where}${undone}`, "success", "⎇")
+  const [worktree] = values.worktree ? await prepareWorktrees(app, here, [name]) : []
+  const source = await loadSession(app, session)
+  const length = await settledLength(app, source)
+  const plan = { length, kind: "explicit", from: session, name, model } as const
+  const fork = await (worktree ? forkFor(app, session, plan, worktree) : forkFrom(app, source, plan))
+  const moved = worktree ? await moveIn(app, session, fork, worktree) : void (await shareFiles(app, source, fork))
+  const remarks = [
+    `Branched to ${name}${on}.`,
+    !(await ui.goTo(fork)) && `Open the session "⎇ ${name}" (${fork}) to work in it.`,
+    (await host.isBusy(session)) &&
+      `The reply in ${source.name} carries on, and this branch starts before its unfinished step.`,
+    source.info?.revertedFrom &&
+      "It leaves out the messages that OpenCode's undo hides; /redo in the parent brings them back there.",
+    moved,
+  ]
+  ui.say(remarks.filter(Boolean).join(" "), "success", "⎇")
+}
+
+/** Where a branch in a worktree starts. Without `place`, its files are those on disk. */
+export interface StartingPoint {
+  readonly source: Session
+  /** How many of the source's messages it copies. */
+  readonly length: number
+  readonly place?: Place
+  /** The prompt that it leaves out, if the row was one of the user's turns. */
+  readonly prefill?: string
+}
+
+export async function pointOfRow(
+  app: App,
+  session: string,
+  to: { session: string; key?: Key },
+): Promise<StartingPoint> {
+  if (!(await offerReopening(app, session, to.session))) throw new Cancelled()
+  const move = await planMove(app, await loadSession(app, session), to)
+  const { target: source, prefill } = move
+  const isOnDisk = move.kind === "switch" && (source.id === session || (await app.host.isBusy(source.id)))
+  const length = Math.min(move.length, await settledLength(app, source))
+  return { source, length, place: isOnDisk ? undefined : placeOf(move), prefill }
+}
+
+/** From a row of the screen, in a worktree that holds the files of that turn. */
+export async function branchAtRow(app: App, session: string, to: { session: string; key?: Key }): Promise<void> {
+  const { source, length, place, prefill } = await pointOfRow(app, session, to)
+  const name = await nameOf(app, undefined)
+  if (name === undefined) return
+  const [worktree] = await prepareWorktrees(app, source, [name], place)
+  if (!worktree) return
+  const plan = { length, kind: "explicit", from: session, name } as const
+  const fork = await forkFor(app, source.id, plan, worktree)
+  const moved = await moveIn(app, session, fork, worktree)
+  await app.ui.goTo(fork, prefill)
+  app.ui.say(`Branched to ${name}. ${moved}`, "success", "⎇")
+}
+
+async function nameOf({ ui }: App, typed: string | undefined): Promise<string | undefined> {
+  const answer = typed ?? (await ui.ask("Name the branch", { placeholder: "try-redis" }))
+  const name = answer === undefined ? undefined : cleanLine(withinLimit(answer, "name"))
+  if (name === "") throw new BadArguments("The name is blank.")
+  return name
+}
+
+async function moveIn(app: App, via: string, session: string, worktree: Prepared): Promise<string> {
+  await settleIn(app, via, session, worktree)
+  await showSetupFailure(app, worktree)
+  return whereabouts(worktree)
+}
+
+/** The turn at which a client's fork ends, unless the disk is as near to it: its parent went no further, or it has worked. */
+async function placeOfFork({ host }: App, fork: Session): Promise<Place | undefined> {
+  const { branch, own, transcript } = fork
+  if (!branch || own.some(startsTurn) || !(await host.session(branch.parent))) return undefined
+  const later = entriesAfter(await host.transcript(branch.parent), branch.anchor)
+  return later.some(startsTurn) ? placeIn(fork, transcript, "end") : undefined
 }
 
 /** A client's own fork takes the name, in place of being forked again: when it is fresh, or when we cannot fork. */
@@ -81,7 +157,7 @@ async function pickModel({ ui }: App, here: Session): Promise<{ model: Model | u
 }
 
 /** By `provider/id`, by id, or by a fragment that only one model has. */
-function resolveModel(models: readonly Model[], typed: string): Model {
+export function resolveModel(models: readonly Model[], typed: string): Model {
   const wanted = typed.toLowerCase()
   const tests = [
     (model: Model) => modelName(model).toLowerCase() === wanted,

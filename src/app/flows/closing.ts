@@ -12,6 +12,7 @@ import {
 import { type App, commit, cutNote, lineBase, loadSession } from "../app.ts"
 import { Refusal, withinLimit } from "../errors.ts"
 import { goalAt } from "../files/places.ts"
+import { offerRemoval } from "../worktrees/removal.ts"
 import { editedAfter } from "./draft.ts"
 import { filesChangedBy, filesLeft, offerFilesNote } from "./files.ts"
 import { SwapOffer } from "./swap.ts"
@@ -113,13 +114,16 @@ export async function discard(
   typedNote: string,
 ): Promise<void> {
   const { ui } = app
+  // What it did in another folder never reached its parent's.
+  const isApart = here.branch?.worktree !== undefined || here.directory !== trunk.directory
+  const unsaved = isApart ? [] : files
   const next = app.from ? await loadSession(app, app.from) : trunk
-  const offer = await SwapOffer.of(app, app.from ? next : here, goalAt(next, next.transcript))
+  const offer = isApart ? undefined : await SwapOffer.of(app, app.from ? next : here, goalAt(next, next.transcript))
   offer?.offering({ leave: "leave them as they are", bring: `bring those of ${next.name}` })
   const note = await askToDiscard(app, name, typedNote, offer)
   if (note === undefined) return
   const closed = { ...data, note: cleanLine(withinLimit(note, "note")) }
-  const edits = await offerFilesNote(app, offer ? [] : files, trunk.tip)
+  const edits = await offerFilesNote(app, offer ? [] : unsaved, trunk.tip)
   const where = edits.length > 0 ? await atTip(app, trunk.id, edits) : lineBase(trunk)
   async function close() {
     const { line } = await commit(app, { type: "branch.closed", data: { ...where, ...closed } })
@@ -128,10 +132,11 @@ export async function discard(
   await (offer ? offer.carryOut(`the discard of ${name}`, close) : close())
   if (edits.length > 0) await syncTranscript(app, trunk.id)
   if (!app.from) await ui.goTo(trunk.id)
-  const cut = isCut && !offer && cutNote("Other files may have changed too, as the search for them covers")
+  const cut = isCut && !offer && !isApart && cutNote("Other files may have changed too, as the search for them covers")
   const stay = offer?.differs && `The files stay as they are. /ctree files in ${next.name} brings its own.`
   ui.say(
-    [`Discarded ${name}.`, offer ? offer.outcome || stay : filesLeft(files), cut, children].filter(Boolean).join(" "),
+    [`Discarded ${name}.`, offer ? offer.outcome || stay : filesLeft(unsaved), cut, children].filter(Boolean).join(" "),
     "success",
   )
+  await offerRemoval(app, trunk.id, [here.id])
 }

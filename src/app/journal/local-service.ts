@@ -14,6 +14,7 @@ import {
 import { messageOf, quietly, Refusal } from "../errors.ts"
 import type { Files } from "../files/port.ts"
 import type { Host } from "../ports.ts"
+import { type Worktrees, worktreesThrough } from "../worktrees/port.ts"
 import { ForkDiscovery } from "./fork-discovery.ts"
 import { type Notice, Notices } from "./notices.ts"
 import type { About, Fault, JournalEvent, JournalService, JournalStore, NoticeReader } from "./service.ts"
@@ -21,6 +22,10 @@ import { stampFor, stampOn } from "./stamp.ts"
 import { lineFor, TreeCache } from "./tree-cache.ts"
 
 const OVERTAKEN = "Someone else changed this first, so nothing was done. Open /tree to see how it stands."
+const NO_WORKTREES = worktreesThrough(async (method) => {
+  if (method === "list") return []
+  throw new Refusal("Worktrees need the server half. Add the plugin to the server's opencode.json.")
+})
 const LONGEST_CAUSE = 300
 
 /** The keeper that has the journal files. */
@@ -38,7 +43,8 @@ export class LocalJournalService implements JournalService {
     private readonly host: Host,
     private readonly store: JournalStore,
     private facts: About,
-    readonly files: () => Promise<Files | undefined> = async () => undefined,
+    readonly files: (session?: string) => Promise<Files | undefined> = async () => undefined,
+    readonly worktrees: () => Worktrees = () => NO_WORKTREES,
   ) {
     this.trees = new TreeCache(store)
     this.notices = new Notices(store.notices)

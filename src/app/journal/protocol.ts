@@ -3,6 +3,7 @@ import { ActionSchema, type Tree } from "../../core/index.ts"
 import { messageOf } from "../errors.ts"
 import { SHARED_METHODS } from "../files/port.ts"
 import { FILES_OFF } from "../files/wording.ts"
+import { callWorktrees, WORKTREE_METHODS } from "../worktrees/port.ts"
 import type { JournalService } from "./service.ts"
 
 const session = z.string()
@@ -16,6 +17,7 @@ const RequestSchema = z.discriminatedUnion("ask", [
   z.object({ ask: z.enum(["health", "faults", "prompt"]), session }),
   z.object({ ask: z.literal("projectTrees"), session: z.optional(session) }),
   z.object({ ask: z.literal("takeNotices"), session, reader: z.enum(["session", "tree", "command"]) }),
+  z.object({ ask: z.literal("worktrees"), session, method: z.enum(WORKTREE_METHODS), args: z.array(z.unknown()) }),
   z.object({ ask: z.literal("saveExport"), session, path: z.string(), text: z.string() }),
   z.object({ ask: z.literal("files"), session, method: z.enum(SHARED_METHODS), args: z.array(z.unknown()) }),
 ])
@@ -66,6 +68,8 @@ async function carryOut(journals: JournalService, request: JournalRequest): Prom
       if (!files) throw new Error(FILES_OFF)
       return Reflect.apply(files[request.method], files, request.args)
     }
+    case "worktrees":
+      return callWorktrees(journals.worktrees(request.session), request.method, request.args)
     case "saveExport":
       return journals.saveExport(request.session, request.path, request.text)
   }

@@ -5,6 +5,7 @@ import { SHARED_METHODS, type SharedFiles } from "../files/port.ts"
 import { parseOptions } from "../options.ts"
 import { type Channel, type Host, NoServerHalf } from "../ports.ts"
 import { VERSION } from "../version.ts"
+import { callWorktrees, worktreesThrough } from "../worktrees/port.ts"
 import { LocalJournalService } from "./local-service.ts"
 import type { JournalReply, JournalRequest, JournalUpdate } from "./protocol.ts"
 import type { About, JournalEvent, JournalService, OpenStore } from "./service.ts"
@@ -78,6 +79,8 @@ function remoteService(channel: Channel): JournalService {
       ]
       return Object.fromEntries(SHARED_METHODS.map(forward)) as SharedFiles
     },
+    worktrees: (session) =>
+      worktreesThrough((method, args) => call(session, { ask: "worktrees", session, method, args })),
     onEvent: (listener) => channel.onEvent((event) => listener(event as JournalEvent)),
   }
 }
@@ -162,6 +165,10 @@ export function tuiJournalService(
       const { journals, about } = await halfOf(session)
       return about.savesFiles ? journals.files(session) : undefined
     },
+    worktrees: (session) =>
+      worktreesThrough(async (method, args) =>
+        callWorktrees((await keeperOf(session)).worktrees(session), method, args),
+      ),
     onEvent(listener) {
       listeners.add(listener)
       return () => listeners.delete(listener)

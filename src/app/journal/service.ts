@@ -1,6 +1,7 @@
 import type { Action, JournalLine, Options, PromptParts, Tree, TreeOverview } from "../../core/index.ts"
 import type { ArchiveStore } from "../archive.ts"
 import type { SharedFiles } from "../files/port.ts"
+import type { Worktrees } from "../worktrees/port.ts"
 import type { NoticeStore } from "./notices.ts"
 import type { SummaryStore } from "./summaries.ts"
 
@@ -26,6 +27,8 @@ export interface JournalService {
   saveExport(session: string, path: string, text: string): Promise<SavedExport>
   /** The saved files of the session's folder, on the server. `undefined` where they are turned off. */
   files(session: string): Promise<SharedFiles | undefined>
+  /** The worktrees of the session's repository, on the server. */
+  worktrees(session: string): Worktrees
   onEvent(listener: (event: JournalEvent) => void): () => void
 }
 

@@ -4,6 +4,7 @@ import { messageOf } from "../errors.ts"
 import { FILES_OFF, statusLines } from "../files/wording.ts"
 import type { Host } from "../ports.ts"
 import { PACKAGE, VERSION } from "../version.ts"
+import { listWorktrees, worktreeRows } from "../worktrees/listing.ts"
 import { faultRows, type Report } from "./report.ts"
 
 /** A host does not say which hooks a plugin uses, so its name has to tell. */
@@ -23,6 +24,7 @@ async function read({ host, journals, ui }: App, id: string) {
     tuiVersion: ui.actor === "tui" ? VERSION : about.tuiVersion,
     faults: await journals.faults(id),
     journal: await journals.health(id).catch(failure),
+    worktrees: await listWorktrees({ host, journals, ui }, id).catch(() => []),
     files: await filesOf(journals, id),
     compaction: await compactionOf(host, id).catch(failure),
     rivals: plugins.filter(
@@ -62,6 +64,7 @@ export const report: Report<Diagnosis> = {
     tuiVersion,
     journal,
     files,
+    worktrees,
     faults,
     compaction,
     problems,
@@ -78,6 +81,7 @@ export const report: Report<Diagnosis> = {
       tuiVersion && tuiVersion !== version && "⚠ The halves differ. Install the same version for both.",
       ...journalRows(journal, faults.length > 0),
       ...statusLines(files),
+      ...worktreeRows(worktrees.filter(({ state }) => state !== "removed")),
       ...faultRows(faults, id),
       compactionRow(compaction),
       ...problems.map((problem) => `⚠ ${problem}`),

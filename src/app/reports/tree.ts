@@ -40,7 +40,7 @@ export interface SessionNode {
   readonly standing: Standing
   readonly cost?: number
   /** Absent for the root. */
-  readonly branch?: Pick<Branch, "anchor" | "status" | "model" | "note">
+  readonly branch?: Pick<Branch, "anchor" | "status" | "model" | "note" | "worktree">
   readonly rows: readonly Row[]
 }
 
@@ -92,7 +92,13 @@ function nodeOf(session: Session, cropped: Cropped, infos: ReadonlyMap<string, S
     isDeleted: !info,
     standing: standingOf(tree, id),
     cost: info?.cost,
-    branch: branch && { anchor: branch.anchor, status: branch.status, model: branch.model, note: branch.note },
+    branch: branch && {
+      anchor: branch.anchor,
+      status: branch.status,
+      model: branch.model,
+      note: branch.note,
+      worktree: branch.worktree,
+    },
     rows: placed.sort(([a], [b]) => orderOf(a) - orderOf(b)).map(([, row]) => row),
   }
 }
@@ -117,6 +123,7 @@ const heading = ({ id, name, isCurrent, isDeleted, standing, cost, branch }: Ses
     branch?.model?.id,
     branch?.note && `"${excerpt(branch.note, 60)}"`,
     cost ? formatMoney(cost) : "",
+    branch?.worktree && `worktree ${branch.worktree.path}`,
     branch && id,
   ) + (isCurrent ? "  ← here" : "")
 

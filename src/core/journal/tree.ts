@@ -24,6 +24,11 @@ export interface Branch {
   readonly mergedThrough?: Key | null
   /** The line of its last record, in the session that got it. */
   readonly mergedBy?: ClosingLine
+  /** Its own checkout, which may have been removed since. */
+  readonly worktree?: { readonly id: string; readonly path: string }
+  /** The dollars that its race allows it. */
+  readonly limit?: number
+  readonly reachedLimit?: boolean
 }
 
 /**
@@ -59,6 +64,7 @@ export class Tree {
     for (const line of stored) if (this.admits(line)) this.add(line)
     for (const opened of this.links.values()) this.branches.set(opened.data.sessionID, this.describe(opened))
     for (const line of this.lines) if (this.isActive(line)) this.annotate(line)
+    for (const line of this.lines) if (line.type === "race.started") this.enter(line)
   }
 
   /** The main line: the root, unless the user has chosen another session that still exists. */
@@ -92,6 +98,11 @@ export class Tree {
   /** In the session that made it. A fork that undoes its inherited copy changes nothing here. */
   isActive(line: JournalLine): boolean {
     return this.journalOf(line.data.sessionID).isActive(line.id)
+  }
+
+  /** The id of the worktree that a session's model was told to work in: its own, or that of the branch that it forked from. */
+  worktreeOf(session: string): string | undefined {
+    return this.journalOf(session).lines.findLast((line) => line.type === "worktree.added")?.data.worktree
   }
 
   childrenOf(session: string): Branch[] {
@@ -183,6 +194,16 @@ export class Tree {
     if (type === "branch.renamed" && branch) this.branches.set(branch.session, { ...branch, name: data.name })
     if (type === "branch.named" && branch) {
       this.branches.set(branch.session, { ...branch, name: data.name, model: data.model ?? branch.model })
+    }
+    if (type === "worktree.added" && branch)
+      this.branches.set(branch.session, { ...branch, worktree: { id: data.worktree, path: data.path } })
+    if (type === "race.limited" && branch) this.branches.set(branch.session, { ...branch, reachedLimit: true })
+  }
+
+  private enter(race: LineOf<"race.started">): void {
+    for (const branch of race.data.branches.flatMap((session) => this.branches.get(session) ?? [])) {
+      const status = branch.status === "open" && !this.isActive(race) ? "abandoned" : branch.status
+      this.branches.set(branch.session, { ...branch, status, limit: race.data.limit })
     }
   }
 }

@@ -89,6 +89,12 @@ export function instructionsIn(output: string, effect: CallEffect): string | und
   return start < 0 ? undefined : output.slice(start).trim()
 }
 
+/** What a call that has not run yet is about to do. */
+export const plannedCall = (tool: string, input: unknown): Pick<Call, "effect" | "paths"> => ({
+  effect: EFFECT_OF.get(tool) ?? "other",
+  paths: pathsIn(input, 2),
+})
+
 function pathsIn(value: unknown, depth: number, found: string[] = []): string[] {
   if (typeof value !== "object" || value === null) return found
   for (const field in value) {

@@ -60,12 +60,12 @@ export async function post(
 ): Promise<Message> {
   const obstacle = await obstacleToPosting(api, session)
   if (obstacle) throw new Refusal(OBSTACLES[obstacle])
-  const { agent, model } = selection
-  return api.send("POST", `${sessionUrl(session)}/message`, {
-    noReply: true,
-    agent,
-    model: model && { providerID: model.providerID, modelID: model.modelID },
-    variant: model?.variant,
-    parts: [parts].flat(),
-  })
+  return api.send("POST", `${sessionUrl(session)}/message`, { noReply: true, ...promptBody(parts, selection) })
 }
+
+export const promptBody = (parts: TextPartInput | TextPartInput[], { agent, model }: Selection) => ({
+  agent,
+  model: model && { providerID: model.providerID, modelID: model.modelID },
+  variant: model?.variant,
+  parts: [parts].flat(),
+})

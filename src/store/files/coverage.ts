@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises"
 import { basename, dirname, join } from "node:path"
 import { Refusal } from "../../app/errors.ts"
 import type { Uncovered } from "../../app/files/port.ts"
+import { worktreeAt } from "../worktrees/registry.ts"
 import { entryOver, foldersAbove, inSlices, parentOf, parseJson, readText, statOf } from "./disk.ts"
 import { asFields, fieldsOf } from "./git.ts"
 import { fromRoot, type Project } from "./project.ts"
@@ -27,6 +28,8 @@ export function offLimits(project: Project): Reasons {
     .map((line) => String(parseJson(line) ?? line).replace(/\/$/, ""))
   return new Map([
     ...ours.map((folder) => [`${folder}/`, "ours"] as const),
+    // Whatever becomes of the ignore rules in a worktree, the secrets that were copied there stay out.
+    ...(worktreeAt(project.root)?.copied ?? []).map((path) => [path, "ours"] as const),
     ...erased.flatMap((path) => [path, `${path}/`]).map((path) => [path, "erased"] as const),
   ])
 }

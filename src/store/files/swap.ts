@@ -4,6 +4,7 @@ import { messageOf, Refusal } from "../../app/errors.ts"
 import type { Consent, Goal, Plan, Swap } from "../../app/files/port.ts"
 import { sessionOf } from "../../app/files/timeline.ts"
 import { listSome } from "../../core/index.ts"
+import { updateWorktree } from "../worktrees/registry.ts"
 import { capture, keepIgnored } from "./capture.ts"
 import { STAGING } from "./coverage.ts"
 import { readJson, statOf, writeWhole } from "./disk.ts"
@@ -67,6 +68,8 @@ export async function swapFiles(project: Project, goal: Goal, consent: Consent):
     const result = { before: now.state, state, holds: prepared.holds.map((change) => change.id) }
     if (tree && treesOf(project).includes(tree))
       appendCapture(project, tree, { kind: "swap", ...known, ...result, ...meaningOf(goal, consent) })
+    const { worktree } = prepared
+    if (worktree) updateWorktree(worktree, { merges: [...worktree.merges, { swap: id, state: worktree.last }] })
     settle(project)
   } catch {
     // The swap is done and can be undone. Without its line, the tree takes it for a change by hand.

@@ -5,6 +5,7 @@ import { Refusal } from "../../app/errors.ts"
 import type { Cleared, Erased, Kept } from "../../app/files/port.ts"
 import { type State, treeOf } from "../../app/files/timeline.ts"
 import { shownPath } from "../../core/index.ts"
+import { forgetWorktree, statesOfWorktree, updateWorktree, worktreesOf } from "../worktrees/registry.ts"
 import { capture } from "./capture.ts"
 import { erasedFile } from "./coverage.ts"
 import { inSlices, namesIn, readText, statOf, writeWhole } from "./disk.ts"
@@ -33,6 +34,7 @@ function statesOf(project: Project): Set<State> {
   return new Set([
     ...captures.flatMap((capture) => (capture.kind === "swap" ? [capture.before, capture.state] : [capture.state])),
     ...readSwaps(project).flatMap(({ before, after }) => [before, after]),
+    ...worktreesOf(project).flatMap(statesOfWorktree),
   ])
 }
 
@@ -81,6 +83,7 @@ export async function clear(project: Project, everything: boolean, apply: boolea
     for (const { id, folder, done } of readSwaps(project))
       if (done || !unsettled.includes(folder) || !existsSync(folder)) removeSwap(project, id)
     for (const tree of trees) removeCaptures(project, tree)
+    for (const worktree of worktreesOf(project)) if (worktree.phase === "removed") forgetWorktree(worktree)
     // The index may still hold what the last swap replaced.
     if (everything) dropIndexes(project)
     else await capture(project).catch(() => dropIndexes(project))
@@ -143,6 +146,10 @@ async function erasePath(project: Project, path: string, apply: boolean): Promis
   for (const swap of readSwaps(project)) {
     const left = swap.paths.filter((file) => !paths.has(file))
     saveSwap(project, { ...swap, before: renamed(swap.before), after: renamed(swap.after), paths: left })
+  }
+  for (const worktree of worktreesOf(project)) {
+    const merges = worktree.merges.map(({ swap, state }) => ({ swap, state: renamed(state) }))
+    updateWorktree(worktree, { base: renamed(worktree.base), last: renamed(worktree.last), merges })
   }
   dropIndexes(project)
   await collect(project)

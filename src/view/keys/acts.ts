@@ -14,8 +14,8 @@ const onRow = (act: (view: View, item: Item) => View | Outcome | undefined) => (
 /** A part of a prompt goes by its message. */
 const keyOf = (row: Row): Key => (row.kind === "part" ? row.entry.key : row.id)
 
-function go(view: View, { row, scope }: Item): View | Outcome {
-  const jump = (session: string, key?: Key) => intending(view, { kind: "jump", session, key })
+function go(view: View, { row, scope }: Item, kind: "jump" | "worktree" | "race" = "jump"): View | Outcome {
+  const jump = (session: string, key?: Key) => intending(view, { kind, session, key })
   if (scope.side === "subagent")
     return refusing(view, "A subagent's steps are not a branch. Go from the call that ran it.")
   if (row.kind === "branch")
@@ -67,6 +67,8 @@ function summarize(view: View, start: Item, end: Item): View | Outcome {
 
 export const ACTS: Handlers = {
   go: onRow((view, item) => (view.mode.kind === "range" ? summarize(view, view.mode.start, item) : go(view, item))),
+  worktree_here: onRow((view, item) => go(view, item, "worktree")),
+  race_here: onRow((view, item) => go(view, item, "race")),
   range: onRow((view, start) => {
     if (view.mode.kind === "range") return { ...view, mode: { kind: "browse" } }
     if (cropModeOf(view)?.marks.size) return refusing(view, "Apply or cancel the marks first.")

@@ -7,6 +7,7 @@ import { ModelList } from "../models.ts"
 import type { Post } from "../rpc.ts"
 import { park, pluginNames, sessionCalls, toSessionInfo } from "../sessions.ts"
 import { type HostEvent, sessionOf, type TuiContext } from "../types.ts"
+import { activities, activityEvents } from "./activity.ts"
 import { callServer, defaultDirectory, directoryOf, rpcChannel } from "./channel.ts"
 import { draft } from "./draft.ts"
 import { Follower } from "./follow.ts"
@@ -75,6 +76,11 @@ export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel }
     transcript: async (id) => toEntries(await rows.withParked(id)),
     recent: async (id) => toEntries(await newestRows(client, id, RECENT_ROWS)),
     isBusy,
+    activities: (sessions) => activities(client, sessions),
+    onActivity(listener) {
+      const hear = activityEvents((id, ...change) => isDraft(id) || listener(id, ...change))
+      return data.listen(({ details }) => hear(details))
+    },
     running: async () => Object.keys(await client.session.active()),
 
     async post(session, text) {
