@@ -102,6 +102,17 @@ describe.each(["v1", "v2"])("on %s", (generation) => {
   })
 })
 
+test("a record that was edited is sent once, in its last words, also after the next merge", async () => {
+  const world = newWorld()
+  world.story.turn("first")
+  const merge = (name, record) => world.branch(name).then(() => world.run("merge --no-llm", record))
+  await merge("one", "OLD-WORDS")
+  const [{ id }] = (await loadSession(world.app, world.here)).liveEdits
+  await world.act({ kind: "revise", edit: id }, "NEW-WORDS")
+  await merge("two", "Other.")
+  expect((await world.reads()).match(/\w+-WORDS/g)).toEqual(["NEW-WORDS"])
+})
+
 test("a fork from among dropped steps keeps those that it copied out, and so does a fork of it", async () => {
   const world = newWorld()
   world.story

@@ -44,7 +44,9 @@ const isHardCrop = (line: JournalLine) => line.type === "crop.applied" && line.d
 async function postCopies({ host }: App, { id, info, journal, transcript, windowIndex }: Session): Promise<void> {
   const shown = new Set(transcript.map((entry) => entry.kind === "copy" && entry.action))
   const missing = journal.lines.flatMap((line) => {
-    if (line.data.sessionID !== id || line.type === "files.noted" || shown.has(line.id)) return []
+    // An edited record still belongs to its first line, so a second copy would pass for one whose journal was lost.
+    const hasCopy = line.type !== "files.noted" && line.type !== "edit.revised"
+    if (line.data.sessionID !== id || !hasCopy || shown.has(line.id)) return []
     const notes = journal.editsOf(line.id).filter(ofKind("note"))
     const due = notes.filter(({ active, edit }) => active && !isReminder(edit) && !windowIndex.isCompacted(edit.after))
     return due.length > 0 ? [copyText(due.map(({ edit }) => edit.text).join("\n\n"), line.id)] : []
