@@ -4,7 +4,7 @@ import { HOSTS, useHost } from "../../harness/index.ts"
 import { WALK_HOST, Walk } from "./walk.ts"
 
 // A long run: SEED=7 STEPS=300 npm test -- test/contract/walk.test.ts
-// On another route, add MODEL=mock-mistral/devstral-2512
+// On another route, add MODEL=mock-anthropic/bound
 const SEED = Number(process.env.SEED ?? 1)
 const STEPS = Number(process.env.STEPS ?? 26)
 const MOST_MS_A_STEP = 20_000

@@ -160,8 +160,10 @@ export class Player {
   }
 }
 
-function agree({ kind, title, choices, text }: Question) {
-  if (kind === "edit") return `edited ${text.length}.`
+let edited = 0
+
+function agree({ kind, title, choices }: Question) {
+  if (kind === "edit") return `◆ edited ${++edited}.`
   if (kind === "confirm") return !title.startsWith("Branch from before")
   return choices.find((choice) => /^(Accept|Summarize|Tell)/.test(choice))
 }

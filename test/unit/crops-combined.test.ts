@@ -108,7 +108,7 @@ test("a record that was edited is sent once, in its last words, also after the n
   const merge = (name, record) => world.branch(name).then(() => world.run("merge --no-llm", record))
   await merge("one", "OLD-WORDS")
   const [{ id }] = (await loadSession(world.app, world.here)).liveEdits
-  await world.act({ kind: "revise", edit: id }, "NEW-WORDS")
+  await world.act({ kind: "revise", edit: id }, "◆ NEW-WORDS")
   await merge("two", "Other.")
   expect((await world.reads()).match(/\w+-WORDS/g)).toEqual(["NEW-WORDS"])
 })

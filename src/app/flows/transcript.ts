@@ -49,7 +49,9 @@ async function postCopies({ host }: App, { id, info, journal, transcript, window
     if (line.data.sessionID !== id || !hasCopy || shown.has(line.id)) return []
     const notes = journal.editsOf(line.id).filter(ofKind("note"))
     const due = notes.filter(({ active, edit }) => active && !isReminder(edit) && !windowIndex.isCompacted(edit.after))
-    return due.length > 0 ? [copyText(due.map(({ edit }) => edit.text).join("\n\n"), line.id)] : []
+    const text = due.map(({ edit }) => edit.text).join("\n\n")
+    // Without its mark, which the user may have edited away, a copy would be a prompt.
+    return due.length > 0 ? [copyText(/^[◆◇]/.test(text) ? text : `◆ ${text}`, line.id)] : []
   })
   // A post would make OpenCode's pending undo final, and a busy session would answer it.
   if (missing.length === 0 || info?.revertedFrom || (await host.isBusy(id))) return
