@@ -185,7 +185,7 @@ function withRunsUpTo(line: JournalLine, tip: Key | null): JournalLine {
   if (line.type !== "crop.applied" || tip === null) return line
   const end = orderOf(tip)
   const edits = line.data.edits.map((edit) =>
-    isStepCrop(edit) && orderOf(edit.from) <= end && end < orderOf(edit.to) ? { ...edit, to: tip } : edit,
+    !isWithin(edit, end) && isStepCrop(edit) && orderOf(edit.from) <= end ? { ...edit, to: tip } : edit,
   )
   return { ...line, data: { ...line.data, edits } }
 }
