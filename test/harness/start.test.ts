@@ -5,7 +5,10 @@ import { CHECKOUT, HOSTS, Terminal, tempFolder } from "../../harness/index.ts"
 describe.each(HOSTS)("npm start on %s", (kind) => {
   const command = ["npm", "start", "--silent", "--", `--${kind}`]
 
-  test("without a terminal prints the tree and a request that a crop made smaller", async () => {
+  // The sample takes long to build, and demo.test.ts checks it on both hosts. So each way of starting gets one host.
+  const isChosen = (host) => kind === host || HOSTS.length === 1
+
+  test.if(isChosen("v1"))("without a terminal prints the tree and a request that a crop made smaller", async () => {
     const output = await $`${command}`.cwd(CHECKOUT).text()
     expect(output).toContain("integer-cents")
     const tokens = (when: string) =>
@@ -13,7 +16,7 @@ describe.each(HOSTS)("npm start on %s", (kind) => {
     expect(tokens("before") - tokens("after")).toBeGreaterThan(10_000)
   })
 
-  test("in a terminal opens the sample, answers a prompt and leaves no home behind", async () => {
+  test.if(isChosen("v2"))("in a terminal opens the sample, answers a prompt and leaves no home behind", async () => {
     const temp = tempFolder()
     await using terminal = new Terminal(command, { cwd: CHECKOUT, env: { ...process.env, TMPDIR: temp } })
     try {
