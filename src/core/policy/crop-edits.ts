@@ -1,5 +1,4 @@
 // From the user's marks to the edits of a crop.
-import { createHash } from "node:crypto"
 import { formatTokens, plural } from "../format.ts"
 import { type Edit, isStepCrop, type PartEdit, type RangeEdit } from "../journal/edit.ts"
 import type { SessionEdit } from "../journal/session-journal.ts"
@@ -9,6 +8,7 @@ import { callsOf, callTitle } from "../transcript/call.ts"
 import { type Entry, isStep, startsTurn } from "../transcript/entry.ts"
 import { entryKey, type Key } from "../transcript/key.ts"
 import { type MessagePart, partText, partTitle, pasteOf, type Stretch } from "../transcript/parts.ts"
+import { sha8 } from "../transcript/text.ts"
 import { textTokens, totalTokens } from "../transcript/tokens.ts"
 import { type CroppableResult, droppableTurn, isDroppableStep, isLocked } from "./crop.ts"
 import { rangeEdit, stubEdit } from "./cuts.ts"
@@ -112,8 +112,6 @@ const wordsOf = (entries: readonly Entry[]): string =>
 const stepHash = (step: Entry | undefined): string =>
   step?.kind === "step" ? sha8([step.text, ...step.calls.map((call) => call.output)].join("\n")) : ""
 
-export const sha8 = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8)
-
 /**
  * The user's crops, moved onto messages whose keys are not known. Each crop has the hash of what it
  * hides, so that a request keeps it out even when the host cannot say which message is which.
@@ -136,9 +134,14 @@ export function cropsByContent(entries: readonly Entry[], edits: readonly Sessio
   const hashes = entries.map(stepHash)
   const steps = crops.flatMap(({ edit, ...applied }): SessionEdit[] => {
     if (!isStepCrop(edit) || !edit.hash) return []
-    const first = hashes.indexOf(edit.hash.slice(0, 8))
-    const [from, to] = [entries[first], entries[hashes.indexOf(edit.hash.slice(8), first)]]
-    return from && to ? [{ ...applied, edit: { ...edit, from: from.key, to: to.key } }] : []
+    // Steps can read alike, so it takes every run of the same length with the same two ends.
+    const [opening, closing] = [edit.hash.slice(0, 8), edit.hash.slice(8)]
+    const length = Number(/dropped: ([\d,]+)/.exec(edit.text)?.[1]?.replaceAll(",", "") ?? 1)
+    return hashes.flatMap((hash, first) => {
+      const run = hash === opening && hashes[first + length - 1] === closing ? entries.slice(first, first + length) : []
+      const [from, to] = [run[0], run.at(-1)]
+      return from && to && run.every(isStep) ? { ...applied, edit: { ...edit, from: from.key, to: to.key } } : []
+    })
   })
   return [...stubs, ...parts, ...turns, ...steps]
 }
