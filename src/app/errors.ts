@@ -15,15 +15,6 @@ export function messageOf(error: unknown): string {
 /** The user backed out. */
 export class Cancelled extends Error {}
 
-/** For side effects that must never cost the user a turn. */
-export function quietly(effect: () => void): void {
-  try {
-    effect()
-  } catch {
-    // There is nowhere left to report it.
-  }
-}
-
 export function withinLimit(text: string, kind: keyof typeof LIMITS, what: string = kind): string {
   if (text.length <= LIMITS[kind]) return text
   throw new Refusal(

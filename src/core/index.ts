@@ -18,10 +18,14 @@ export * from "./analysis/tariff.ts"
 export * from "./analysis/timeline.ts"
 export * from "./analysis/trim-account.ts"
 export * from "./analysis/turns.ts"
+// Failures that are passed over.
+export * from "./failure.ts"
 // What happened to files.
 export * from "./file-change.ts"
 // Figures and outside text, as they are shown.
 export * from "./format.ts"
+// Short names for long texts.
+export * from "./hash.ts"
 // What was done to a tree of sessions.
 export * from "./journal/describe.ts"
 export * from "./journal/edit.ts"

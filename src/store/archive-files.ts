@@ -1,9 +1,12 @@
 // archive/<tree>/<session that saved it>/<key>.json. A file for each item lets one be erased without a lock.
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
+
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs"
 import { basename, join } from "node:path"
 import { ArchivedSchema, type ArchiveStore } from "../app/archive.ts"
 import { messageOf, Refusal } from "../app/errors.ts"
-import { orElse, prepareFolder } from "./folders.ts"
+import { orElse } from "../core/index.ts"
+import { makeFolder, writeWhole } from "./disk.ts"
+import { prepareFolder } from "./folders.ts"
 
 const OWNER = "owner"
 
@@ -26,7 +29,7 @@ export function archiveFiles(dataFolder: string): ArchiveStore {
       const folder = join(root, tree, session)
       try {
         prepareFolder(dataFolder)
-        mkdirSync(folder, { recursive: true, mode: 0o700 })
+        makeFolder(folder)
         if (!existsSync(join(root, tree, OWNER))) writeWhole(join(root, tree, OWNER), owner)
         for (const item of items)
           if (!saved.has(item.key)) writeWhole(join(folder, `${item.key}.json`), JSON.stringify(item))
@@ -55,11 +58,4 @@ export function archiveFiles(dataFolder: string): ArchiveStore {
       return { path: root, items: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) }
     },
   }
-}
-
-/** A kill leaves the whole file or none. */
-function writeWhole(path: string, text: string): void {
-  const draft = `${path}.${process.pid}.tmp`
-  writeFileSync(draft, text, { mode: 0o600 })
-  renameSync(draft, path)
 }

@@ -1,9 +1,11 @@
 // Which journal has a session's branch, for a session whose metadata no longer says so. Each branch has a file that is
 // named after its session and holds its tree's id. It is a hint, which the journal must confirm.
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { basename, join } from "node:path"
 import type { JournalLine } from "../core/index.ts"
-import { orElse } from "./folders.ts"
+import { orElse, quietly } from "../core/index.ts"
+import { makeFolder, OWNER_ONLY } from "./disk.ts"
 import { JournalFile } from "./journal-file.ts"
 
 /** Says that the journals from before the index are in it. No session can have this name. */
@@ -16,8 +18,8 @@ const branchesIn = (lines: readonly JournalLine[]): string[] =>
 
 function write(folder: string, name: string, tree: string): boolean {
   return orElse(() => {
-    mkdirSync(join(folder, "branches"), { recursive: true, mode: 0o700 })
-    writeFileSync(entryPath(folder, name), tree, { mode: 0o600 })
+    makeFolder(join(folder, "branches"))
+    writeFileSync(entryPath(folder, name), tree, OWNER_ONLY)
     return true
   }, false)
 }
@@ -27,7 +29,7 @@ export function indexBranches(folder: string, tree: string, lines: readonly Jour
 }
 
 export function unindexBranches(folder: string, lines: readonly JournalLine[]): void {
-  for (const session of branchesIn(lines)) orElse(() => rmSync(entryPath(folder, session)), undefined)
+  for (const session of branchesIn(lines)) quietly(() => rmSync(entryPath(folder, session)))
 }
 
 /** Only a session that is older than this process can be in a journal that was written without the index. */

@@ -4,13 +4,14 @@ import QuickLRU from "quick-lru"
 import { messageOf, Refusal } from "../app/errors.ts"
 import type { JournalStore } from "../app/journal/service.ts"
 import type { JournalLine } from "../core/index.ts"
+import { orElse } from "../core/index.ts"
 import { archiveFiles } from "./archive-files.ts"
 import { indexBranches, indexedTree, unindexBranches } from "./branch-index.ts"
+import { codeOf, OWNER_ONLY } from "./disk.ts"
 import { saveExport } from "./export-file.ts"
-import { globalFolder, isWritable, localFolder, orElse, prepareFolder } from "./folders.ts"
+import { globalFolder, isWritable, localFolder, prepareFolder } from "./folders.ts"
 import { EMPTY, type JournalContents, JournalFile, skimJournal } from "./journal-file.ts"
-import { noticeFiles } from "./notice-files.ts"
-import { sessionFiles } from "./session-files.ts"
+import { noticeFiles, sessionFiles } from "./json-files.ts"
 import { homeOf } from "./worktrees/registry.ts"
 
 const SESSION_ID = /^[\w-]+$/
@@ -100,7 +101,7 @@ export function createDiskStore(storage: "global" | "local", directory: string):
     log(record) {
       prepareFolder(folder)
       const row = JSON.stringify({ time: new Date().toISOString(), ...record })
-      appendFileSync(join(folder, "debug.log"), `${row}\n`, { mode: 0o600 })
+      appendFileSync(join(folder, "debug.log"), `${row}\n`, OWNER_ONLY)
     },
     saveExport: (path, text, from = directory) => saveExport(from, path, text),
   }
@@ -111,7 +112,7 @@ function readIfReachable(file: JournalFile): JournalContents {
   try {
     return file.read()
   } catch (error) {
-    if (error instanceof Error && "code" in error && error.code === "ENOTDIR") return EMPTY
+    if (codeOf(error) === "ENOTDIR") return EMPTY
     throw error
   }
 }

@@ -1,32 +1,25 @@
 import { spawnSync } from "node:child_process"
-import { createHash, randomUUID } from "node:crypto"
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs"
+import { randomUUID } from "node:crypto"
+import { existsSync, lstatSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs"
 import { homedir } from "node:os"
 import { dirname, join, resolve, sep } from "node:path"
 import { messageOf, Refusal } from "../app/errors.ts"
 import { EXPORT_FOLDER, type SavedExport } from "../app/journal/service.ts"
+import { shortHash } from "../core/index.ts"
+import { makeFolder, withHome } from "./disk.ts"
 import { upFrom } from "./folders.ts"
 
 const ANOTHER = "Give another file name."
 
 /** Owner-only and all at once. `path` starts from `directory`. */
 export function saveExport(directory: string, path: string, text: string): SavedExport {
-  const target = resolve(directory, path.replace(/^~(?=$|[\\/])/, homedir))
+  const target = resolve(directory, withHome(path))
   try {
     if (/[\\/]$/.test(path)) throw new Refusal(`${target} names a folder. Add a file name.`)
     checkWay(directory, target)
     if (existsSync(target) && !isUntouchedExport(target))
       throw new Refusal(`${target} exists, and is not an untouched export of ours. ${ANOTHER}`)
-    mkdirSync(dirname(target), { recursive: true, mode: 0o700 })
+    makeFolder(dirname(target))
     const ours = resolve(directory, EXPORT_FOLDER)
     const ignoreFile = join(ours, ".gitignore")
     if (target.startsWith(ours + sep) && !lstatSync(ignoreFile, { throwIfNoEntry: false })) replace(ignoreFile, "*\n")
@@ -66,7 +59,7 @@ function replace(path: string, text: string): void {
 
 /** Adds a line whose hash tells a file that we may replace from one that the user has edited. JSON stays one value. */
 function sealed(body: string): string {
-  const seal = `opencode-context-tree export ${createHash("sha256").update(body.trimEnd()).digest("hex").slice(0, 12)}`
+  const seal = `opencode-context-tree export ${shortHash(body.trimEnd(), 12)}`
   return body.startsWith("{\n") ? `{\n  "seal": "${seal}",${body.slice(1)}` : `<!-- ${seal} -->\n${body}`
 }
 

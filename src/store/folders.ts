@@ -1,6 +1,7 @@
-import { accessSync, constants, existsSync, mkdirSync, statSync, writeFileSync } from "node:fs"
+import { accessSync, constants, existsSync, statSync, writeFileSync } from "node:fs"
 import { homedir } from "node:os"
 import { dirname, join } from "node:path"
+import { makeFolder, OWNER_ONLY } from "./disk.ts"
 
 /** OpenCode follows the XDG layout on every platform, macOS and Windows included. */
 export const globalFolder = (): string =>
@@ -12,8 +13,8 @@ export const localFolder = (directory: string): string =>
 
 /** Makes the folder owner-only and git-ignored. A user who deletes the ignore file to commit journals is left to. */
 export function prepareFolder(folder: string): void {
-  const made = mkdirSync(folder, { recursive: true, mode: 0o700 })
-  if (made) writeFileSync(join(folder, ".gitignore"), "*\n", { mode: 0o600 })
+  const made = makeFolder(folder)
+  if (made) writeFileSync(join(folder, ".gitignore"), "*\n", OWNER_ONLY)
 }
 
 /** Whether the file, or the nearest folder above it that exists, can be written. */
@@ -30,13 +31,4 @@ export function isWritable(path: string): boolean {
 export function upFrom(path: string): string[] {
   const parent = dirname(path)
   return parent === path ? [path] : [path, ...upFrom(parent)]
-}
-
-/** For a search through many files, which one that cannot be read must not stop. */
-export function orElse<Value>(read: () => Value, otherwise: Value): Value {
-  try {
-    return read()
-  } catch {
-    return otherwise
-  }
 }

@@ -1,5 +1,6 @@
-import { appendFileSync, closeSync, existsSync, openSync, readFileSync, readSync, statSync } from "node:fs"
-import { isUnknownLine, JOURNAL_FORMAT, type JournalLine, parseLine } from "../core/index.ts"
+import { appendFileSync, closeSync, openSync, readSync, statSync } from "node:fs"
+import { isUnknownLine, JOURNAL_FORMAT, type JournalLine, parseJson, parseLine } from "../core/index.ts"
+import { OWNER_ONLY, readText } from "./disk.ts"
 
 export interface JournalContents {
   readonly lines: readonly JournalLine[]
@@ -53,7 +54,7 @@ export class JournalFile {
 
   /** One write, with a newline on both sides, so that a torn line cannot take the next one with it. */
   append(line: JournalLine): void {
-    appendFileSync(this.path, `\n${JSON.stringify(line)}\n`, { mode: 0o600 })
+    appendFileSync(this.path, `\n${JSON.stringify(line)}\n`, OWNER_ONLY)
   }
 
   private forget(): void {
@@ -79,7 +80,7 @@ const ABOUT_THE_TREE = /"type": ?"(?:branch|trunk|decision|label|action|session)
 
 /** A journal without its crops, prunes and trims, which are most of it and slow to check. */
 export function skimJournal(path: string): JournalLine[] {
-  const rows = existsSync(path) ? readFileSync(path, "utf8").split("\n") : []
+  const rows = readText(path).split("\n")
   return rows.flatMap((row) => (ABOUT_THE_TREE.test(row) && parseLine(parseJson(row))) || [])
 }
 
@@ -98,14 +99,6 @@ function withRows(before: JournalContents, rows: readonly string[], rowsBefore: 
     else damaged.push(rowsBefore + place + 1)
   })
   return { lines, damaged, unknown, newerFormat }
-}
-
-function parseJson(row: string): unknown {
-  try {
-    return JSON.parse(row)
-  } catch {
-    return undefined
-  }
 }
 
 const isNewer = (value: unknown): boolean =>

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util"
-import { messageOf, quietly } from "../app/errors.ts"
+import { messageOf } from "../app/errors.ts"
+import { quietly } from "../core/failure.ts"
 import type { ChangesOf, CommandInfo, ScreenPane, TreeSnapshot } from "../core/screen.ts"
 import * as screen from "../view/index.ts"
 import { wrap } from "../view/terminal/cells.ts"

@@ -2,8 +2,8 @@ import { expect, test } from "bun:test"
 import { appendFileSync, existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import * as fc from "fast-check"
+import { statOf } from "../../src/store/disk.ts"
 import { STAGING } from "../../src/store/files/coverage.ts"
-import { statOf } from "../../src/store/files/disk.ts"
 import { filesBelow, TREE, useCheckouts } from "./checkout.ts"
 
 const checkout = useCheckouts()

@@ -7,11 +7,12 @@ import {
   type JournalLine,
   listSome,
   type PromptParts,
+  quietly,
   type SessionInfo,
   Tree,
   type TreeOverview,
 } from "../../core/index.ts"
-import { messageOf, quietly, Refusal } from "../errors.ts"
+import { messageOf, Refusal } from "../errors.ts"
 import type { Files } from "../files/port.ts"
 import type { Host } from "../ports.ts"
 import { type Worktrees, worktreesThrough } from "../worktrees/port.ts"

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto"
 import * as z from "zod/mini"
+import { quietly, shortHash } from "../../core/index.ts"
 
 export const NoticeSchema = z.object({
   id: z.string().check(z.regex(/^\w+$/)),
@@ -47,7 +47,7 @@ export class Notices {
   /** A repeat only moves the time, and is not shown again. */
   add(about: Omit<Notice, "id" | "at">, isRepeat: boolean): void {
     const subject = JSON.stringify([about.session ?? about.directory, about.text])
-    const id = createHash("sha256").update(subject).digest("hex").slice(0, 16)
+    const id = shortHash(subject, 16)
     const earlier = this.all().find((notice) => notice.id === id)
     this.save({ ...about, id, at: Date.now(), shownIn: isRepeat ? (earlier ? earlier.shownIn : "tui") : undefined })
   }
@@ -59,11 +59,8 @@ export class Notices {
 
   remove({ id }: Notice): void {
     this.unsaved.delete(id)
-    try {
-      this.store.remove(id)
-    } catch {
-      // It is shown once more, at worst.
-    }
+    // It is shown once more, at worst.
+    quietly(() => this.store.remove(id))
   }
 
   private save(notice: Notice): void {

@@ -1,5 +1,5 @@
 import * as z from "zod/mini"
-import { type AskedRange, BadPrune, cleanLine, excerpt, LIMITS } from "../../core/index.ts"
+import { type AskedRange, BadPrune, cleanLine, excerpt, LIMITS, orElse } from "../../core/index.ts"
 
 const EXAMPLE = '{"topic":"auth bug","ranges":[{"start":"m3","end":"m9","summary":"…"}]}'
 
@@ -9,14 +9,8 @@ const Ranges = z
   .check(z.minLength(1))
 const Call = z.looseObject({ topic: z.optional(z.unknown()), ranges: z.optional(z.unknown()) })
 
-function unpacked(value: unknown): unknown {
-  if (typeof value !== "string") return value
-  try {
-    return JSON.parse(value)
-  } catch {
-    return value
-  }
-}
+const unpacked = (value: unknown): unknown =>
+  typeof value === "string" ? orElse(() => JSON.parse(value), value) : value
 
 /** Takes what is unambiguous: ranges as a JSON string, one range without its list, or its fields at the top. */
 export function parsePruneInput(input: unknown): { topic: string; ranges: AskedRange[] } {

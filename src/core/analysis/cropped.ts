@@ -1,7 +1,7 @@
 import { excerpt } from "../format.ts"
+import { shortHash } from "../hash.ts"
 import type { Edit, PartEdit, RangeEdit } from "../journal/edit.ts"
 import type { Tree } from "../journal/tree.ts"
-import { sha8 } from "../policy/crop-edits.ts"
 import type { Session } from "../session.ts"
 import { callsOf } from "../transcript/call.ts"
 import type { Attachment, Call, Entry, UserEntry } from "../transcript/entry.ts"
@@ -48,7 +48,7 @@ export class Cropped {
     if (this.keys.has(key)) return true
     // `recall` gives a cropped result back under a heading, and in pages.
     if (effect === "context") return this.without(output) !== output
-    return this.hashes.size > 0 && output.length >= TELLING_LENGTH && this.hashes.has(sha8(output))
+    return this.hashes.size > 0 && output.length >= TELLING_LENGTH && this.hashes.has(shortHash(output))
   }
 
   /** A message's text, without the stretches that were cropped from it. Two branches' stretches may overlap. */

@@ -1,6 +1,7 @@
 // From the user's marks to the edits of a crop.
-import { createHash } from "node:crypto"
+
 import { formatTokens, plural } from "../format.ts"
+import { shortHash } from "../hash.ts"
 import { type Edit, isStepCrop, type PartEdit, type RangeEdit } from "../journal/edit.ts"
 import type { SessionEdit } from "../journal/session-journal.ts"
 import type { Projection } from "../projection/projection.ts"
@@ -50,7 +51,7 @@ export function cropEdits(
     const result = results.get(key)
     if (!result || isLocked(result) || gone[indexOf(key)]) return []
     if (!result.call) return [croppedPart(markedPart(result.part, mark))]
-    const hash = sha8(result.call.output)
+    const hash = shortHash(result.call.output)
     return [{ ...stubEdit(result.call, "crop", stubFor(callTitle(result.call), result.tokens, hash)), hash }]
   })
   const runs = runsOf(steps).map((span) => droppedSteps(projection, span))
@@ -61,11 +62,11 @@ const stubFor = (title: string, tokens: number, hash: string) =>
   `[cropped: ${title}, ~${formatTokens(tokens)} tokens, sha8 ${hash}]`
 
 function croppedPart(part: MessagePart): PartEdit {
-  const text = stubFor(partTitle(part), part.tokens, sha8(partText(part)))
+  const text = stubFor(partTitle(part), part.tokens, shortHash(partText(part)))
   const of = part.kind === "attachment" ? part.place : part.stretch
   const rules = part.kind === "attachment" && part.file.kind === "text" ? (part.file.instructions ?? "") : ""
   const freed = part.tokens - textTokens(text + rules)
-  return { kind: "part", cause: "crop", key: part.entry.key, of, text, hash: sha8(part.entry.text), freed }
+  return { kind: "part", cause: "crop", key: part.entry.key, of, text, hash: shortHash(part.entry.text), freed }
 }
 
 function runsOf(indexes: readonly number[]): IndexRange[] {
@@ -99,7 +100,7 @@ function droppedTurn(projection: Projection, span: IndexRange): Edit {
   const stored = (entry: Entry) => projection.window[projection.windowIndex.indexOf(entry.key) ?? -1] ?? entry
   let hash = ""
   const edit = rangeEdit(projection, span, "crop", (hidden) => {
-    hash = sha8(wordsOf(hidden.map((entry) => (entry.kind === "user" ? stored(entry) : entry))))
+    hash = shortHash(wordsOf(hidden.map((entry) => (entry.kind === "user" ? stored(entry) : entry))))
     const steps = plural(hidden.filter(isStep).length, "step")
     return `[dropped turn: ${steps}, ~${formatTokens(totalTokens(hidden))} tokens, sha8 ${hash}]`
   })
@@ -110,9 +111,7 @@ const wordsOf = (entries: readonly Entry[]): string =>
   entries.map((entry) => ("text" in entry ? entry.text : "")).join("\n")
 
 const stepHash = (step: Entry | undefined): string =>
-  step?.kind === "step" ? sha8([step.text, ...step.calls.map((call) => call.output)].join("\n")) : ""
-
-export const sha8 = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8)
+  step?.kind === "step" ? shortHash([step.text, ...step.calls.map((call) => call.output)].join("\n")) : ""
 
 /**
  * The user's crops, moved onto messages whose keys are not known. Each crop has the hash of what it
@@ -123,7 +122,7 @@ export function cropsByContent(entries: readonly Entry[], edits: readonly Sessio
   if (crops.length === 0) return []
   const byHash = Map.groupBy(crops, ({ edit }) => "hash" in edit && edit.hash)
   const moved = (text: string, kind: Edit["kind"], to: object): SessionEdit[] =>
-    (byHash.get(sha8(text)) ?? []).flatMap((applied) =>
+    (byHash.get(shortHash(text)) ?? []).flatMap((applied) =>
       applied.edit.kind === kind ? { ...applied, edit: { ...applied.edit, ...to } } : [],
     )
   const stubs = callsOf(entries).flatMap(({ key, output }) => moved(output, "stub", { key }))

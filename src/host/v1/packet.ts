@@ -1,3 +1,4 @@
+import { parseJson } from "../../core/failure.ts"
 import type { Api } from "./api.ts"
 
 /**
@@ -25,15 +26,7 @@ export async function sendPacket(api: Api, packet: Packet): Promise<void> {
 /** The sender hears its own packets too. */
 export function onPacket(api: Api, listener: (packet: Packet) => void): () => void {
   return api.on("tui.command.execute", ({ properties: { command } }) => {
-    const packet = command.startsWith(PREFIX) ? parse(command.slice(PREFIX.length)) : undefined
+    const packet = command.startsWith(PREFIX) ? parseJson<Packet>(command.slice(PREFIX.length)) : undefined
     if (packet) listener(packet)
   })
-}
-
-function parse(json: string): Packet | undefined {
-  try {
-    return JSON.parse(json)
-  } catch {
-    return undefined
-  }
 }

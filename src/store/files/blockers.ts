@@ -1,8 +1,9 @@
 import { readdirSync } from "node:fs"
 import { join } from "node:path"
 import type { Uncovered } from "../../app/files/port.ts"
+import { statOf } from "../disk.ts"
 import { ignoredAfter, isRepository, offLimits } from "./coverage.ts"
-import { entryOver, foldersAbove, statOf } from "./disk.ts"
+import { entryOver, foldersAbove } from "./paths.ts"
 import type { Project } from "./project.ts"
 import { type Difference, differences, isUncovered, type Snapshot } from "./snapshot.ts"
 

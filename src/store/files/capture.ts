@@ -2,13 +2,14 @@ import { accessSync, constants, existsSync, rmSync, type Stats } from "node:fs"
 import { join } from "node:path"
 import { messageOf, Refusal } from "../../app/errors.ts"
 import type { Uncovered } from "../../app/files/port.ts"
-import type { State } from "../../app/files/timeline.ts"
+import { inSlices, readJson, statOf, writeWhole } from "../disk.ts"
 import { noteCapture } from "../worktrees/registry.ts"
 import { isRepository, survey } from "./coverage.ts"
-import { foldersAbove, inSlices, readJson, statOf, writeWhole } from "./disk.ts"
 import { asFields, fieldsOf, lineOf } from "./git.ts"
+import { foldersAbove } from "./paths.ts"
 import type { Project } from "./project.ts"
 import { type Snapshot, saveSnapshot } from "./snapshot.ts"
+import type { State } from "./timeline.ts"
 
 export interface Captured extends Snapshot {
   readonly state: State

@@ -1,12 +1,14 @@
-import { mkdirSync, realpathSync, rmSync, type Stats, writeFileSync } from "node:fs"
+import { realpathSync, rmSync, type Stats, writeFileSync } from "node:fs"
 import { readFile } from "node:fs/promises"
 import { basename, dirname, join } from "node:path"
 import { Refusal } from "../../app/errors.ts"
 import type { Uncovered } from "../../app/files/port.ts"
+import { parseJson } from "../../core/index.ts"
+import { inSlices, makeFolder, OWNER_ONLY, readText, statOf } from "../disk.ts"
 import { worktreeAt } from "../worktrees/registry.ts"
-import { entryOver, foldersAbove, inSlices, parentOf, parseJson, readText, statOf } from "./disk.ts"
 import { asFields, fieldsOf } from "./git.ts"
-import { fromRoot, type Project } from "./project.ts"
+import { entryOver, foldersAbove, fromRoot, parentOf } from "./paths.ts"
+import type { Project } from "./project.ts"
 import { type Difference, LINK, readBlobs, type Snapshot } from "./snapshot.ts"
 
 /** Where a swap holds files for a moment. It is in the checkout because a rename cannot cross disks. */
@@ -145,8 +147,8 @@ export async function ignoredAfter(
   }
   for (const folder of new Set(["", ...paths.flatMap(foldersAbove)])) {
     const text = await rulesAt(folder ? `${folder}/.gitignore` : ".gitignore")
-    if (text || !folder) mkdirSync(join(rules, folder), { recursive: true, mode: 0o700 })
-    if (text) writeFileSync(join(rules, folder, ".gitignore"), text, { mode: 0o600 })
+    if (text || !folder) makeFolder(join(rules, folder))
+    if (text) writeFileSync(join(rules, folder, ".gitignore"), text, OWNER_ONLY)
   }
   const env = { GIT_DIR: project.userGitDir, GIT_WORK_TREE: rules }
   const input = asFields(paths.map((path) => `./${path}`))

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto"
 import { dirname, join } from "node:path"
 import type { HostGoal } from "../../app/files/port.ts"
-import { placeTarget, step, type Target } from "../../app/files/recipe.ts"
-import type { Point, State, Timeline } from "../../app/files/timeline.ts"
+import { namesIn, statOf } from "../disk.ts"
 import { ignoredAfter, offLimits } from "./coverage.ts"
-import { entryOver, namesIn, statOf } from "./disk.ts"
 import { asLines, storeGit } from "./git.ts"
+import { entryOver } from "./paths.ts"
 import type { Project } from "./project.ts"
+import { placeTarget, step, type Target } from "./recipe.ts"
 import {
   type Difference,
   differences,
@@ -16,6 +16,7 @@ import {
   type Snapshot,
   saveSnapshot,
 } from "./snapshot.ts"
+import type { Point, State, Timeline } from "./timeline.ts"
 
 const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 const SUBMODULE = "160000"

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto"
-import { mkdirSync, rmSync, utimes, writeFileSync } from "node:fs"
+import { rmSync, utimes, writeFileSync } from "node:fs"
 import { hostname } from "node:os"
 import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import { Refusal } from "../../app/errors.ts"
-import { codeOf, namesIn, readText, statOf } from "./disk.ts"
+import { codeOf, makeFolder, namesIn, OWNER_ONLY, readText, statOf } from "../disk.ts"
 
 const MACHINE = hostname().replace(/\W/g, "")
 const PATIENCE_MS = 60_000
@@ -14,9 +14,9 @@ const SILENCE_MS = 300_000
 
 /** Leaves a file in `folder` that shows this process at work, until the function returned is called. */
 export function announce(folder: string): () => void {
-  mkdirSync(folder, { recursive: true, mode: 0o700 })
+  makeFolder(folder)
   const path = join(folder, `${MACHINE}.${process.pid}.${randomUUID()}`)
-  writeFileSync(path, "", { mode: 0o600 })
+  writeFileSync(path, "", OWNER_ONLY)
   const heartbeat = setInterval(() => utimes(path, new Date(), new Date(), () => undefined), HEARTBEAT_MS).unref()
   return () => {
     clearInterval(heartbeat)

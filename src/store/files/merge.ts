@@ -1,11 +1,12 @@
 import { writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { combine, hunksOf } from "../../app/files/hunks.ts"
 import type { Conflict } from "../../app/files/port.ts"
-import type { Recipe, Rule } from "../../app/files/recipe.ts"
-import { foldersAbove } from "./disk.ts"
+import { OWNER_ONLY } from "../disk.ts"
 import { lineOf } from "./git.ts"
+import { combine, hunksOf } from "./hunks.ts"
+import { foldersAbove } from "./paths.ts"
 import type { Project } from "./project.ts"
+import type { Recipe, Rule } from "./recipe.ts"
 import {
   type Difference,
   differences,
@@ -134,7 +135,7 @@ async function gitMerge({ git, own }: Project, base: string, ours: string, their
   const sides = { ON_DISK: ours, INCOMING: theirs }
   await Promise.all(
     Object.entries(sides).map(async ([name, tree]) =>
-      writeFileSync(join(own, name), `${await commit(tree, name, "-p", parent)}\n`, { mode: 0o600 }),
+      writeFileSync(join(own, name), `${await commit(tree, name, "-p", parent)}\n`, OWNER_ONLY),
     ),
   )
   const output = await git(["merge-tree", "--write-tree", "-z", "--no-messages", ...Object.keys(sides)], {

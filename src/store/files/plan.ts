@@ -1,19 +1,19 @@
-import { createHash } from "node:crypto"
 import { Refusal } from "../../app/errors.ts"
 import type { Goal, Plan } from "../../app/files/port.ts"
-import { holdsAfterUndo, mergeTarget, placeTarget, step, type Target, worktreeTarget } from "../../app/files/recipe.ts"
-import { type Change, type State, sessionOf, Timeline, treeOf } from "../../app/files/timeline.ts"
+import { shortHash } from "../../core/index.ts"
 import { type WorktreeRecord, worktreeOfSession } from "../worktrees/registry.ts"
 import { safeWrites } from "./blockers.ts"
 import type { Captured } from "./capture.ts"
 import { exposedBy } from "./coverage.ts"
 import { changesBetween } from "./diff.ts"
-import { foldersAbove } from "./disk.ts"
 import { hostTarget } from "./host-snapshots.ts"
 import { evaluate } from "./merge.ts"
+import { foldersAbove } from "./paths.ts"
 import type { Project } from "./project.ts"
+import { holdsAfterUndo, mergeTarget, placeTarget, step, type Target, worktreeTarget } from "./recipe.ts"
 import { newID, readCaptures, readSwap, type SwapRecord } from "./records.ts"
 import { type Difference, differences, EXECUTABLE, editTree, modeIn, readSnapshot, type Snapshot } from "./snapshot.ts"
+import { type Change, type State, sessionOf, Timeline, treeOf } from "./timeline.ts"
 import type { Writes } from "./write.ts"
 
 /** A plan, with what it takes to carry it out. */
@@ -79,10 +79,7 @@ export async function prepareSwap(project: Project, now: Captured, goal: Goal): 
   )
   const headMoved = target.head !== now.head
   const plan: Plan = {
-    id: createHash("sha256")
-      .update(JSON.stringify([writes, conflicts, headMoved]))
-      .digest("hex")
-      .slice(0, 16),
+    id: shortHash(JSON.stringify([writes, conflicts, headMoved]), 16),
     files: await changesBetween(project, now.tree, afterTree),
     byHand: writes.map(({ path }) => path).filter((path) => byHand.has(path)),
     skipped,

@@ -1,13 +1,14 @@
-import { createHash } from "node:crypto"
-import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs"
+import { existsSync, realpathSync, rmSync } from "node:fs"
 import { homedir } from "node:os"
-import { basename, join, relative, resolve, sep } from "node:path"
+import { basename, join, resolve } from "node:path"
 import { messageOf, Refusal } from "../../app/errors.ts"
 import type { Limits } from "../../app/files/port.ts"
+import { shortHash } from "../../core/index.ts"
+import { codeOf, makeFolder, namesIn, readText, writeWhole } from "../disk.ts"
 import { prepareFolder } from "../folders.ts"
-import { codeOf, namesIn, readText, writeWhole } from "./disk.ts"
 import { type Git, lineOf, storeGit, userGit } from "./git.ts"
 import { withLock } from "./lock.ts"
+import { fromRoot, isInside } from "./paths.ts"
 
 /** One checkout of a repository, and where its files are saved. All checkouts of a repository share a store. */
 export interface Project {
@@ -53,14 +54,10 @@ email = none
 const ATTRIBUTES =
   "* -text -filter -ident -working-tree-encoding -export-ignore -export-subst !eol !diff !merge !conflict-marker-size\n"
 
-export const fromRoot = (root: string, path: string): string => relative(root, path).replaceAll(sep, "/")
-
-export const isInside = (root: string, path: string): boolean => `${path}${sep}`.startsWith(join(root, sep))
-
 const nameFor = (readable: string, path: string) =>
   `${basename(readable)
     .replace(/[^\w-]/g, "_")
-    .slice(0, 40)}-${createHash("sha256").update(path).digest("hex").slice(0, 12)}`
+    .slice(0, 40)}-${shortHash(path, 12)}`
 
 /** Writes nothing. It refuses with a sentence that says what is missing. */
 export async function locate(directory: string, data: string, limits: Limits): Promise<Project> {
@@ -106,9 +103,8 @@ async function prepare({ data, store, own, root }: Project): Promise<void> {
   if (readText(join(own, "root")) === root) return
   prepareFolder(data)
   await withLock(join(store, "lock"), async () => {
-    for (const folder of ["git/objects", "git/refs", "git/info", "trees", "kept"])
-      mkdirSync(join(store, folder), { recursive: true, mode: 0o700 })
-    mkdirSync(own, { recursive: true, mode: 0o700 })
+    for (const folder of ["git/objects", "git/refs", "git/info", "trees", "kept"]) makeFolder(join(store, folder))
+    makeFolder(own)
     writeWhole(join(store, "git/config"), CONFIG)
     writeWhole(join(store, "git/info/attributes"), ATTRIBUTES)
     for (const gitDir of [join(store, "git"), own]) writeWhole(join(gitDir, "HEAD"), "ref: refs/heads/none\n")

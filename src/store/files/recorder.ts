@@ -1,8 +1,8 @@
 import { setTimeout } from "node:timers/promises"
-import type { Capture } from "../../app/files/timeline.ts"
 import { capture, mayHoldWritesSince } from "./capture.ts"
 import type { Project } from "./project.ts"
 import { appendCapture, newID } from "./records.ts"
+import type { Capture } from "./timeline.ts"
 
 /** Why a capture is made, and in which tree's log it goes. */
 export type Occasion = { readonly tree: string } & (

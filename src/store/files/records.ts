@@ -2,9 +2,10 @@ import { randomBytes } from "node:crypto"
 import { appendFileSync, rmSync } from "node:fs"
 import { basename, join } from "node:path"
 import { Refusal } from "../../app/errors.ts"
-import type { Capture, State } from "../../app/files/timeline.ts"
-import { namesIn, parseJson, readJson, readText, writeWhole } from "./disk.ts"
+import { parseJson } from "../../core/index.ts"
+import { namesIn, OWNER_ONLY, readJson, readText, writeWhole } from "../disk.ts"
 import type { Project } from "./project.ts"
+import type { Capture, State } from "./timeline.ts"
 
 /** A swap, apart from any tree, so that what it replaced outlives the journal. */
 export interface SwapRecord {
@@ -44,7 +45,7 @@ export const readCaptures = (project: Project, tree: string): Capture[] =>
     .flatMap((line) => (line && parseJson<Capture>(line)) || [])
 
 export const appendCapture = (project: Project, tree: string, capture: Capture): void =>
-  appendFileSync(fileOf(project, "trees", tree), logText([capture]), { mode: 0o600 })
+  appendFileSync(fileOf(project, "trees", tree), logText([capture]), OWNER_ONLY)
 
 export const replaceCaptures = (project: Project, tree: string, captures: readonly Capture[]): void =>
   writeWhole(fileOf(project, "trees", tree), logText(captures))

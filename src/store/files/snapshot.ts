@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto"
 import { join } from "node:path"
 import type { Uncovered } from "../../app/files/port.ts"
-import { type State, treeOf } from "../../app/files/timeline.ts"
-import { entryOver } from "./disk.ts"
 import { asFields, asLines, fieldsOf, lineOf } from "./git.ts"
+import { entryOver } from "./paths.ts"
 import type { Project } from "./project.ts"
+import { type State, treeOf } from "./timeline.ts"
 
 /** A state, read: a git tree, and what git does not record. */
 export interface Snapshot {

@@ -3,17 +3,18 @@ import { readdir } from "node:fs/promises"
 import { join, resolve } from "node:path"
 import { Refusal } from "../../app/errors.ts"
 import type { Cleared, Erased, Kept } from "../../app/files/port.ts"
-import { type State, treeOf } from "../../app/files/timeline.ts"
 import { shownPath } from "../../core/index.ts"
+import { inSlices, namesIn, OWNER_ONLY, readText, statOf, writeWhole } from "../disk.ts"
 import { forgetWorktree, statesOfWorktree, updateWorktree, worktreesOf } from "../worktrees/registry.ts"
 import { capture } from "./capture.ts"
 import { erasedFile } from "./coverage.ts"
-import { inSlices, namesIn, readText, statOf, writeWhole } from "./disk.ts"
 import { asLines, fieldsOf, lineOf, storeGit } from "./git.ts"
-import { checkoutsOf, fromRoot, isInside, type Project } from "./project.ts"
+import { fromRoot, isInside } from "./paths.ts"
+import { checkoutsOf, type Project } from "./project.ts"
 import { readCaptures, readSwaps, removeCaptures, removeSwap, replaceCaptures, saveSwap, treesOf } from "./records.ts"
 import { editTree } from "./snapshot.ts"
 import { isUnsettled } from "./swap.ts"
+import { type State, treeOf } from "./timeline.ts"
 
 export async function sizeOf({ store }: Project): Promise<number> {
   const names = existsSync(store) ? await readdir(store, { recursive: true }) : []
@@ -133,7 +134,7 @@ async function erasePath(project: Project, path: string, apply: boolean): Promis
   if (!apply) return erased
 
   // An editor may have left the last line without its line break.
-  appendFileSync(erasedFile(project), `\n${JSON.stringify(path)}\n`, { mode: 0o600 })
+  appendFileSync(erasedFile(project), `\n${JSON.stringify(path)}\n`, OWNER_ONLY)
   const renamed = (state: State) => state.replace(/^\w+/, (tree) => rewritten.get(tree) ?? tree)
   for (const tree of treesOf(project)) {
     const captures = readCaptures(project, tree).map((capture) => ({

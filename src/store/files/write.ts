@@ -14,10 +14,11 @@ import {
   writeFileSync,
 } from "node:fs"
 import { join, posix } from "node:path"
-import { orElse } from "../folders.ts"
+import { quietly } from "../../core/index.ts"
+import { codeOf, inSlices, namesIn, OWNER_ONLY, statOf } from "../disk.ts"
 import { holdsServer } from "./blockers.ts"
 import { STAGING } from "./coverage.ts"
-import { codeOf, foldersAbove, inSlices, namesIn, parentOf, statOf } from "./disk.ts"
+import { foldersAbove, parentOf } from "./paths.ts"
 import type { Project } from "./project.ts"
 import { blobID, type Difference, type Entry, LINK, readBlobs } from "./snapshot.ts"
 
@@ -48,7 +49,7 @@ function keepOwner({ root }: Project, path: string, replaced?: Stats): void {
   const isRoot = process.getuid?.() === 0
   const model = replaced ?? (isRoot ? statOf(root) : undefined)
   // Some disks have no owners, and only a group's members may give it a file.
-  if (model) orElse(() => lchownSync(path, isRoot ? model.uid : -1, model.gid), undefined)
+  if (model) quietly(() => lchownSync(path, isRoot ? model.uid : -1, model.gid))
 }
 
 /**
@@ -79,7 +80,7 @@ export async function writeFiles(project: Project, writes: Writes): Promise<void
       const bytes = contents[place] as Buffer
       if (after.mode === LINK) symlinkSync(bytes, fresh)
       else {
-        writeFileSync(fresh, bytes, { mode: 0o600 })
+        writeFileSync(fresh, bytes, OWNER_ONLY)
         chmodSync(fresh, permissions)
       }
       keepOwner(project, fresh, statOf(at(path)))

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process"
-import { quietly } from "../../app/errors.ts"
 import type { Outcome } from "../../app/worktrees/port.ts"
+import { quietly } from "../../core/index.ts"
 
 const KEPT_OUTPUT = 8000
 /** How long output is awaited after the shell has ended. A server that it leaves running holds its pipes open. */

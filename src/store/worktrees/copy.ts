@@ -2,8 +2,8 @@ import { constants } from "node:fs"
 import { cp, readdir, realpath, stat } from "node:fs/promises"
 import { join } from "node:path"
 import picomatch from "picomatch"
-import { statOf } from "../files/disk.ts"
-import { fromRoot } from "../files/project.ts"
+import { statOf } from "../disk.ts"
+import { fromRoot } from "../files/paths.ts"
 import type { Snapshot } from "../files/snapshot.ts"
 
 /** Without these a branch would run under other rules than its source, or without this plugin. */

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs"
-import { homedir } from "node:os"
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path"
 import type { Enclosure } from "../../app/worktrees/port.ts"
+import { withHome } from "../disk.ts"
 import { type WorktreeRecord, worktreeAt } from "./registry.ts"
 
 /** Follows the links in as much of the path as exists. */
@@ -15,7 +15,7 @@ function below(root: string, path: string): string | undefined {
 
 export const enclosureOf = (record: WorktreeRecord, directory: string): Enclosure => ({
   rightPath(typed) {
-    const path = realPath(resolve(directory, typed.replace(/^~(?=[\\/])/, homedir)))
+    const path = realPath(resolve(directory, withHome(typed)))
     if (below(record.path, path) !== undefined) return undefined
     const other = worktreeAt(path)
     const roots = other?.store === record.store ? [other.path, ...other.formerPaths] : [record.home]

@@ -1,10 +1,12 @@
 // Keeps a branch under the project's OpenCode config. V2 also reads the config of every folder above a repository, so
 // a worktree lies below one stand-in folder for each of those, which links to that config.
+
 import { existsSync, mkdirSync, rmdirSync, rmSync, symlinkSync } from "node:fs"
 import { basename, dirname, join, sep } from "node:path"
-import { quietly } from "../../app/errors.ts"
 import { CLOSED_FOLDER } from "../../app/worktrees/closed-folder.ts"
-import { foldersAbove, namesIn, statOf, writeWhole } from "../files/disk.ts"
+import { quietly } from "../../core/index.ts"
+import { makeFolder, namesIn, statOf, writeWhole } from "../disk.ts"
+import { foldersAbove } from "../files/paths.ts"
 import type { WorktreeRecord } from "./registry.ts"
 
 const CONFIG = ["opencode.json", "opencode.jsonc", ".opencode"]
@@ -35,7 +37,7 @@ const standIns = ({ path, above }: WorktreeRecord) =>
   above.toReversed().map((real, depth) => ({ real, standIn: join(path, "../".repeat(depth + 1)) }))
 
 export function makeFoldersAbove(record: WorktreeRecord): void {
-  mkdirSync(dirname(record.path), { recursive: true, mode: 0o700 })
+  makeFolder(dirname(record.path))
   for (const { real, standIn } of standIns(record)) linkConfig(real, standIn)
 }
 

@@ -1,5 +1,5 @@
-import { quietly } from "../../app/errors.ts"
 import { callWorktrees, type OpenWorktrees, type Worktrees, worktreesThrough } from "../../app/worktrees/port.ts"
+import { quietly } from "../../core/index.ts"
 import { globalFolder } from "../folders.ts"
 import { enclosureOf, realPath } from "./enclosure.ts"
 import { homeOf, markServed, worktreeAt, worktreesFolder } from "./registry.ts"

@@ -2,9 +2,9 @@
 import { randomUUID } from "node:crypto"
 import { rmSync } from "node:fs"
 import { dirname, join } from "node:path"
-import type { State } from "../../app/files/timeline.ts"
 import type { Outcome } from "../../app/worktrees/port.ts"
-import { namesIn, readJson, readText, writeWhole } from "../files/disk.ts"
+import { namesIn, readJson, readText, writeWhole } from "../disk.ts"
+import type { State } from "../files/timeline.ts"
 
 export interface WorktreeRecord {
   readonly id: string

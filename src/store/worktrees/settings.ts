@@ -1,14 +1,13 @@
-import { createHash } from "node:crypto"
-import { existsSync, mkdirSync } from "node:fs"
+import { existsSync } from "node:fs"
 import { dirname, join } from "node:path"
-import { quietly } from "../../app/errors.ts"
 import type { CommandKind, ProjectCommand } from "../../app/worktrees/port.ts"
 import type { Options } from "../../core/index.ts"
-import { readJson, writeWhole } from "../files/disk.ts"
+import { quietly, shortHash } from "../../core/index.ts"
+import { makeFolder, readJson, writeWhole } from "../disk.ts"
 
 type Settings = Options["worktree"]
 
-const hash = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 12)
+const hash = (text: string) => shortHash(text, 12)
 
 /**
  * The worktree options of one folder of the main checkout, and its approvals. A model can edit the config in its
@@ -47,7 +46,7 @@ export class ProjectSettings {
   }
 
   private write(name: string, value: unknown): void {
-    mkdirSync(dirname(this.file(name)), { recursive: true, mode: 0o700 })
+    makeFolder(dirname(this.file(name)))
     writeWhole(this.file(name), JSON.stringify(value))
   }
 }

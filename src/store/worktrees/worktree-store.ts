@@ -1,16 +1,17 @@
-import { existsSync, mkdirSync, realpathSync } from "node:fs"
+import { existsSync, realpathSync } from "node:fs"
 import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import { messageOf, Refusal } from "../../app/errors.ts"
 import { FILE_LIMITS, type Place } from "../../app/files/port.ts"
-import { sessionOf, Timeline, treeOf } from "../../app/files/timeline.ts"
 import type { Made, Worktree, Worktrees } from "../../app/worktrees/port.ts"
 import { excerpt, listSome, shownPath } from "../../core/index.ts"
+import { makeFolder } from "../disk.ts"
 import type { Captured } from "../files/capture.ts"
 import { fileChanges, filePatches } from "../files/diff.ts"
 import { locate, type Project } from "../files/project.ts"
 import { newID, readCaptures } from "../files/records.ts"
 import { readSnapshot } from "../files/snapshot.ts"
+import { sessionOf, Timeline, treeOf } from "../files/timeline.ts"
 import { checkOut, isOnDisk, saveWorktreeFiles, withCapture } from "./checkout.ts"
 import { type Running, startCommand } from "./commands.ts"
 import { configuredAbove, hasOwnConfig, makeClosedFolder, nestedPath } from "./host-config.ts"
@@ -110,7 +111,7 @@ export function createWorktreeStore(
       if (!now.head) throw new Refusal("A worktree needs a commit to start from. Make the repository's first one.")
       const start = from ? new Timeline(readCaptures(source, from.tree)).pointAt(from.place) : now
       if (!start) return null
-      mkdirSync(folder, { recursive: true, mode: 0o700 })
+      makeFolder(folder)
       const id = newID()
       const home = own?.home ?? source.root
       const above = configuredAbove(home, realpathSync(folder))

@@ -1,5 +1,6 @@
 import { statSync } from "node:fs"
 import { parseArgsStringToArgv } from "string-argv"
+import { orElse } from "../../core/failure.ts"
 
 export interface EditorCommand {
   readonly program: string
@@ -44,10 +45,4 @@ function unquotedPath(editor: string, isProgram: (name: string) => boolean): str
   return words.map((_, last) => words.slice(0, last + 1).join(" ")).findLast(isProgram)
 }
 
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile()
-  } catch {
-    return false
-  }
-}
+const isFile = (path: string): boolean => orElse(() => statSync(path).isFile(), false)

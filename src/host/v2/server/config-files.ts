@@ -1,10 +1,12 @@
 // A server plugin is not shown the config, so the settings that we need are read here as the host reads it.
+
 import { execFile } from "node:child_process"
 import { existsSync, readFileSync } from "node:fs"
 import { homedir, userInfo } from "node:os"
 import { dirname, join, resolve } from "node:path"
 import { promisify } from "node:util"
 import * as z from "zod/mini"
+import { orElse } from "../../../core/failure.ts"
 import type { ConfigDocument } from "../models.ts"
 
 const NAMES = ["opencode.json", "opencode.jsonc"]
@@ -54,13 +56,7 @@ const downTo = (folder: string): string[] =>
   dirname(folder) === folder ? [folder] : [...downTo(dirname(folder)), folder]
 
 /** Without a BOM, and empty for a file that cannot be read. */
-function textOf(path: string): string {
-  try {
-    return new TextDecoder().decode(readFileSync(path))
-  } catch {
-    return ""
-  }
-}
+const textOf = (path: string): string => orElse(() => new TextDecoder().decode(readFileSync(path)), "")
 
 /** The host skips a value of the wrong form, and keeps the others. */
 const lenient = <Schema extends z.ZodMiniType>(schema: Schema) => z.catch(z.optional(schema), undefined)

@@ -3,7 +3,7 @@
  * another model, all of them. A server plugin can no longer read those rows, and a fork gives them new ids. So an
  * outline of them is saved at the compaction, which gives such messages their keys back.
  */
-import { createHash } from "node:crypto"
+import { shortHash } from "../../../core/hash.ts"
 import { ANSWER_MARK } from "../../../core/transcript/copy.ts"
 import type { Entry } from "../../../core/transcript/entry.ts"
 import { resultKey } from "../../../core/transcript/key.ts"
@@ -29,7 +29,7 @@ function hashOf(entry: Entry): string {
   const text = entry.kind === "copy" && entry.action === undefined ? ANSWER_MARK : entry.text
   const last = text.split("\n").findLast((line) => line.trim() && !line.startsWith("Attached file: ")) ?? ""
   const identity = `${entry.kind === "step"} ${calls.length > 0 ? calls.map((call) => call.id) : last}`
-  return createHash("sha256").update(identity).digest("hex").slice(0, 8)
+  return shortHash(identity)
 }
 
 /** The outline's entries, each with the content of its message where the request has one. Both end together. */

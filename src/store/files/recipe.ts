@@ -1,4 +1,4 @@
-import type { MergeGoal, Place, Subject } from "./port.ts"
+import type { MergeGoal, Place, Subject } from "../../app/files/port.ts"
 import { type Change, isUncertain, type Point, type State, sessionOf, type Timeline, treeOf } from "./timeline.ts"
 
 /** How to work out a state from saved ones, without touching the disk. */

@@ -1,5 +1,5 @@
+import type { Place, Subject } from "../../app/files/port.ts"
 import { orderOf } from "../../core/index.ts"
-import type { Place, Subject } from "./port.ts"
 
 /** Names what a folder held: the id of a git tree, a dash, and the id of the notes on what git does not record. */
 export type State = string
