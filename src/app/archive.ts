@@ -1,6 +1,7 @@
 // Our copy of what is hidden or must outlive a compaction, for a host that does not give old messages back.
+
 import * as z from "zod/mini"
-import { type Call, EFFECTS, type Entry, entryKey, type Key, KeySchema, type StepEntry } from "../core/index.ts"
+import { BARE_STEP, type Call, EFFECTS, type Entry, entryKey, type Key, KeySchema } from "../core/index.ts"
 
 const attachments = z.readonly(
   z.array(
@@ -80,14 +81,6 @@ export function entriesOf(items: readonly Archived[]): Entry[] {
       return [{ ...item, id: item.key, output: item.text, status: item.failed ? "error" : "ok" }]
     })
     const { text = "", reasoning = "" } = parts.find((item) => item.kind === "reply") ?? {}
-    return { ...base, ...UNRECORDED, text, reasoning, calls }
+    return { ...base, ...BARE_STEP, text, reasoning, calls }
   })
 }
-
-const UNRECORDED = {
-  kind: "step",
-  signed: false,
-  model: { providerID: "", id: "" },
-  status: "done",
-  cost: 0,
-} as const satisfies Partial<StepEntry>

@@ -96,8 +96,7 @@ function untrimmed(projection: Projection, limit: number, resultChars = Number.P
   const absorbed = new Set<SessionEdit>(resolved.ranges.flatMap((range) => (range.absorbed ? range.applied : [])))
   const costOf = (applied: SessionEdit) => {
     const { edit } = applied
-    if (edit.kind === "stub")
-      return resolved.isHidden(windowIndex.indexOf(edit.key) ?? -1) ? 0 : Math.min(edit.freed, mostPerResult)
+    if (edit.kind === "stub") return projection.hides(edit.key) ? 0 : Math.min(edit.freed, mostPerResult)
     const span = edit.kind === "range" && !absorbed.has(applied) ? windowIndex.spanOf(edit) : undefined
     return span ? asRead(window.slice(span.first, span.last + 1)) : 0
   }

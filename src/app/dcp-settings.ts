@@ -1,3 +1,5 @@
+import { sentences } from "../core/index.ts"
+
 /** The keys of `dcp.jsonc` that are not ours too, each with our key for the same thing if we have one. */
 const OUR_KEYS: Readonly<Record<string, string | undefined>> = {
   autoUpdate: undefined,
@@ -39,12 +41,12 @@ export function takeDcpSettings(given: Record<string, unknown>): string[] {
   if (paths.length === 0) return []
   const shared = SAME_KEYS.filter((key) => key in given)
   const { mapped = [], lacking = [] } = Object.groupBy(paths, (path) => (OUR_KEYS[path] ? "mapped" : "lacking"))
-  const sentences = [
+  const advice = sentences(
     "These options look like a dcp.jsonc.",
     shared.length > 0 && `The same here, and in force: ${shared.join(", ")}.`,
     mapped.length > 0 &&
       `Ignored until you write ours in their place: ${mapped.map((path) => `${path} → ${OUR_KEYS[path]}`).join("; ")}.`,
     lacking.length > 0 && `There is no option for ${lacking.join(", ")}: remove ${lacking.length > 1 ? "them" : "it"}.`,
-  ]
-  return [sentences.filter(Boolean).join(" ")]
+  )
+  return [advice]
 }

@@ -7,6 +7,7 @@ import {
   entryKey,
   firstTag,
   hiddenKeys,
+  isPurge,
   type Key,
   type ModelRef,
   type Options,
@@ -76,7 +77,7 @@ export class History {
     return past
   }
 
-  /** Makes an automatic edit, but only once `recall` is sure to find what it hides. `context` must have its ids. */
+  /** Makes an automatic edit, but only once `recall` is sure to find what it hides. The window must have its ids. */
   async hide(action: Action, projection: Projection): Promise<Tree> {
     const { sessionID: session, edits } = action.data
     if (this.host.archiveOwner) {
@@ -91,7 +92,7 @@ export class History {
   async save(session: string, { window, edits }: Projection, keys: readonly Key[]): Promise<Key[]> {
     const wanted = new Set(keys)
     for (const { edit, line } of edits) {
-      if (edit.kind === "stub" && line.type === "crop.applied" && line.data.hard === "purged") wanted.delete(edit.key)
+      if (edit.kind === "stub" && isPurge(line)) wanted.delete(edit.key)
     }
     const items = itemsOf(window, wanted)
     if (!this.host.archiveOwner || items.length === 0) return []

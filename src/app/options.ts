@@ -1,7 +1,7 @@
 import type * as z from "zod/mini"
 import { type Options, OptionsSchema } from "../core/index.ts"
 import { takeDcpSettings } from "./dcp-settings.ts"
-import { nearest } from "./spelling.ts"
+import { didYouMean, quoted } from "./spelling.ts"
 
 type Fields = Record<PropertyKey, unknown>
 
@@ -22,10 +22,8 @@ export function parseOptions(raw: unknown): { options: Options; problems: string
     if (!issue) return { options: defaults, problems }
     if (issue.code === "unrecognized_keys") {
       const [key = ""] = issue.keys
-      const meant = nearest(key, Object.keys(fieldsAt({ ...defaults, files: { enabled: true } }, issue.path)))
-      problems.push(
-        `Unknown option "${[...issue.path, key].join(".")}" is ignored.${meant ? ` Did you mean "${meant}"?` : ""}`,
-      )
+      const hint = didYouMean(key, Object.keys(fieldsAt({ ...defaults, files: { enabled: true } }, issue.path)), quoted)
+      problems.push(`Unknown option "${[...issue.path, key].join(".")}" is ignored.${hint}`)
       delete fieldsAt(given, issue.path)[key]
     } else {
       problems.push(...repair(given, issue))
@@ -53,8 +51,7 @@ function repair(given: Fields, issue: z.core.$ZodIssue): string[] {
     return []
   }
   delete holder[key]
-  const meant = nearest(word, words)
-  const hint = meant ? ` Did you mean "${meant}"?` : ""
+  const hint = didYouMean(word, words, quoted)
   return [`Option "${path.join(".")}" must be ${issue.message}, not ${show(value)}.${hint} Its default applies.`]
 }
 

@@ -205,6 +205,11 @@ export interface Choice<T> {
   readonly detail?: string
 }
 
+export const YES_OR_NO: readonly Choice<boolean>[] = [
+  { value: true, title: "Yes" },
+  { value: false, title: "No" },
+]
+
 /** A line of a dialog that a key cycles, apart from the dialog's answer. */
 export interface Setting<S> {
   readonly name: string

@@ -14,6 +14,7 @@ import {
   type SessionEdit,
   type Tree,
   WindowIndex,
+  withoutCopies,
   withoutRecall,
   withTags,
 } from "../core/index.ts"
@@ -146,5 +147,5 @@ function fallback({ purpose }: ModelRequest, { window, edits, model }: Progress)
       // The fault is in one of these edits.
     }
   }
-  return entries.filter((entry) => entry.kind !== "copy")
+  return withoutCopies(entries)
 }

@@ -1,5 +1,5 @@
 import QuickLRU from "quick-lru"
-import { quietly, tipOf } from "../core/index.ts"
+import { quietly, sentences, tipOf } from "../core/index.ts"
 import { keybindProblems } from "./commands/table.ts"
 import { beforeCompaction } from "./compaction.ts"
 import { messageOf, withinLimit } from "./errors.ts"
@@ -22,14 +22,12 @@ import type { OpenWorktrees } from "./worktrees/port.ts"
 
 /** It names no tool that the agent lacks. */
 function systemNote({ prune, recall }: OfferedTools): string {
-  return [
+  return sentences(
     (prune || recall) &&
       "User messages and tool results end with an id such as [m12]. Never write ids in replies or files.",
     `Older results may become a stub in brackets; ${recall ? "recall returns them" : "make the call again to see one"}, so do not guess their content.`,
     prune && "Call prune when a context reminder or the user asks.",
-  ]
-    .filter(Boolean)
-    .join(" ")
+  )
 }
 
 const PRUNE_COMMAND = "Ask the model for one pruning pass, with an optional focus"

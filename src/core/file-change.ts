@@ -1,3 +1,5 @@
+import { escapedJson } from "./format.ts"
+
 // What happened to files, as the file store reports it and as screens and dialogs word it.
 
 export interface FileChange {
@@ -24,10 +26,7 @@ export interface Changes {
 
 /** A name with a line break, an escape or a direction mark in it is quoted, so that it stays one line of plain text. */
 export function shownPath(path: string): string {
-  const escaped = JSON.stringify(path).replace(
-    /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  )
+  const escaped = escapedJson(path)
   return escaped === `"${path}"` ? path : escaped
 }
 

@@ -61,6 +61,13 @@ export const cleanText = (text: string): string =>
     .replace(CONTROLS_AND_BIDI, "")
     .toWellFormed()
 
+/** As JSON, in which all that a screen would act on or drop is escaped. */
+export const escapedJson = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, null, indent).replace(
+    CONTROLS_AND_BIDI,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  )
+
 export const cleanLine = (text: string): string => cleanText(text).replace(/\s+/g, " ").trim()
 
 const UNITS = [
@@ -79,6 +86,15 @@ export function formatDuration(ms: number): string {
 
 export const withGlyph = (text: string, glyph: string | undefined): string => (glyph ? `${glyph} ${text}` : text)
 
-/** `a · b · c`, from the facts that apply. */
-export const dotted = (...facts: readonly (string | false | undefined | null | 0)[]): string =>
-  facts.filter(Boolean).join(" · ")
+type Absent = false | undefined | null | 0
+
+const joining =
+  (gap: string) =>
+  (...parts: readonly (string | Absent)[]): string =>
+    parts.filter(Boolean).join(gap)
+
+// Each joins the parts that apply.
+export const dotted = joining(" · ")
+export const sentences = joining(" ")
+export const textLines = joining("\n")
+export const paragraphs = joining("\n\n")

@@ -39,6 +39,9 @@ const UNKNOWN_WINDOW = 128_000
 /** The window to plan with, also for a model whose own the host does not know. */
 export const windowSize = (model: Model | undefined): number => model?.window || UNKNOWN_WINDOW
 
+/** Only the fields that name it, for storing or sending. */
+export const refOf = ({ providerID, id }: ModelRef): ModelRef => ({ providerID, id })
+
 export const modelName = (model: ModelRef): string => `${model.providerID}/${model.id}`
 
 export const sameModel = (a: ModelRef, b: ModelRef): boolean => a.id === b.id && a.providerID === b.providerID

@@ -28,16 +28,17 @@ const count = (fallback: number, least: number, description: string) => {
   return about(description, z.prefault(z.int(expected).check(z.minimum(least, expected)), fallback))
 }
 
+const GLOBS = `a list of globs of 1 to ${LIMITS.glob} characters`
+const globList = z.array(z.string(GLOBS).check(z.trim(), z.minLength(1, GLOBS), z.maxLength(LIMITS.glob, GLOBS)), GLOBS)
+
 const globs = (kind: PatternKind, description: string) => {
-  const expected = `a list of globs of 1 to ${LIMITS.glob} characters`
-  const glob = z.string(expected).check(z.trim(), z.minLength(1, expected), z.maxLength(LIMITS.glob, expected))
   const eachWorks = z.superRefine((list: string[], { addIssue }) => {
     list.forEach((item, place) => {
       const message = patternProblem(item, list, kind)
       if (message) addIssue({ code: "custom", message, path: [place], input: item })
     })
   })
-  return about(description, z.prefault(z.array(glob, expected).check(eachWorks), []))
+  return about(description, z.prefault(globList.check(eachWorks), []))
 }
 
 const oneOf = <const Words extends readonly [string, ...string[]]>(words: Words, description: string) =>
@@ -85,7 +86,6 @@ const tokens = z.pipe(
   z.transform((value) => tokensIn(parseAmount(value))),
 )
 
-const GLOBS = `a list of globs of 1 to ${LIMITS.glob} characters`
 const SECONDS = "a whole number from 1 to 86400"
 
 const shellCommand = (description: string) =>
@@ -144,10 +144,7 @@ export const OptionsSchema = z.strictObject(
     worktree: group({
       copy: about(
         "Ignored files to copy into a new worktree, as globs. OpenCode's own config is always copied.",
-        z.prefault(
-          z.array(z.string(GLOBS).check(z.trim(), z.minLength(1, GLOBS), z.maxLength(LIMITS.glob, GLOBS)), GLOBS),
-          [".env", ".env.*"],
-        ),
+        z.prefault(globList, [".env", ".env.*"]),
       ),
       setup: shellCommand("A shell command to run in each new worktree, once you have approved it."),
       check: shellCommand("A shell command whose result /compare shows, once you have approved it."),

@@ -27,12 +27,16 @@ export interface CommandInfo {
   readonly usage?: string
 }
 
+/** A message or result of a session or, without a key, its tip. */
+export interface Destination {
+  readonly session: string
+  readonly key?: Key
+}
+
 /** What the user asks for from a row of the screen. The view makes it and a flow carries it out. */
 export type Intent =
-  /** To a message or result of a session or, without a key, to its tip. */
-  | { readonly kind: "jump"; readonly session: string; readonly key?: Key }
-  /** The same points, for a new branch in a worktree of its own, or for a race. */
-  | { readonly kind: "worktree" | "race"; readonly session: string; readonly key?: Key }
+  /** Goes there, or starts a branch in a worktree or a race from there. */
+  | ({ readonly kind: "jump" | "worktree" | "race" } & Destination)
   /** In the current session: results, parts of messages and steps by their keys, turns by their prompt's. */
   | { readonly kind: "crop"; readonly marks: readonly Key[] }
   /** Takes edits of the current session back. A record's merge is undone whole. Of a trimmed block, `only` one step. */

@@ -1,4 +1,4 @@
-import { cleanText } from "../core/format.ts"
+import { cleanText, paragraphs } from "../core/format.ts"
 import type { PaletteCommand, Shell } from "./shell.ts"
 
 const SLASH_LINE = /^\s*\/(\S+)(?:\s+(.*))?$/s
@@ -45,7 +45,7 @@ export async function enterSession(shell: Shell, session: string, prefill: strin
     if (shell.session() !== session) return false
     const prompt = shell.renderer.currentFocusedEditor
     if (!prompt || prompt === leaving || prompt.isDestroyed || shell.dialogs.isOpen()) continue
-    prompt.setText([cleanText(prefill), prompt.plainText].filter(Boolean).join("\n\n"))
+    prompt.setText(paragraphs(cleanText(prefill), prompt.plainText))
     prompt.gotoBufferEnd()
     return true
   }

@@ -1,7 +1,7 @@
 import type { JournalEvent } from "../app/journal/service.ts"
 import type { Tree } from "../core/journal/tree.ts"
 import type { TreeSnapshot } from "../core/screen.ts"
-import { coalesced } from "../core/tasks.ts"
+import { coalesced, stopTogether } from "../core/tasks.ts"
 import type { Entry } from "../core/transcript/entry.ts"
 import { type Key, orderOf } from "../core/transcript/key.ts"
 import type { SessionInfo } from "../core/transcript/session-info.ts"
@@ -28,7 +28,7 @@ export class SnapshotFeed {
   private readonly seen = new Set<string>()
   private wanted: ReadonlyMap<string, Key | null> = new Map()
   private stopped = false
-  private readonly stops: (() => void)[]
+  private readonly unsubscribe: () => void
   private readonly refresh: () => void
   private readonly load: () => void
 
@@ -45,12 +45,12 @@ export class SnapshotFeed {
       this.followed = entries
       this.publish()
     }
-    this.stops = [
+    this.unsubscribe = stopTogether(
       host.follow(current, follow, onError),
       journals.onEvent((event) => this.onJournal(event)),
       host.onSessionChange((id) => this.onSession(id)),
-      host.onActivity?.((id) => this.onActivity(id)) ?? (() => {}),
-    ]
+      host.onActivity?.((id) => this.onActivity(id)),
+    )
     this.refresh()
   }
 
@@ -61,7 +61,7 @@ export class SnapshotFeed {
 
   stop(): void {
     this.stopped = true
-    for (const stop of this.stops) stop()
+    this.unsubscribe()
   }
 
   /** Until the tree is known, any session may be in it. */

@@ -2,6 +2,7 @@ import type { App } from "../app/app.ts"
 import { runCommand, runIntent } from "../app/commands/run.ts"
 import { messageOf } from "../app/errors.ts"
 import type { Choice, LiveTable, Progress, Setting, Tone, Ui } from "../app/ports.ts"
+import { YES_OR_NO } from "../app/ports.ts"
 import type { Patch } from "../core/file-change.ts"
 import { cleanLine, cleanText, formatTokens, withGlyph } from "../core/format.ts"
 import type { CommandInfo, ScreenPane } from "../core/screen.ts"
@@ -76,11 +77,7 @@ export class TuiUi implements Ui {
   }
 
   async confirm(title: string, text: string): Promise<boolean> {
-    const choices = [
-      { value: true, title: "Yes" },
-      { value: false, title: "No" },
-    ]
-    return (await askQuestion(this.shell, { title, text, choices }, { y: true, n: false })) ?? false
+    return (await askQuestion(this.shell, { title, text, choices: YES_OR_NO }, { y: true, n: false })) ?? false
   }
 
   choose<T>(title: string, choices: readonly Choice<T>[], text = ""): Promise<T | undefined> {

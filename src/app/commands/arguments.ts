@@ -1,12 +1,16 @@
 import { parseArgs } from "node:util"
 import { parseArgsStringToArgv } from "string-argv"
-import { excerpt } from "../../core/index.ts"
-import { nearest } from "../spelling.ts"
+import { cleanLine, excerpt } from "../../core/index.ts"
+import { withinLimit } from "../errors.ts"
+import { didYouMean } from "../spelling.ts"
 
 /** A bad argument. Whoever runs the command adds its usage line. */
 export class BadArguments extends Error {}
 
 type Flags = Record<string, { readonly type: "string" | "boolean"; readonly multiple?: boolean }>
+
+export const SWITCH = { type: "boolean" } as const
+export const VALUE = { type: "string" } as const
 
 /** Undoes what keyboards and word processors do to quotes, and to the dashes before a flag. */
 const plain = (text: string) =>
@@ -42,8 +46,8 @@ export function parseFlags<const Known extends Flags>(text: string, options: Kno
     const flag = Object.hasOwn(options, token.name) ? options[token.name] : undefined
     if (!flag) {
       const typed = args[token.index] ?? token.rawName
-      const meant = nearest(typed.replace(/^-+|=.*/g, ""), Object.keys(options))
-      throw new BadArguments(`Unknown flag ${excerpt(typed, 40)}.${meant ? ` Did you mean --${meant}?` : ""}`)
+      const hint = didYouMean(typed.replace(/^-+|=.*/g, ""), Object.keys(options), (name) => `--${name}`)
+      throw new BadArguments(`Unknown flag ${excerpt(typed, 40)}.${hint}`)
     }
     const hasValue = token.value !== undefined && (token.inlineValue || !token.value.startsWith("-"))
     if (hasValue !== (flag.type === "string"))
@@ -62,4 +66,11 @@ export function flagsThenText<const Known extends Flags>(text: string, options: 
 
 export function noArguments(extra: readonly string[]): void {
   if (extra[0] !== undefined) throw new BadArguments(`Unexpected "${excerpt(extra[0], 40)}".`)
+}
+
+/** A branch's name as the user typed it. */
+export function branchName(typed: string): string {
+  const name = cleanLine(withinLimit(typed, "name"))
+  if (name === "") throw new BadArguments("The name is blank.")
+  return name
 }

@@ -1,7 +1,7 @@
 import { cleanText, excerpt, withGlyph } from "../../core/index.ts"
 import type { App } from "../app.ts"
 import type { Ui, Unasked } from "../ports.ts"
-import { nearest } from "../spelling.ts"
+import { didYouMean } from "../spelling.ts"
 import { ACTION_COMMANDS } from "./actions.ts"
 import { BadArguments } from "./arguments.ts"
 import { runCommand, usageOf } from "./run.ts"
@@ -27,10 +27,7 @@ export async function runHeadless(app: Omit<App, "ui">, session: string, text: s
   const word = typed.toLowerCase() || "status"
   if (["help", "--help", "-h", "?"].includes(word)) return HELP
   const command = COMMANDS.find((candidate) => candidate.ctree === word)
-  if (!command) {
-    const meant = nearest(word, WORDS)
-    return cleanText(`Unknown command "${excerpt(typed, 40)}".${meant ? ` Did you mean ${meant}?` : ""} ${USAGE}`)
-  }
+  if (!command) return cleanText(`Unknown command "${excerpt(typed, 40)}".${didYouMean(word, WORDS)} ${USAGE}`)
   const said: string[] = []
   await runCommand({ ...app, ui: headlessUi(said) }, command.id, session, line.slice(typed.length))
   return cleanText(said.join("\n")) || "Nothing was changed."

@@ -1,5 +1,5 @@
 import type { Options } from "../../core/index.ts"
-import { nearest } from "../spelling.ts"
+import { didYouMean, quoted } from "../spelling.ts"
 import { ACTION_COMMANDS, type Command } from "./actions.ts"
 import { SCREEN_COMMANDS } from "./screen-keys.ts"
 
@@ -26,8 +26,7 @@ export function keybindProblems(keybinds: Options["keybinds"]): string[] {
       const bad = keysIn(binding).find(isMalformed)
       return bad ? `"${bad}" is not a key, so keybinds.${id} is ignored. Write it like "x", "gx" or "ctrl+x".` : []
     }
-    const meant = nearest(id, ids)
-    return `Unknown command "${id}" in keybinds is ignored.${meant ? ` Did you mean "${meant}"?` : ""}`
+    return `Unknown command "${id}" in keybinds is ignored.${didYouMean(id, ids, quoted)}`
   })
 }
 

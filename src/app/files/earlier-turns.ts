@@ -1,4 +1,4 @@
-import { callsOf, type Entry, isStep, type Session, sharedLength, startsTurn } from "../../core/index.ts"
+import { callsOf, type Entry, isStep, type Session, sharedLength, startsTurn, withoutCopies } from "../../core/index.ts"
 import type { HostGoal, SharedFiles } from "./port.ts"
 
 type Steps = HostGoal["steps"]
@@ -15,8 +15,7 @@ export async function goalThroughHost(
   here: Session,
   kept: readonly Entry[],
 ): Promise<HostGoal | undefined> {
-  const spoken = (entries: readonly Entry[]) => entries.filter((entry) => entry.kind !== "copy")
-  const [own, theirs] = [spoken(here.transcript), spoken(kept)]
+  const [own, theirs] = [withoutCopies(here.transcript), withoutCopies(kept)]
   const shared = sharedLength(own, theirs)
   const lineage = here.tree.pathTo(here.id)
   const left = own.slice(shared)

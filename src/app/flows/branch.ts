@@ -1,18 +1,19 @@
+import type { Destination } from "../../core/index.ts"
 import {
-  cleanLine,
   entriesAfter,
   excerpt,
   formatTokens,
-  type Key,
   listSome,
   type Model,
   modelName,
+  refOf,
   type Session,
+  sentences,
   startsTurn,
 } from "../../core/index.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
-import { BadArguments, parseFlags } from "../commands/arguments.ts"
-import { Cancelled, Refusal, withinLimit } from "../errors.ts"
+import { BadArguments, branchName, parseFlags, SWITCH } from "../commands/arguments.ts"
+import { Cancelled, Refusal } from "../errors.ts"
 import { placeIn } from "../files/places.ts"
 import type { Place } from "../files/port.ts"
 import {
@@ -31,7 +32,7 @@ import { placeOf, planMove } from "./jump.ts"
 
 export async function branch(app: App, session: string, args: string): Promise<void> {
   const { host, ui } = app
-  const { values, positionals } = parseFlags(args, { worktree: { type: "boolean" } })
+  const { values, positionals } = parseFlags(args, { worktree: SWITCH })
   const [typedName, typedModel, ...extra] = positionals
   if (extra.length > 0) throw new BadArguments("Put a name with spaces in quotes.")
   if (typedName === undefined) ui.requireUser("Give the branch a name.")
@@ -45,7 +46,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
       ? await pickModel(app, here)
       : { model: typedModel ? resolveModel(here.models, typedModel) : undefined }
   if (!choice) return
-  const model = choice.model && { providerID: choice.model.providerID, id: choice.model.id }
+  const model = choice.model && refOf(choice.model)
   const on = model ? ` on ${model.id}` : ""
 
   const { size, warning } = forkSize(here, here.transcript.length, choice.model)
@@ -58,7 +59,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
     const moved = worktree && (await moveIn(app, session, session, worktree))
     await commit(app, { type: "branch.named", data: { ...lineBase(here), name, model } })
     if (model) await host.setModel(session, model)
-    return ui.say([`This fork is now the branch ${name}${on}.`, moved].filter(Boolean).join(" "), "success", "⎇")
+    return ui.say(sentences(`This fork is now the branch ${name}${on}.`, moved), "success", "⎇")
   }
   if (!host.fork) throw new Refusal(FORK_IN_CLIENT)
   const [worktree] = values.worktree ? await prepareWorktrees(app, here, [name]) : []
@@ -67,7 +68,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
   const plan = { length, kind: "explicit", from: session, name, model } as const
   const fork = await (worktree ? forkFor(app, session, plan, worktree) : forkFrom(app, source, plan))
   const moved = worktree ? await moveIn(app, session, fork, worktree) : void (await shareFiles(app, source, fork))
-  const remarks = [
+  const remarks = sentences(
     `Branched to ${name}${on}.`,
     !(await ui.goTo(fork)) && `Open the session "⎇ ${name}" (${fork}) to work in it.`,
     (await host.isBusy(session)) &&
@@ -75,8 +76,8 @@ export async function branch(app: App, session: string, args: string): Promise<v
     source.info?.revertedFrom &&
       "It leaves out the messages that OpenCode's undo hides; /redo in the parent brings them back there.",
     moved,
-  ]
-  ui.say(remarks.filter(Boolean).join(" "), "success", "⎇")
+  )
+  ui.say(remarks, "success", "⎇")
 }
 
 /** Where a branch in a worktree starts. Without `place`, its files are those on disk. */
@@ -89,11 +90,7 @@ export interface StartingPoint {
   readonly prefill?: string
 }
 
-export async function pointOfRow(
-  app: App,
-  session: string,
-  to: { session: string; key?: Key },
-): Promise<StartingPoint> {
+export async function pointOfRow(app: App, session: string, to: Destination): Promise<StartingPoint> {
   if (!(await offerReopening(app, session, to.session))) throw new Cancelled()
   const move = await planMove(app, await loadSession(app, session), to)
   const { target: source, prefill } = move
@@ -103,7 +100,7 @@ export async function pointOfRow(
 }
 
 /** From a row of the screen, in a worktree that holds the files of that turn. */
-export async function branchAtRow(app: App, session: string, to: { session: string; key?: Key }): Promise<void> {
+export async function branchAtRow(app: App, session: string, to: Destination): Promise<void> {
   const { source, length, place, prefill } = await pointOfRow(app, session, to)
   const name = await nameOf(app, undefined)
   if (name === undefined) return
@@ -118,9 +115,7 @@ export async function branchAtRow(app: App, session: string, to: { session: stri
 
 async function nameOf({ ui }: App, typed: string | undefined): Promise<string | undefined> {
   const answer = typed ?? (await ui.ask("Name the branch", { placeholder: "try-redis" }))
-  const name = answer === undefined ? undefined : cleanLine(withinLimit(answer, "name"))
-  if (name === "") throw new BadArguments("The name is blank.")
-  return name
+  return answer === undefined ? undefined : branchName(answer)
 }
 
 async function moveIn(app: App, via: string, session: string, worktree: Prepared): Promise<string> {

@@ -7,6 +7,7 @@ import {
   listSome,
   orderOf,
   type Session,
+  sentences,
   standingOf,
 } from "../../core/index.ts"
 import { type App, commit, cutNote, lineBase, loadSession } from "../app.ts"
@@ -134,9 +135,6 @@ export async function discard(
   if (!app.from) await ui.goTo(trunk.id)
   const cut = isCut && !offer && !isApart && cutNote("Other files may have changed too, as the search for them covers")
   const stay = offer?.differs && `The files stay as they are. /ctree files in ${next.name} brings its own.`
-  ui.say(
-    [`Discarded ${name}.`, offer ? offer.outcome || stay : filesLeft(unsaved), cut, children].filter(Boolean).join(" "),
-    "success",
-  )
+  ui.say(sentences(`Discarded ${name}.`, offer ? offer.outcome || stay : filesLeft(unsaved), cut, children), "success")
   await offerRemoval(app, trunk.id, [here.id])
 }

@@ -1,4 +1,4 @@
-import { dotted, type Patch } from "../../core/index.ts"
+import { dotted, type Patch, paragraphs } from "../../core/index.ts"
 import { type App, loadSession } from "../app.ts"
 import { Cancelled, Refusal } from "../errors.ts"
 import { placeIn } from "../files/places.ts"
@@ -100,13 +100,11 @@ async function check(app: App, session: string): Promise<void> {
 }
 
 const details = ({ answer, check, worktree }: Compared): string =>
-  [
+  paragraphs(
     worktree?.path,
     answer || "It has not answered yet.",
     check && `${dotted(`worktree.check ${check.result}`, check.stale && "stale")}\n${lastLines(check, 200)}`,
-  ]
-    .filter(Boolean)
-    .join("\n\n")
+  )
 
 async function showPatches({ ui }: App, title: string, patches: readonly Patch[]): Promise<void> {
   if (patches.length === 0) throw new Refusal(`${title}: no file differs.`)

@@ -16,24 +16,22 @@ import {
   topResult,
 } from "../../core/index.ts"
 import { type App, loadSession } from "../app.ts"
-import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
+import { BadArguments, noArguments, parseFlags, SWITCH, VALUE } from "../commands/arguments.ts"
 import { withinLimit } from "../errors.ts"
 import type { Host } from "../ports.ts"
 import { applyCrop, cropPreview, requireServerHalf } from "./crop.ts"
 import { marksToFree } from "./free.ts"
 
-const flag = { type: "boolean" } as const
-const value = { type: "string" } as const
 const FLAGS = {
-  top: flag,
-  auto: flag,
-  free: value,
-  apply: flag,
-  "dry-run": flag,
-  purge: flag,
-  yes: flag,
-  "min-tokens": value,
-  "older-than": value,
+  top: SWITCH,
+  auto: SWITCH,
+  free: VALUE,
+  apply: SWITCH,
+  "dry-run": SWITCH,
+  purge: SWITCH,
+  yes: SWITCH,
+  "min-tokens": VALUE,
+  "older-than": VALUE,
   keep: { type: "string", multiple: true },
 } as const
 

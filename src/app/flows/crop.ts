@@ -4,7 +4,6 @@ import {
   cropCount,
   cropEdits,
   type Edit,
-  entryKey,
   excerpt,
   formatTokens,
   isStep,
@@ -49,7 +48,7 @@ export async function cropMarks(app: App, session: string, marks: readonly Key[]
 }
 
 function locate({ window, windowIndex }: Session, key: Key) {
-  const entry = window[windowIndex.indexOf(entryKey(key)) ?? -1]
+  const entry = windowIndex.entryOf(key)
   const calls = entry && isStep(entry) ? entry.calls : []
   const place = calls.findIndex((call) => call.key === key)
   return { entry, place, call: calls[place] }

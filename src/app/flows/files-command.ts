@@ -9,16 +9,16 @@ import {
   shownPath,
 } from "../../core/index.ts"
 import { type App, loadSession } from "../app.ts"
-import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
+import { BadArguments, noArguments, parseFlags, SWITCH } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
 import { goalAt } from "../files/places.ts"
 import type { Goal, Kept, Plan, SharedFiles } from "../files/port.ts"
 import { FILES_OFF } from "../files/wording.ts"
 import { giveReport, REPORT_FLAGS, type Report } from "../reports/report.ts"
-import { nearest } from "../spelling.ts"
+import { didYouMean } from "../spelling.ts"
 import { SwapOffer } from "./swap.ts"
 
-const FLAGS = { apply: { type: "boolean" }, all: { type: "boolean" }, ...REPORT_FLAGS } as const
+const FLAGS = { apply: SWITCH, all: SWITCH, ...REPORT_FLAGS } as const
 const WORDS = ["kept", "restore", "clear", "erase"]
 const MOST_KEPT = 30
 
@@ -35,10 +35,8 @@ export async function filesCommand(app: App, session: string, args: string): Pro
   const { values, positionals } = parseFlags(args, FLAGS)
   const [typed = "", subject = ""] = positionals
   const word = typed.toLowerCase()
-  if (word && !WORDS.includes(word)) {
-    const meant = nearest(word, WORDS)
-    throw new BadArguments(`Unexpected "${excerpt(typed, 40)}".${meant ? ` Did you mean ${meant}?` : ""}`)
-  }
+  if (word && !WORDS.includes(word))
+    throw new BadArguments(`Unexpected "${excerpt(typed, 40)}".${didYouMean(word, WORDS)}`)
   const needs = { restore: "an id from /ctree files kept", erase: "a path" }[word]
   if (needs && !subject) throw new BadArguments(`Give ${needs}.`)
   noArguments(positionals.slice(needs ? 2 : 1))

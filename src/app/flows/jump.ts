@@ -1,3 +1,4 @@
+import type { Destination } from "../../core/index.ts"
 import {
   callsOf,
   changedFiles,
@@ -6,11 +7,14 @@ import {
   type Key,
   type NoteEdit,
   noteEdit,
+  paragraphs,
   projectPath,
   type Session,
   sharedLength,
   startsTurn,
+  textLines,
   tipOf,
+  withoutCopies,
 } from "../../core/index.ts"
 import { type App, commit, loadSession } from "../app.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
@@ -34,7 +38,7 @@ export interface Move {
 }
 
 /** Stop, draft, move, inject: nothing has moved until the draft is done, so Esc can still call off the move. */
-export async function jump(app: App, session: string, to: { session: string; key?: Key }): Promise<void> {
+export async function jump(app: App, session: string, to: Destination): Promise<void> {
   const { ui } = app
   const hasFolder = await offerReopening(app, session, to.session)
   const before = await loadSession(app, session)
@@ -121,7 +125,7 @@ async function offerEarlierFiles(app: App, here: Session, kept: readonly Entry[]
   return goal && SwapOffer.of(app, here, goal)
 }
 
-export async function planMove(app: App, here: Session, to: { session: string; key?: Key }): Promise<Move> {
+export async function planMove(app: App, here: Session, to: Destination): Promise<Move> {
   const key = to.key === undefined ? undefined : entryKey(to.key)
   const target = await holderOf(app, here, to.session, key)
   const entries = target.transcript
@@ -149,9 +153,8 @@ async function holderOf(app: App, here: Session, session: string, key: Key | und
 
 /** The part of the current session that the destination does not share: as stored, and as its model reads it. */
 function leftBehind(here: Session, kept: readonly Entry[]) {
-  const spoken = (entries: readonly Entry[]) => entries.filter((entry) => entry.kind !== "copy")
-  const own = spoken(here.transcript)
-  const shared = sharedLength(own, spoken(kept))
+  const own = withoutCopies(here.transcript)
+  const shared = sharedLength(own, withoutCopies(kept))
   const left = own.slice(shared)
   return { left, edited: left.length > 0 ? editedAfter(here, tipOf(own.slice(0, shared))) : [] }
 }
@@ -181,15 +184,13 @@ async function askHow(
   )
   const ifSummarized = stoppers.length > 0 ? `, unless you ask for ${stoppers.join(" or ")}` : ""
   const running = isBusy && `The reply that is running here carries on${ifSummarized}.`
-  const text = [
+  const text = textLines(
     running,
     size,
     warning && `⚠ ${warning}`,
     pending,
     !offer && filesLeft(changedFiles(left, here.directory)),
-  ]
-    .filter(Boolean)
-    .join("\n")
+  )
   if (!offersSummary) return (await (offer ?? ui).confirm(title, text)) ? { summarize: false } : undefined
 
   const stops = isBusy ? " · stops the reply" : ""
@@ -227,7 +228,7 @@ async function summarize(
     ),
     fileList("Files changed, and still changed on disk", changed),
   ]
-  return [withinLimit(body, "summary"), ...lists].filter(Boolean).join("\n\n")
+  return paragraphs(withinLimit(body, "summary"), ...lists)
 }
 
 const heading = (here: Session) =>

@@ -1,9 +1,9 @@
 // Keeping a tree tidy: what can be done to a branch without touching what any model reads.
 
-import { cleanLine, hasUsersTitle, plural, type Session, standingOf } from "../../core/index.ts"
+import { cleanLine, hasUsersTitle, plural, type Session, standingOf, textLines } from "../../core/index.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
-import { BadArguments, freeText, noArguments, parseFlags } from "../commands/arguments.ts"
-import { Cancelled, Refusal, withinLimit } from "../errors.ts"
+import { branchName, freeText, noArguments, parseFlags } from "../commands/arguments.ts"
+import { Cancelled, Refusal } from "../errors.ts"
 
 const lineAbout = (app: App, session: Session) => ({ ...lineBase(session), fromSessionID: app.from })
 
@@ -21,8 +21,7 @@ export async function rename(app: App, id: string, args: string): Promise<void> 
   const was = session.name
   const typed = args.trim() ? freeText(args) : await ui.ask(`Rename ${was}`, { value: was })
   if (typed === undefined) return
-  const name = cleanLine(withinLimit(typed, "name"))
-  if (name === "") throw new BadArguments("The name is blank.")
+  const name = branchName(typed)
   if (name === was) return ui.say("It has that name already.")
   await commit(app, { type: "branch.renamed", data: { ...lineAbout(app, session), name, was } })
   await showName(app, session, name)
@@ -92,12 +91,12 @@ export async function deleteBranch(app: App, id: string, args: string): Promise<
   const children = [...tree.branches.keys()].filter(
     (other) => !tree.forgotten.has(other) && tree.livingParentOf(other) === id,
   )
-  const text = [
+  const text = textLines(
     "Its session and messages are deleted from OpenCode. This cannot be undone. Archive it if you may want it again.",
     children.length > 0 && `${plural(children.length, "branch", "branches")} that came from it will stay, and move up.`,
     branch?.mergedThrough !== undefined && "The record that it merged stays.",
-  ]
-  if (!(await ui.confirm(`Delete ${name}?`, text.filter(Boolean).join("\n")))) return
+  )
+  if (!(await ui.confirm(`Delete ${name}?`, text))) return
   const typed = await ui.ask(`Type "${name}" to delete it for good`)
   if (typed === undefined) throw new Cancelled()
   const plain = (words: string) => cleanLine(freeText(words)).toLowerCase()

@@ -52,7 +52,7 @@ function pinEdit(here: Session, target: Key | EditId): Edit {
   const { resolved, window, windowIndex, journal } = here
   const block = resolved.ranges.find((range) => range.applied.id === target)?.applied
   const key = block?.edit.to ?? target
-  const entry = window[windowIndex.indexOf(key) ?? -1]
+  const entry = windowIndex.entryOf(key)
   if (!entry)
     throw new Refusal("The model no longer reads that here. Pin a row of this session, after its last compaction.")
   const words = entry.key === target && (entry.kind === "user" || entry.kind === "step") ? entry.text : ""

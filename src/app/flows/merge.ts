@@ -1,6 +1,16 @@
-import { cleanLine, excerpt, formatTokens, modelName, recordEdit, type Session } from "../../core/index.ts"
+import {
+  cleanLine,
+  dotted,
+  excerpt,
+  formatTokens,
+  modelName,
+  paragraphs,
+  recordEdit,
+  type Session,
+  sentences,
+} from "../../core/index.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
-import { BadArguments, flagsThenText } from "../commands/arguments.ts"
+import { BadArguments, flagsThenText, SWITCH } from "../commands/arguments.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
 import { mergedInto, placeIn } from "../files/places.ts"
 import type { Choice } from "../ports.ts"
@@ -17,8 +27,7 @@ import { review } from "./review.ts"
 import { SwapOffer } from "./swap.ts"
 import { agreeToStop, syncTranscript } from "./transcript.ts"
 
-const flag = { type: "boolean" } as const
-const FLAGS = { pick: flag, squash: flag, "no-llm": flag, discard: flag, tournament: flag }
+const FLAGS = { pick: SWITCH, squash: SWITCH, "no-llm": SWITCH, discard: SWITCH, tournament: SWITCH }
 
 type Mode = { readonly discard?: boolean; readonly "no-llm"?: boolean; readonly tournament?: boolean }
 
@@ -196,15 +205,13 @@ function recordText({ here, name, files }: Closing, body: string, losers: readon
   const today = new Date().toLocaleDateString("sv")
   const rejected = losers.map((loser) => `- ${loser.here.name}: ${loser.reason}`)
   const leftovers = losers.flatMap((loser) => loser.files)
-  return [
-    `◆ Decision: ${name}\n${[today, model && modelName(model), here.id].filter(Boolean).join(" · ")}`,
+  return paragraphs(
+    `◆ Decision: ${name}\n${dotted(today, model && modelName(model), here.id)}`,
     body,
     fileList("Files changed", files),
     rejected.length > 0 && `## Rejected alternatives\n${rejected.join("\n")}`,
     fileList("Files that the rejected branches changed", [...new Set(leftovers)].sort()),
-  ]
-    .filter(Boolean)
-    .join("\n\n")
+  )
 }
 
 /** The line is the merge. What comes after it only shows it, and a failure there takes nothing back. */
@@ -237,9 +244,11 @@ async function land(
       app.from === trunk.id || (app.from && !offer?.writes && !closed.some(({ branchID }) => branchID === app.from))
     if (!stays) await ui.goTo(trunk.id)
     ui.say(
-      [`Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}.`, offer?.outcome, children]
-        .filter(Boolean)
-        .join(" "),
+      sentences(
+        `Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}.`,
+        offer?.outcome,
+        children,
+      ),
       "success",
       "◆",
     )

@@ -1,4 +1,4 @@
-import { BadArguments, freeText, parseFlags } from "../commands/arguments.ts"
+import { BadArguments, freeText, parseFlags, SWITCH } from "../commands/arguments.ts"
 import { withinLimit } from "../errors.ts"
 
 /** The arguments of `merge --record`. */
@@ -9,8 +9,7 @@ export interface OwnRecord {
   readonly tournament?: boolean
 }
 
-const flag = { type: "boolean" } as const
-const FLAGS = { record: flag, files: flag, apply: flag, tournament: flag }
+const FLAGS = { record: SWITCH, files: SWITCH, apply: SWITCH, tournament: SWITCH }
 const FLAG = /^(?:--|[—–])[a-z][a-z-]*$/i
 
 /** `undefined` without `--record`. Flags go before or after the text, in which quotes and dashes are just text. */

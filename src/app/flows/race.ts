@@ -1,18 +1,19 @@
+import type { Destination } from "../../core/index.ts"
 import {
   dotted,
   excerpt,
   formatMoney,
   formatTokens,
-  type Key,
   listSome,
   type Model,
   modelName,
   plural,
+  refOf,
   type Session,
   textTokens,
 } from "../../core/index.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
-import { BadArguments, flagsThenText } from "../commands/arguments.ts"
+import { BadArguments, flagsThenText, SWITCH, VALUE } from "../commands/arguments.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
 import {
   forkFor,
@@ -34,9 +35,9 @@ const USUAL_LIMIT = { requests: 20, dollars: 2 }
 
 const FLAGS = {
   model: { type: "string", multiple: true },
-  limit: { type: "string" },
-  apply: { type: "boolean" },
-  stop: { type: "boolean" },
+  limit: VALUE,
+  apply: SWITCH,
+  stop: SWITCH,
 } as const
 
 interface Entrant {
@@ -70,7 +71,7 @@ export async function race(app: App, session: string, args: string): Promise<voi
 }
 
 /** From a row of the screen, with the files of that turn. On one of the user's turns, that prompt is raced anew. */
-export async function raceAtRow(app: App, session: string, to: { session: string; key?: Key }): Promise<void> {
+export async function raceAtRow(app: App, session: string, to: Destination): Promise<void> {
   await worktreesFor(app, session)
   await runRace(app, await pointOfRow(app, session, to), {})
 }
@@ -185,7 +186,7 @@ async function start(app: App, { source, length, place }: StartingPoint, { promp
     const { model, hint } = entrants[at] as Entrant
     const { name } = worktree
     try {
-      const plan = { length, kind: "explicit", name, model: { providerID: model.providerID, id: model.id } } as const
+      const plan = { length, kind: "explicit", name, model: refOf(model) } as const
       const session = await forkFor(app, source.id, plan, worktree)
       branches.push(session)
       await settleIn(app, source.id, session, worktree)

@@ -1,4 +1,4 @@
-import { formatTokens, textTokens } from "../../core/index.ts"
+import { formatTokens, paragraphs, textTokens } from "../../core/index.ts"
 import type { App } from "../app.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
 import type { Choice, Ui } from "../ports.ts"
@@ -35,12 +35,10 @@ export async function review({ ui }: App, { title, heading, limit, redraft, land
     isEdited = false
   }
   const preview = () =>
-    (given.asker ?? ui)
-      .choose(title, choices(), [trouble, heading, text].filter(Boolean).join("\n\n"))
-      .catch(async (error) => {
-        await keepEdits()
-        throw error
-      })
+    (given.asker ?? ui).choose(title, choices(), paragraphs(trouble, heading, text)).catch(async (error) => {
+      await keepEdits()
+      throw error
+    })
 
   for (let answer: Answer | undefined = redraft ? undefined : "edit"; ; answer = undefined) {
     answer ??= await preview()

@@ -3,6 +3,7 @@ import {
   type Entry,
   formatTokens,
   type Key,
+  paragraphs,
   rangeEdit,
   type Session,
   sentWithin,
@@ -33,7 +34,7 @@ export async function summarizeRange(app: App, session: string, ends: Ends): Pro
   const files = fileList("Files changed", changedFiles(entries, here.directory))
   const redraft = async () => {
     const body = await draft(app, here, { stage: "summarizing", task: SUMMARY_TASK, entries, toolChars: 2000 })
-    return [body, files].filter(Boolean).join("\n\n")
+    return paragraphs(body, files)
   }
   await review(app, {
     title: "Put this summary in place of the marked rows?",

@@ -1,9 +1,18 @@
-import { type JournalLine, type Key, lineCounts, type NoteEdit, plural, type Session } from "../../core/index.ts"
+import {
+  type JournalLine,
+  type Key,
+  lineCounts,
+  type NoteEdit,
+  paragraphs,
+  plural,
+  type Session,
+} from "../../core/index.ts"
 import { type App, commit, lineBase } from "../app.ts"
 import { Refusal } from "../errors.ts"
 import type { Goal, Plan, SharedFiles, Swap } from "../files/port.ts"
 import { differenceNote, planLines, warningLines } from "../files/wording.ts"
 import type { Choice, Unasked } from "../ports.ts"
+import { YES_OR_NO } from "../ports.ts"
 
 /** What the user wants done with the files. `only` brings them and leaves the user where they are. */
 export type FilesAnswer = "leave" | "bring" | "only" | "stop"
@@ -81,7 +90,7 @@ export class SwapOffer {
     const doing = this.goal.kind === "undo" ? "Writing" : "Bringing"
     const list = [`${doing} the files would change:`, ...planLines(this.plan).map((line) => `  ${line}`)].join("\n")
     const setting = { name: "Files", key: "f", choices: this.answers, value: this.answer }
-    const picked = await ui.chooseWith(title, choices, [list, text].filter(Boolean).join("\n\n"), setting, unasked)
+    const picked = await ui.chooseWith(title, choices, paragraphs(list, text), setting, unasked)
     this.wasShown ||= picked !== undefined
     if (picked) this.answer = picked.setting
     return picked?.answer
@@ -89,11 +98,7 @@ export class SwapOffer {
 
   async confirm(title: string, text: string, unasked?: Unasked<boolean>): Promise<boolean> {
     if (!this.differs) return this.app.ui.confirm(title, text, unasked)
-    const choices = [
-      { value: true, title: "Yes" },
-      { value: false, title: "No" },
-    ]
-    return (await this.choose(title, choices, text, unasked)) ?? false
+    return (await this.choose(title, YES_OR_NO, text, unasked)) ?? false
   }
 
   /** A reply or the user may have written more since the list was shown. False calls the action off. */

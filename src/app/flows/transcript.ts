@@ -35,11 +35,11 @@ export async function syncTranscript(app: App, session: string): Promise<void> {
 /** Finishes what a crash or a busy session left undone. Most sessions have nothing that their transcript must show. */
 export async function catchUp(app: App, session: string): Promise<void> {
   const tree = await app.journals.tree(session).catch(() => undefined)
-  const shows = ({ edit, line }: SessionEdit) => isHardCrop(line) || (edit.kind === "note" && !isReminder(edit))
+  const shows = ({ edit, line }: SessionEdit) => setsCleared(line) || (edit.kind === "note" && !isReminder(edit))
   if (tree?.journalOf(session).edits.some(shows)) await syncTranscript(app, session)
 }
 
-const isHardCrop = (line: JournalLine) => line.type === "crop.applied" && line.data.hard === "cleared"
+const setsCleared = (line: JournalLine) => line.type === "crop.applied" && line.data.hard === "cleared"
 
 async function postCopies({ host }: App, { id, info, journal, transcript, windowIndex }: Session): Promise<void> {
   const shown = new Set(transcript.map((entry) => entry.kind === "copy" && entry.action))
@@ -55,7 +55,7 @@ async function postCopies({ host }: App, { id, info, journal, transcript, window
 }
 
 async function syncCleared({ host }: App, { id, journal, transcript, resolved }: Session): Promise<void> {
-  const hard = journal.edits.filter(ofKind("stub")).filter(({ line }) => isHardCrop(line))
+  const hard = journal.edits.filter(ofKind("stub")).filter(({ line }) => setsCleared(line))
   if (hard.length === 0 || !host.setCleared) return
   const keys = new Set(hard.map(({ edit }) => edit.key))
   const hidden = new Set(

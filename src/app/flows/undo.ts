@@ -4,6 +4,7 @@ import {
   excerpt,
   formatTokens,
   isClosing,
+  isPurge,
   type JournalLine,
   type Key,
   nextRedo,
@@ -15,12 +16,14 @@ import {
   reachOf,
   type Session,
   type SessionEdit,
+  sentences,
   swapToReverse,
   type Tree,
+  textLines,
   totalFreed,
 } from "../../core/index.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
-import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
+import { BadArguments, noArguments, parseFlags, SWITCH } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
 import { offerReopening } from "../worktrees/opening.ts"
 import { offerRemoval } from "../worktrees/removal.ts"
@@ -31,7 +34,7 @@ import { restoreStep } from "./revise.ts"
 import { SwapOffer } from "./swap.ts"
 import { stopAll, syncTranscript } from "./transcript.ts"
 
-const FLAGS = { apply: { type: "boolean" } } as const
+const FLAGS = { apply: SWITCH } as const
 
 export async function undo(app: App, session: string, args: string): Promise<void> {
   const { values, positionals } = parseFlags(args, FLAGS)
@@ -46,7 +49,7 @@ export async function undo(app: App, session: string, args: string): Promise<voi
   const { journal } = here
   const next = nextUndo(here.tree, session, (line) => !here.lapseOf(journal.editsOf(line.id)))
   if (next) return undoLine(app, here, next, values.apply)
-  const purged = journal.lines.some((line) => line.type === "crop.applied" && line.data.hard === "purged")
+  const purged = journal.lines.some(isPurge)
   throw new Refusal(`Nothing to undo in this session.${purged ? " A purge cannot be undone." : ""}`)
 }
 
@@ -96,8 +99,7 @@ async function restoreEdits(app: App, here: Session, ids: readonly EditId[]): Pr
   const asked = journal.edits.filter((applied) => applied.active && ids.includes(applied.id))
   const [first] = asked
   if (!first) throw new Refusal("That is already restored, so nothing was changed.")
-  if (asked.some(({ line }) => line.type === "crop.applied" && line.data.hard === "purged"))
-    throw new Refusal("A purge cannot be undone.")
+  if (asked.some(({ line }) => isPurge(line))) throw new Refusal("A purge cannot be undone.")
   if (isClosing(first.line)) return undoLine(app, here, { line: first.line, owner: here.id })
 
   // What the user wants of a block that a later block dropped is its summary, and only a pin brings that back.
@@ -171,11 +173,7 @@ async function undoLine(app: App, here: Session, target: Reversible, apply?: boo
   }
   const isCovered =
     line.type !== "edit.revised" && totalFreed(edits.map(({ edit }) => edit)) > 0 && (await tokensBack(app, here)) <= 0
-  ui.say(
-    [`Undid ${what}.`, back?.outcome, offer?.outcome, isCovered && STILL_COVERED].filter(Boolean).join(" "),
-    "success",
-    "↶",
-  )
+  ui.say(sentences(`Undid ${what}.`, back?.outcome, offer?.outcome, isCovered && STILL_COVERED), "success", "↶")
   await offerRemoval(app, owner, back && line.type === "branch.opened" ? [owner] : racers)
 }
 
@@ -238,9 +236,6 @@ async function offerWayBack(app: App, here: Session, edits: readonly SessionEdit
   if (length <= 0) return ui.say(say, "warning")
   const now = await loadSession(app, here.id)
   const { size, warning } = forkSize(now, length, now.model)
-  if (
-    !(await ui.confirm("Branch from before the compaction?", [moot, size, warning].filter(Boolean).join("\n"), { say }))
-  )
-    return
+  if (!(await ui.confirm("Branch from before the compaction?", textLines(moot, size, warning), { say }))) return
   await ui.goTo(await forkFrom(app, now, { length, kind: "jump", from: here.id }))
 }

@@ -1,6 +1,6 @@
 import { excerpt } from "../../core/index.ts"
 import type { App } from "../app.ts"
-import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
+import { BadArguments, noArguments, parseFlags, SWITCH } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
 import { type Listed, listWorktrees, worktreeRows } from "../worktrees/listing.ts"
 import { reopen } from "../worktrees/opening.ts"
@@ -8,7 +8,7 @@ import { askToRemove } from "../worktrees/removal.ts"
 
 export async function worktreeCommand(app: App, session: string, args: string): Promise<void> {
   const { ui, journals } = app
-  const { values, positionals } = parseFlags(args, { apply: { type: "boolean" } })
+  const { values, positionals } = parseFlags(args, { apply: SWITCH })
   const [typed = "list", ...names] = positionals
   const verb = typed.toLowerCase()
   if (verb === "approve") {

@@ -4,7 +4,9 @@ import {
   excerpt,
   isAutomatic,
   isClosing,
+  isPurge,
   type JournalLine,
+  Listeners,
   listSome,
   type PromptParts,
   quietly,
@@ -29,12 +31,13 @@ const NO_WORKTREES = worktreesThrough(async (method) => {
 })
 const LONGEST_CAUSE = 300
 
-/** The keeper that has the journal files. */
+/** The service over the journal files themselves. */
 export class LocalJournalService implements JournalService {
   private readonly trees: TreeCache
   private readonly forks: ForkDiscovery
   private readonly notices: Notices
-  private readonly listeners = new Set<(event: JournalEvent) => void>()
+  private readonly listeners = new Listeners<JournalEvent>()
+  readonly onEvent = this.listeners.add
   private readonly told = new QuickLRU<string, true>({ maxSize: 200 })
   private readonly inspected = new WeakSet<Tree>()
   /** Few, since each holds a system prompt. */
@@ -117,11 +120,9 @@ export class LocalJournalService implements JournalService {
     const tree = this.trees.tree(id)
     if (!tree.has(line.id)) throw new Refusal(OVERTAKEN)
 
-    if (line.type === "crop.applied" && line.data.hard === "purged") {
-      this.store.archive.remove(
-        id,
-        line.data.edits.flatMap((edit) => (edit.kind === "stub" ? edit.key : [])),
-      )
+    if (isPurge(line)) {
+      const erased = line.data.edits.flatMap((edit) => (edit.kind === "stub" ? edit.key : []))
+      this.store.archive.remove(id, erased)
     }
 
     const isNaming = "name" in line.data && line.data.name !== undefined && !isClosing(line)
@@ -129,7 +130,7 @@ export class LocalJournalService implements JournalService {
       this.forks.mirror(id, session),
     )
     if (!isAutomatic(line)) await mirrored
-    this.emit({ kind: "changed", tree: id, session, type: line.type })
+    this.listeners.emit({ kind: "changed", tree: id, session, type: line.type })
     return { line, tree }
   }
 
@@ -167,11 +168,6 @@ export class LocalJournalService implements JournalService {
 
   async saveExport(session: string, path: string, text: string) {
     return this.store.saveExport(path, text, (await this.host.session(session))?.directory)
-  }
-
-  onEvent(listener: (event: JournalEvent) => void): () => void {
-    this.listeners.add(listener)
-    return () => this.listeners.delete(listener)
   }
 
   sawPrompt(session: string, read: () => Promise<PromptParts>): void {
@@ -222,7 +218,7 @@ export class LocalJournalService implements JournalService {
       lineFor({ type: "session.forgotten", data: { sessionID: session, tip: null, edits: [] } }, "server"),
       id,
     )
-    this.emit({ kind: "changed", tree: id, session, type: "session.forgotten" })
+    this.listeners.emit({ kind: "changed", tree: id, session, type: "session.forgotten" })
     await this.mirrorChanges(before, this.trees.tree(id))
   }
 
@@ -245,7 +241,7 @@ export class LocalJournalService implements JournalService {
     if (isRepeat && cause === undefined) return
     this.told.set(subject, true)
     this.notices.add({ session, directory: this.host.directory, text, cause }, isRepeat)
-    if (!isRepeat) this.emit({ kind: "notice", session, text })
+    if (!isRepeat) this.listeners.emit({ kind: "notice", session, text })
   }
 
   private async concerns(notice: Notice, session: string, reader: NoticeReader): Promise<boolean> {
@@ -258,9 +254,5 @@ export class LocalJournalService implements JournalService {
     // Few people open a subagent's session, so its notices go to the one that started it.
     const parent = (await this.host.session(notice.session).catch(() => undefined))?.parentID
     return parent !== undefined && this.concerns({ ...notice, session: parent }, session, reader)
-  }
-
-  private emit(event: JournalEvent): void {
-    for (const listener of this.listeners) quietly(() => listener(event))
   }
 }

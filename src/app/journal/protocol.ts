@@ -3,7 +3,8 @@ import { ActionSchema, type Tree } from "../../core/index.ts"
 import { messageOf } from "../errors.ts"
 import { SHARED_METHODS } from "../files/port.ts"
 import { FILES_OFF } from "../files/wording.ts"
-import { callWorktrees, WORKTREE_METHODS } from "../worktrees/port.ts"
+import { callPort } from "../forwarding.ts"
+import { WORKTREE_METHODS } from "../worktrees/port.ts"
 import type { JournalService } from "./service.ts"
 
 const session = z.string()
@@ -66,10 +67,10 @@ async function carryOut(journals: JournalService, request: JournalRequest): Prom
     case "files": {
       const files = await journals.files(request.session)
       if (!files) throw new Error(FILES_OFF)
-      return Reflect.apply(files[request.method], files, request.args)
+      return callPort(files, request.method, request.args)
     }
     case "worktrees":
-      return callWorktrees(journals.worktrees(request.session), request.method, request.args)
+      return callPort(journals.worktrees(request.session), request.method, request.args)
     case "saveExport":
       return journals.saveExport(request.session, request.path, request.text)
   }

@@ -1,11 +1,12 @@
 import QuickLRU from "quick-lru"
-import { type JournalLine, parseLine, Tree } from "../../core/index.ts"
+import { type JournalLine, Listeners, parseLine, Tree } from "../../core/index.ts"
 import { Refusal } from "../errors.ts"
 import { SHARED_METHODS, type SharedFiles } from "../files/port.ts"
+import { callPort, portOver } from "../forwarding.ts"
 import { parseOptions } from "../options.ts"
 import { type Channel, type Host, NoServerHalf } from "../ports.ts"
 import { VERSION } from "../version.ts"
-import { callWorktrees, worktreesThrough } from "../worktrees/port.ts"
+import { worktreesThrough } from "../worktrees/port.ts"
 import { LocalJournalService } from "./local-service.ts"
 import type { JournalReply, JournalRequest, JournalUpdate } from "./protocol.ts"
 import type { About, JournalEvent, JournalService, OpenStore } from "./service.ts"
@@ -72,13 +73,8 @@ function remoteService(channel: Channel): JournalService {
     takeNotices: (session, reader) => call(session, { ask: "takeNotices", session, reader }),
     prompt: (session) => call(session, { ask: "prompt", session }),
     saveExport: (session, path, text) => call(session, { ask: "saveExport", session, path, text }),
-    async files(session) {
-      const forward = (method: keyof SharedFiles) => [
-        method,
-        (...args: unknown[]) => call(session, { ask: "files", session, method, args }),
-      ]
-      return Object.fromEntries(SHARED_METHODS.map(forward)) as SharedFiles
-    },
+    files: async (session) =>
+      portOver<SharedFiles>(SHARED_METHODS, (method, args) => call(session, { ask: "files", session, method, args })),
     worktrees: (session) =>
       worktreesThrough((method, args) => call(session, { ask: "worktrees", session, method, args })),
     onEvent: (listener) => channel.onEvent((event) => listener(event as JournalEvent)),
@@ -98,10 +94,7 @@ export function tuiJournalService(
   openStore: OpenStore,
 ): JournalService {
   const remote = remoteService(channel)
-  const listeners = new Set<(event: JournalEvent) => void>()
-  const emit = (event: JournalEvent) => {
-    for (const listener of listeners) listener(event)
-  }
+  const { add: onEvent, emit } = new Listeners<JournalEvent>()
   remote.onEvent(emit)
 
   const locals = new Map<string, Half>()
@@ -148,30 +141,25 @@ export function tuiJournalService(
     }
     return known.half
   }
-  const keeperOf = async (session: string) => (await halfOf(session)).journals
+  const serviceOf = async (session: string) => (await halfOf(session)).journals
 
   return {
     about: async (session) => (await halfOf(session)).about,
-    tree: async (session) => (await keeperOf(session)).tree(session),
-    wholeTree: async (session) => (await keeperOf(session)).wholeTree(session),
-    commit: async (action, actor) => (await keeperOf(action.data.sessionID)).commit(action, actor),
-    projectTrees: async (session) => (await keeperOf(session ?? NO_SESSION)).projectTrees(session),
-    health: async (session) => (await keeperOf(session)).health(session),
-    faults: async (session) => (await keeperOf(session)).faults(session),
-    takeNotices: async (session, reader) => (await keeperOf(session)).takeNotices(session, reader),
-    prompt: async (session) => (await keeperOf(session)).prompt(session),
-    saveExport: async (session, path, text) => (await keeperOf(session)).saveExport(session, path, text),
+    tree: async (session) => (await serviceOf(session)).tree(session),
+    wholeTree: async (session) => (await serviceOf(session)).wholeTree(session),
+    commit: async (action, actor) => (await serviceOf(action.data.sessionID)).commit(action, actor),
+    projectTrees: async (session) => (await serviceOf(session ?? NO_SESSION)).projectTrees(session),
+    health: async (session) => (await serviceOf(session)).health(session),
+    faults: async (session) => (await serviceOf(session)).faults(session),
+    takeNotices: async (session, reader) => (await serviceOf(session)).takeNotices(session, reader),
+    prompt: async (session) => (await serviceOf(session)).prompt(session),
+    saveExport: async (session, path, text) => (await serviceOf(session)).saveExport(session, path, text),
     async files(session) {
       const { journals, about } = await halfOf(session)
       return about.savesFiles ? journals.files(session) : undefined
     },
     worktrees: (session) =>
-      worktreesThrough(async (method, args) =>
-        callWorktrees((await keeperOf(session)).worktrees(session), method, args),
-      ),
-    onEvent(listener) {
-      listeners.add(listener)
-      return () => listeners.delete(listener)
-    },
+      worktreesThrough(async (method, args) => callPort((await serviceOf(session)).worktrees(session), method, args)),
+    onEvent,
   }
 }

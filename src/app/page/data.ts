@@ -24,6 +24,7 @@ import {
   startOf,
   timelineOf,
   totalTokens,
+  withoutCopies,
 } from "../../core/index.ts"
 import { type App, loadSession } from "../app.ts"
 import { messageOf } from "../errors.ts"
@@ -82,7 +83,7 @@ async function loadMember({ host }: App, { tree, models, options, directory }: S
 /** Its own messages, after those that it copied from a session which no longer shows them. */
 function firstShownIn({ transcript, own }: Session, shown: Set<Key>): Entry[] {
   const copied = transcript.slice(0, transcript.length - own.length).filter(({ key }) => !shown.has(key))
-  const entries = [...copied, ...own].filter((entry) => entry.kind !== "copy")
+  const entries = withoutCopies([...copied, ...own])
   for (const { key } of entries) shown.add(key)
   return entries
 }
@@ -134,7 +135,7 @@ function messageIn(session: Session, entry: Entry, cropped: Cropped) {
   if (cropped.hasMessage(entry)) return { kind: "cropped" } as const
   if (entry.kind === "compaction")
     return { kind: "compaction", text: cropped.without(entry.summary), isDone: entry.done } as const
-  const isHidden = session.resolved.isHidden(session.windowIndex.indexOf(entry.key) ?? -1)
+  const isHidden = session.hides(entry.key)
   if (entry.kind === "step") {
     const words = cropped.without({ text: entry.text, reasoning: entry.reasoning, error: entry.error })
     const calls = entry.calls.map((call) => callIn(session, call, cropped))

@@ -1,6 +1,6 @@
-import { formatTime } from "../../core/index.ts"
+import { escapedJson, formatTime } from "../../core/index.ts"
 import type { App } from "../app.ts"
-import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
+import { BadArguments, noArguments, parseFlags, SWITCH, VALUE } from "../commands/arguments.ts"
 import { EXPORT_FOLDER, type Fault } from "../journal/service.ts"
 
 /** Goes up when a field of any report is removed or changes its meaning. docs/reports.md has the shapes. */
@@ -23,15 +23,15 @@ export interface Report<Data> {
 }
 
 export const REPORT_FLAGS = {
-  json: { type: "boolean" },
-  out: { type: "string" },
-  "include-cropped": { type: "boolean" },
+  json: SWITCH,
+  out: VALUE,
+  "include-cropped": SWITCH,
 } as const
 
 /** The way from the command table to a report. `name` is its word after `/ctree`. */
 export async function runReport<Data>(report: Report<Data>, app: App, session: string, args: string, name: string) {
   const { toFile } = report
-  const flags = { ...REPORT_FLAGS, ...(toFile && ({ export: { type: "boolean" } } as const)) }
+  const flags = { ...REPORT_FLAGS, ...(toFile && ({ export: SWITCH } as const)) }
   const { values, positionals } = parseFlags(args.replace(/(--export)=/i, "$1 "), flags as typeof REPORT_FLAGS)
   const exports = toFile && "export" in values
   noArguments(positionals.slice(exports ? 1 : 0))
@@ -71,12 +71,9 @@ function inWords<Data>(report: Report<Data>, data: Data) {
   return { title, body: rows.filter((row) => typeof row === "string").join("\n") }
 }
 
-/** What a screen would act on, or drop, is escaped, so that the value is the same wherever it is printed. */
+/** Escaped, so that the value is the same wherever it is printed. */
 export const toJson = (report: string, session: string, data: unknown): string =>
-  JSON.stringify({ report, version: JSON_VERSION, session, data }, null, 2).replace(
-    /[\x7f-\x9f\p{Bidi_Control}\u2028\u2029]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  )
+  escapedJson({ report, version: JSON_VERSION, session, data }, 2)
 
 export function fileNamed(typed: string | undefined): string | undefined {
   if (typed?.trim() === "") throw new BadArguments("The file name is empty.")

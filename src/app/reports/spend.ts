@@ -14,6 +14,7 @@ import {
   plural,
   splitTurns,
   type Usage,
+  withoutCopies,
 } from "../../core/index.ts"
 import { type App, cutNote, loadSession } from "../app.ts"
 import type { Report } from "./report.ts"
@@ -38,7 +39,7 @@ type Tally = ReturnType<typeof tallyOf>
 
 async function read(app: App, id: string, asked?: { includeCropped?: boolean }) {
   const session = await loadSession(app, id)
-  const own = session.own.filter((entry) => entry.kind !== "copy")
+  const own = withoutCopies(session.own)
   const cropped = croppedFor(session, asked?.includeCropped)
   const byModel = Map.groupBy(own.filter(isStep), (step) => modelName(step.model))
   return {

@@ -103,7 +103,8 @@ function nodeOf(session: Session, cropped: Cropped, infos: ReadonlyMap<string, S
   }
 }
 
-function turnOf({ resolved, windowIndex, tree }: Session, cropped: Cropped, turn: readonly Entry[]) {
+function turnOf(session: Session, cropped: Cropped, turn: readonly Entry[]) {
+  const { resolved, tree } = session
   const [first] = turn
   const keys = new Set(turn.map((entry) => entry.key))
   return {
@@ -111,7 +112,7 @@ function turnOf({ resolved, windowIndex, tree }: Session, cropped: Cropped, turn
     prompt: openingOf(turn, cropped),
     tokens: totalTokens(turn),
     stubs: callsOf(turn).filter((call) => resolved.stubs.has(call.key)).length,
-    hidden: turn.filter((entry) => resolved.isHidden(windowIndex.indexOf(entry.key) ?? -1)).length,
+    hidden: turn.filter((entry) => session.hides(entry.key)).length,
     labels: [...tree.labels].flatMap(([key, label]) => (keys.has(entryKey(key)) ? label : [])),
   } as const
 }

@@ -13,6 +13,7 @@ import {
   protectionFor,
   restoredKeys,
   type Session,
+  sentences,
   startsTurn,
   stubbable,
   taskQueue,
@@ -123,7 +124,7 @@ async function apply(deps: ServerDeps, asked: Asked, call: ToolCall, stored: Sto
   const smaller = totalFreed(edits) - textTokens(JSON.stringify(asked)) - REPLY_TOKENS
   const kept = blocks.reduce((sum, block) => sum + block.edit.keep.length, 0)
   const dropped = blocks.flatMap((block) => block.dropped).map((number) => `b${number}`)
-  return [
+  return sentences(
     `Pruned into ${listSome(
       blocks.map((block) => `b${block.edit.block}`),
       20,
@@ -136,9 +137,7 @@ async function apply(deps: ServerDeps, asked: Asked, call: ToolCall, stored: Sto
       `Also stubbed: ${plural(tidied.length, "duplicate or old error", "duplicates or old errors")}.`,
     dropped.length > 0 && `Dropped, since no summary cites them: ${listSome(dropped, 20)}.`,
     dropped.length > 0 && canRecall && "recall can return them.",
-  ]
-    .filter(Boolean)
-    .join(" ")
+  )
 }
 
 /** Deduplication and error purging ride on a prune, when the cache is being broken anyway. */

@@ -8,6 +8,7 @@ import {
   entryText,
   excerpt,
   findTag,
+  isPurge,
   mediaIn,
   ofKind,
   orderOf,
@@ -103,7 +104,7 @@ async function original(
   const entry = found && open.window[found.index]
   if (!found || !entry) throw missing
   const crop = open.resolved.stubs.get(found.call?.key ?? "")?.line
-  if (crop?.type === "crop.applied" && crop.data.hard === "purged") throw new Error(`The user has erased ${name}.`)
+  if (isPurge(crop)) throw new Error(`The user has erased ${name}.`)
   if (crop || open.resolved.parts.has(entry.key) || open.resolved.isHidden(found.index)) {
     await call.permit("recall_cropped", found.call ? `${name}: ${callTitle(found.call)}` : name)
   }

@@ -1,5 +1,6 @@
 import type { FileChange, Options, Patch } from "../../core/index.ts"
 import type { Place } from "../files/port.ts"
+import { portOver } from "../forwarding.ts"
 
 /**
  * The worktrees that this plugin has made of the server's repository. Any of its checkouts can answer for all of them.
@@ -115,14 +116,8 @@ export const WORKTREE_METHODS = [
   "cancel",
 ] as const satisfies readonly (keyof Worktrees)[]
 
-/** The port over one function, for a store that is on another machine or not loaded yet. */
 export const worktreesThrough = (call: (method: keyof Worktrees, args: unknown[]) => Promise<unknown>): Worktrees =>
-  Object.fromEntries(
-    WORKTREE_METHODS.map((method) => [method, (...args: unknown[]) => call(method, args)]),
-  ) as unknown as Worktrees
-
-export const callWorktrees = (worktrees: Worktrees, method: keyof Worktrees, args: unknown[]): Promise<unknown> =>
-  Reflect.apply(worktrees[method], worktrees, args)
+  portOver<Worktrees>(WORKTREE_METHODS, call)
 
 /** Gives the worktrees as seen from a server half's folder, and that folder's enclosure if it has one. */
 export type OpenWorktrees = (options: Options["worktree"]) => {

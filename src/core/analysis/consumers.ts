@@ -85,7 +85,8 @@ function promptSources(prompt: PromptParts | undefined, fixed: number): Source[]
 
 export const sumOf = (sources: readonly Source[]): number => sources.reduce((sum, { tokens }) => sum + tokens, 0)
 
-const largestFirst = (sources: readonly Source[]): Source[] =>
+/** Without the empty ones. */
+export const largestFirst = <One extends { readonly tokens: number }>(sources: readonly One[]): One[] =>
   sources.filter(({ tokens }) => tokens > 0).sort((a, b) => b.tokens - a.tokens)
 
 /** Rounds the running total, not each share, so that the sum is exact. */

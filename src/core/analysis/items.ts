@@ -1,4 +1,5 @@
 // The next request, thing by thing.
+
 import { excerpt } from "../format.ts"
 import { memoized } from "../memo.ts"
 import type { Session } from "../session.ts"
@@ -7,7 +8,7 @@ import type { Call, StepEntry, UserEntry } from "../transcript/entry.ts"
 import { partsOf, partTitle } from "../transcript/parts.ts"
 import type { PromptParts } from "../transcript/session-info.ts"
 import { entryTokens, replyTokens, resultTokens } from "../transcript/tokens.ts"
-import { messageSource, noteSources, type Source, sumOf } from "./consumers.ts"
+import { largestFirst, messageSource, noteSources, type Source, sumOf } from "./consumers.ts"
 
 /** One thing in the request that has a row. Its tokens are its row's: an estimate that is not scaled to the gauge. */
 export interface ContextItem extends Source {
@@ -23,8 +24,6 @@ export type Grouping = (typeof GROUPINGS)[number]
 
 const NAME_CHARS = 120
 
-const largestFirst = <One extends Source>(sources: One[]): One[] => sources.sort((a, b) => b.tokens - a.tokens)
-
 /** Largest first. Stubs are left out. */
 export const itemsIn = memoized((session: Session): readonly ContextItem[] => {
   const causes = noteSources(session)
@@ -38,7 +37,7 @@ export const itemsIn = memoized((session: Session): readonly ContextItem[] => {
       ? []
       : [{ key, tokens, name: excerpt(entry.text, NAME_CHARS), source }]
   })
-  return largestFirst(items.filter(({ tokens }) => tokens > 0))
+  return largestFirst(items)
 })
 
 function stepItems(step: StepEntry, directory: string): ContextItem[] {
@@ -64,7 +63,7 @@ function stepItems(step: StepEntry, directory: string): ContextItem[] {
 }
 
 function messageItems({ window, windowIndex, directory }: Session, sent: UserEntry): ContextItem[] {
-  const stored = window[windowIndex.indexOf(sent.key) ?? -1]
+  const stored = windowIndex.entryOf(sent.key)
   const whole = partsOf(stored?.kind === "user" ? stored : sent).filter((part) =>
     part.kind === "attachment" ? !sent.cropped?.files.has(part.place) : !sent.cropped?.words,
   )

@@ -1,5 +1,5 @@
 import { compactionsBefore } from "../projection/carry-over.ts"
-import { type Entry, entriesAfter, tipOf, windowOf } from "../transcript/entry.ts"
+import { type Entry, entriesAfter, tipOf, windowOf, withoutCopies } from "../transcript/entry.ts"
 import { entryKey, type Key, orderOf } from "../transcript/key.ts"
 import { isReminder, reachOf } from "./edit.ts"
 import type { JournalLine } from "./line.ts"
@@ -47,7 +47,7 @@ export const forkTime = (created: number, journal: readonly JournalLine[]): numb
  * m2 in `m1 m2 (m3 m4 ◆) m5`, it is m4.
  */
 function revertedAfter(tip: Key | null, parent: readonly Entry[], journal: SessionJournal): Key | undefined {
-  const spoken = parent.filter((entry) => entry.kind !== "copy")
+  const spoken = withoutCopies(parent)
   const at = spoken.findIndex((entry) => entry.key === tip)
   if (at < 0 && (tip !== null || parent.length === 0)) return undefined
   const next = spoken[at + 1]?.created ?? Number.POSITIVE_INFINITY

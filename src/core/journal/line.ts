@@ -226,6 +226,10 @@ export const isAutomatic = (line: JournalLine): boolean => AUTOMATIC.has(line.ty
 export const isPruning = ({ type }: Pick<JournalLine, "type">): boolean =>
   type === "prune.applied" || type === "trim.applied"
 
+/** A crop that erased the originals, and so cannot be undone. */
+export const isPurge = (line: JournalLine | undefined): boolean =>
+  line?.type === "crop.applied" && line.data.hard === "purged"
+
 export const isClosing = (line: JournalLine): line is ClosingLine =>
   line.type === "branch.closed" || line.type === "decision.recorded"
 

@@ -97,7 +97,7 @@ export function withBlockNumbers(projection: Projection, edits: readonly Edit[])
 
 /** Repeats nothing of the prompt: the user may have dropped it to make the model forget it. */
 function droppedTurn(projection: Projection, span: IndexRange): Edit {
-  const stored = (entry: Entry) => projection.window[projection.windowIndex.indexOf(entry.key) ?? -1] ?? entry
+  const stored = (entry: Entry) => projection.windowIndex.entryOf(entry.key) ?? entry
   let hash = ""
   const edit = rangeEdit(projection, span, "crop", (hidden) => {
     hash = shortHash(wordsOf(hidden.map((entry) => (entry.kind === "user" ? stored(entry) : entry))))

@@ -9,6 +9,9 @@ import { resultTokens } from "../transcript/tokens.ts"
 import { pinnedAmong } from "./cuts.ts"
 import { keepMatcher } from "./patterns.ts"
 
+/** About what the stub of a crop takes, so a smaller result is not worth one. */
+export const CROP_STUB_TOKENS = 40
+
 export interface CropRules {
   readonly minTokens: number
   /** A result must have more steps than this after it. */
@@ -64,7 +67,7 @@ export function croppableResults(projection: Projection, rules: CropRules, direc
   const results = new Map<Key, CroppableResult>()
   let stepsAfter = steps.length
   const addParts = (sent: UserEntry) => {
-    const stored = projection.window[projection.windowIndex.indexOf(sent.key) ?? -1]
+    const stored = projection.windowIndex.entryOf(sent.key)
     for (const part of stored?.kind === "user" ? partsOf(stored) : []) {
       if (part.kind === "attachment" ? sent.cropped?.files.has(part.place) : sent.cropped?.words) continue
       const protections: Protection[] = []

@@ -1,4 +1,5 @@
 // The cheapest safe way to free so many tokens.
+
 import { CacheState } from "../analysis/cache.ts"
 import { priceAt } from "../analysis/price.ts"
 import { totalFreed } from "../journal/edit.ts"
@@ -7,6 +8,7 @@ import { callsOf } from "../transcript/call.ts"
 import { entryKey, type Key } from "../transcript/key.ts"
 import { entryTokens } from "../transcript/tokens.ts"
 import {
+  CROP_STUB_TOKENS,
   type CroppableResult,
   type CropRules,
   croppableResults,
@@ -42,8 +44,6 @@ interface Candidate {
   readonly freed: number
 }
 
-/** Room for a stub. */
-const STUB_TOKENS = 40
 /** A mark that frees less is not worth the user's look. */
 const SMALLEST = 60
 
@@ -59,7 +59,7 @@ export function planFree(session: Session, wanted: number, rules: CropRules, may
   const candidatesAmong = (isPrompt: boolean) =>
     [...results.values()]
       .filter((result) => whyStays(result) === (isPrompt ? PROTECTION_TEXT.prompt : undefined))
-      .map(({ key, tokens }) => ({ key, place: places.get(entryKey(key)) ?? 0, freed: tokens - STUB_TOKENS }))
+      .map(({ key, tokens }) => ({ key, place: places.get(entryKey(key)) ?? 0, freed: tokens - CROP_STUB_TOKENS }))
       .filter(({ freed }) => freed >= SMALLEST)
 
   const singles = candidatesAmong(false)
@@ -69,7 +69,10 @@ export function planFree(session: Session, wanted: number, rules: CropRules, may
     // A reply with no calls is the model's answer, which nothing can fetch again.
     if (step.kind !== "step" || step.calls.length === 0 || restored.has(step.key)) return []
     const stays = step.calls.some(({ key }) => whyStays(results.get(key)) !== undefined)
-    const freed = step.calls.reduce((rest, { key }) => rest - (counted.get(key) ?? 0), entryTokens(step) - STUB_TOKENS)
+    const freed = step.calls.reduce(
+      (rest, { key }) => rest - (counted.get(key) ?? 0),
+      entryTokens(step) - CROP_STUB_TOKENS,
+    )
     return stays || freed < SMALLEST || !isDroppableStep(session, step.key) ? [] : [{ key: step.key, place, freed }]
   })
 

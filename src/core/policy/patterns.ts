@@ -94,8 +94,8 @@ function fileTest(glob: string, directory: string, home: string): Test<string> {
     return (path) => matches(below(project, absolute(path)) ?? absolute(path).slice(1))
   }
   // As in .gitignore, a leading slash can also mean the top of the project.
-  const windowIndex = [absolute(typed), ...(pattern.startsWith("/") ? [posix.join(project, pattern)] : [])]
-  const tests = windowIndex.map((place): Test<string> => {
+  const places = [absolute(typed), ...(pattern.startsWith("/") ? [posix.join(project, pattern)] : [])]
+  const tests = places.map((place): Test<string> => {
     const base = sharedFolder(place, project, absolute("~"))
     const matches = pathTest(below(base, place) || "**")
     return (path) => {

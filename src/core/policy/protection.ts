@@ -47,7 +47,7 @@ export function restoredKeys({ edits, windowIndex, window }: Projection): Set<Ke
   return restored
 }
 
-/** Cheaper than the layout's `pins`, for code that runs on every request. */
+/** Cheaper than `resolved.pins`, for code that runs on every request. */
 export function pinnedKeys({ edits }: Projection): Set<Key> {
   const pinned = new Set<Key>()
   for (const { active, edit } of edits) if (active && edit.kind === "pin") pinned.add(edit.key)

@@ -49,7 +49,7 @@ const blockStub = (block: number): string => `[pruned into b${block}]`
 export const lastBlock = ({ edits }: Projection): number =>
   edits.filter(ofKind("range")).reduce((most, { edit }) => Math.max(most, edit.block ?? 0), 0)
 
-/** `context` must have its tags. Throws unless every range can be pruned. */
+/** The window must have its tags. Throws unless every range can be pruned. */
 export function planBlocks(
   projection: Projection,
   topic: string,

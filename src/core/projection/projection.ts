@@ -1,6 +1,7 @@
 import { type ContextSize, contextSize, fixedTokens, hiddenTokens } from "../analysis/size.ts"
 import type { SessionEdit } from "../journal/session-journal.ts"
 import type { Entry } from "../transcript/entry.ts"
+import type { Key } from "../transcript/key.ts"
 import { type ProjectionOptions, project } from "./project.ts"
 import { type ResolvedEdits, resolveEdits } from "./resolve.ts"
 import { WindowIndex } from "./window-index.ts"
@@ -28,6 +29,11 @@ export class Projection {
   get resolved(): ResolvedEdits {
     this.known.resolved ??= resolveEdits(this.windowIndex, this.edits)
     return this.known.resolved
+  }
+
+  /** Whether a range keeps this message, or this result's step, from the model. */
+  hides(key: Key): boolean {
+    return this.resolved.isHidden(this.windowIndex.indexOf(key) ?? -1)
   }
 
   /** What the model reads. By default, as it will stand before the next user message. */

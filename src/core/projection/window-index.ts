@@ -36,6 +36,10 @@ export class WindowIndex {
     return guess >= 0 && this.entries[guess]?.key === wanted ? guess : this.indexAll().get(wanted)
   }
 
+  entryOf(key: Key): Entry | undefined {
+    return this.entries[this.indexOf(key) ?? -1]
+  }
+
   /** Makes every later look-up take the same time, however long the window is. */
   indexAll(): ReadonlyMap<Key, number> {
     if (!this.indexes) {

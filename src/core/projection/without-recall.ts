@@ -14,7 +14,7 @@ export function withoutRecall(windowIndex: WindowIndex, edits: readonly SessionE
     const { edit } = applied
     if (!isByRule(edit)) return [applied]
     if (edit.kind !== "stub") return applied.active ? [] : [applied]
-    const step = windowIndex.entries[windowIndex.indexOf(edit.key) ?? -1]
+    const step = windowIndex.entryOf(edit.key)
     const call = step?.kind === "step" ? step.calls.find(({ key }) => key === edit.key) : undefined
     return call && isRepeatable(call) ? [{ ...applied, edit: { ...edit, text: FETCH_AGAIN } }] : []
   })

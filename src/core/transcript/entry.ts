@@ -169,6 +169,19 @@ export const isStep = (entry: Entry): entry is StepEntry => entry.kind === "step
 
 export const isSigned = (entry: Entry): boolean => entry.kind === "step" && entry.signed
 
+/** The conversation itself, without the messages that we posted. */
+export const withoutCopies = (entries: readonly Entry[]): Entry[] => entries.filter((entry) => entry.kind !== "copy")
+
+/** The rest of a step that is rebuilt from its words and calls alone. */
+export const BARE_STEP = {
+  kind: "step",
+  reasoning: "",
+  signed: false,
+  model: { providerID: "", id: "" },
+  status: "done",
+  cost: 0,
+} as const satisfies Partial<StepEntry>
+
 /** The last message of the conversation. Our copies do not count: V2 gives them a new time on delivery. */
 export const tipOf = (entries: readonly Entry[]): Key | null =>
   entries.findLast((entry) => entry.kind !== "copy")?.key ?? null

@@ -1,5 +1,6 @@
 import type { Session } from "@opencode-ai/sdk/v2"
 import type { DraftRequest } from "../../app/ports.ts"
+import { stopTogether } from "../../core/tasks.ts"
 import { draftText } from "../shared/steps.ts"
 import { type Api, sessionUrl, unlessMissing } from "./api.ts"
 import type { Catalog } from "./catalog.ts"
@@ -78,7 +79,7 @@ function streamText(api: Api, helper: string, onText: (text: string) => void): (
     texts.set(partID, text)
     if (text) onText([...texts.values()].join("\n"))
   }
-  const stops = [
+  return stopTogether(
     api.on("message.part.updated", ({ properties: { part } }) => {
       if (part.sessionID !== helper) return
       if (part.type === "step-start") texts.clear()
@@ -88,10 +89,7 @@ function streamText(api: Api, helper: string, onText: (text: string) => void): (
       const text = texts.get(partID)
       if (text !== undefined) show(partID, text + delta)
     }),
-  ]
-  return () => {
-    for (const stop of stops) stop()
-  }
+  )
 }
 
 /** The first reply, since the host may go on to compact a helper that filled the window. */

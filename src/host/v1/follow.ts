@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util"
 import type { Message as Info, Part } from "@opencode-ai/sdk/v2"
 import QuickLRU from "quick-lru"
+import { stopTogether } from "../../core/tasks.ts"
 import { type Entry, windowOf } from "../../core/transcript/entry.ts"
 import type { Api } from "./api.ts"
 import { toEntries } from "./entries.ts"
@@ -112,7 +113,7 @@ function follow(
     if (listener) timer ??= setTimeout(report, COALESCE_MS)
   }
 
-  const stops = [
+  const unsubscribe = stopTogether(
     api.on("message.updated", ({ properties: { info } }) => record(info.sessionID, (it) => it.putInfo(info))),
     api.on("message.removed", ({ properties: p }) => record(p.sessionID, (it) => it.remove(p.messageID))),
     api.on("message.part.updated", ({ properties }) => {
@@ -130,7 +131,7 @@ function follow(
     api.on("server.connected", () => {
       loading = load()
     }),
-  ]
+  )
 
   async function checked() {
     const limit = (transcript?.unchecked ?? 0) + OVERLAP
@@ -154,7 +155,7 @@ function follow(
     known,
     stop() {
       isStopped = true
-      for (const stop of stops) stop()
+      unsubscribe()
       clearTimeout(timer)
       transcript = undefined
       backlog = undefined

@@ -1,7 +1,7 @@
 import type { Session, ToolPart } from "@opencode-ai/sdk/v2"
 import type { Host } from "../../app/ports.ts"
-import { modelName } from "../../core/model.ts"
-import { taskQueue } from "../../core/tasks.ts"
+import { modelName, refOf } from "../../core/model.ts"
+import { taskQueue, waitUntil } from "../../core/tasks.ts"
 import type { SessionInfo } from "../../core/transcript/session-info.ts"
 import { V1 } from "../shared/traits.ts"
 import { type Api, sessionUrl, unlessMissing } from "./api.ts"
@@ -56,12 +56,12 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
     remove: async (id) => void (await api.send("DELETE", sessionUrl(id))),
 
     async stop(id) {
-      const deadline = Date.now() + STOP_TIMEOUT_MS
-      while (await api.isBusy(id)) {
-        if (Date.now() > deadline) throw new Error("The reply did not stop.")
-        await api.abort(id)
-        await Bun.sleep(20)
+      async function isStopped() {
+        const isBusy = await api.isBusy(id)
+        if (isBusy) await api.abort(id)
+        return !isBusy
       }
+      if (!(await waitUntil(isStopped, STOP_TIMEOUT_MS))) throw new Error("The reply did not stop.")
     },
 
     // The host replaces the metadata whole, so two of our writes at once would lose one.
@@ -135,7 +135,7 @@ export function toSessionInfo({ id, title, time, directory, parentID, model, rev
     archived: Boolean(time.archived),
     directory,
     parentID,
-    model: model && { providerID: model.providerID, id: model.id },
+    model: model && refOf(model),
     revertedFrom: revert?.messageID,
     stamp: metadata?.ctree,
   }

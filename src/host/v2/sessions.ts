@@ -1,7 +1,7 @@
-import { setTimeout } from "node:timers/promises"
 import type { Host } from "../../app/ports.ts"
 import { standsFor } from "../../app/worktrees/closed-folder.ts"
-import { taskQueue } from "../../core/tasks.ts"
+import { refOf } from "../../core/model.ts"
+import { taskQueue, waitUntil } from "../../core/tasks.ts"
 import { splitCopy } from "../../core/transcript/copy.ts"
 import type { SessionInfo } from "../../core/transcript/session-info.ts"
 import type { Client, SessionApi, StoredSession } from "./types.ts"
@@ -27,7 +27,7 @@ export function toSessionInfo(session: StoredSession): SessionInfo {
     directory: standsFor(location.directory),
     parentID,
     forkOf: fork?.sessionID,
-    model: model && { providerID: model.providerID, id: model.id },
+    model: model && refOf(model),
     cost,
     revertedFrom: revert?.messageID,
     stamp: metadata?.ctree,
@@ -99,8 +99,8 @@ export function sessionCalls(api: SessionApi, project: (session?: string) => Pro
       if (await isThere()) return
       // The move is an item of the inbox, which a run of the session carries out.
       await api.move({ sessionID, directory })
-      for (const deadline = Date.now() + MOVE_PATIENCE_MS; !(await isThere()); await setTimeout(20))
-        if (Date.now() > deadline) throw new Error(`OpenCode did not move the session to ${directory}`)
+      if (!(await waitUntil(isThere, MOVE_PATIENCE_MS)))
+        throw new Error(`OpenCode did not move the session to ${directory}`)
       await api.wait({ sessionID })
     },
   }

@@ -1,4 +1,5 @@
 import { joined } from "../../core/format.ts"
+import { refOf } from "../../core/model.ts"
 import type { Call, StepEntry } from "../../core/transcript/entry.ts"
 import { type Key, resultKey } from "../../core/transcript/key.ts"
 import { NO_ATTACHMENTS, toCall } from "../shared/calls.ts"
@@ -30,7 +31,7 @@ export function toStep(row: StepRow, key: Key): StepEntry {
     reasoning,
     signed,
     calls,
-    model: { providerID: row.model.providerID, id: row.model.id },
+    model: refOf(row.model),
     status: statusOf(row),
     error: row.error?.message,
     usage: toUsage(row.tokens),

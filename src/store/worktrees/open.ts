@@ -1,4 +1,5 @@
-import { callWorktrees, type OpenWorktrees, type Worktrees, worktreesThrough } from "../../app/worktrees/port.ts"
+import { callPort } from "../../app/forwarding.ts"
+import { type OpenWorktrees, type Worktrees, worktreesThrough } from "../../app/worktrees/port.ts"
 import { quietly } from "../../core/index.ts"
 import { globalFolder } from "../folders.ts"
 import { enclosureOf, realPath } from "./enclosure.ts"
@@ -21,7 +22,7 @@ export const worktreesIn =
       store ??= import("./worktree-store.ts").then(({ createWorktreeStore }) =>
         createWorktreeStore(directory, settings, { data, patienceMs }),
       )
-      return callWorktrees(await store, method, args)
+      return callPort(await store, method, args)
     })
     return { worktrees, enclosure: own && enclosureOf(own, directory), dispose: () => quietly(unmark) }
   }

@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises"
 import { messageOf, Refusal } from "../../app/errors.ts"
 import { FILE_LIMITS, type Place } from "../../app/files/port.ts"
 import type { Made, Worktree, Worktrees } from "../../app/worktrees/port.ts"
-import { excerpt, listSome, shownPath } from "../../core/index.ts"
+import { excerpt, listSome, shownPath, waitUntil } from "../../core/index.ts"
 import { makeFolder } from "../disk.ts"
 import type { Captured } from "../files/capture.ts"
 import { fileChanges, filePatches } from "../files/diff.ts"
@@ -158,11 +158,7 @@ export function createWorktreeStore(
     closedFolder: async (id) => makeClosedFolder((await find(id)).record),
     async isServed(id) {
       const { record } = await find(id)
-      for (let waited = 0; !isServed(record); waited += 25) {
-        if (waited > patienceMs) return false
-        await setTimeout(25)
-      }
-      return true
+      return waitUntil(() => isServed(record), patienceMs)
     },
 
     async inspect(id) {

@@ -1,4 +1,5 @@
 import {
+  CROP_STUB_TOKENS,
   cautionFor,
   entryKey,
   GROUPINGS,
@@ -29,16 +30,13 @@ const opening = (open?: boolean) => (view: View) => {
   return { ...view, pane: { ...pane, opened: pane.opened.difference(new Set([group.path])), index } }
 }
 
-/** A stub takes about this much, so a smaller result is not worth a mark. */
-const STUB_TOKENS = 40
-
 /** What is protected, a step and a part of a prompt are marked only one by one. */
 const markableUnder = ({ session }: View, source: Source): Key[] =>
   keysUnder(source)
     .filter((key) => {
       const result = session.croppable.get(key)
       if (!result || result.protections.includes("prompt")) return false
-      return result.tokens > STUB_TOKENS && !isLocked(result) && !cautionFor(result)
+      return result.tokens > CROP_STUB_TOKENS && !isLocked(result) && !cautionFor(result)
     })
     .sort((a, b) => orderOf(a) - orderOf(b))
 
@@ -99,7 +97,7 @@ export const CONSUMERS: Handlers = {
   pin(view) {
     const key = listedAt(view)?.source.key
     if (!key) return saying(view, "Open it, and pin one of its items.")
-    const isPart = view.session.window[view.session.windowIndex.indexOf(key) ?? -1]?.kind === "user"
+    const isPart = view.session.windowIndex.entryOf(key)?.kind === "user"
     return intending(view, { kind: "pin", target: isPart ? entryKey(key) : key })
   },
   copy(view) {

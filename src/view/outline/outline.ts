@@ -5,6 +5,7 @@ import {
   isByRule,
   type Key,
   memoized,
+  paragraphs,
   startsTurn,
   type TreeSnapshot,
 } from "../../core/index.ts"
@@ -203,7 +204,7 @@ class Outliner {
       for (const line of trimRows(row, scope.session, this.width - scope.gutter.length)) this.push(line, scope, number)
       return
     }
-    const body = [edit.kind === "note" && edit.byline, bodyOf(edit).trimStart()].filter(Boolean).join("\n\n")
+    const body = paragraphs(edit.kind === "note" && edit.byline, bodyOf(edit).trimStart())
     wrap(body, this.width - scope.gutter.length).forEach((text, place) => {
       this.push({ kind: "prose", id: `${row.id}:${place}`, order: row.order, of: row, text }, scope, number)
     })

@@ -38,13 +38,13 @@ const MOST_CHARS = 100_000
 export const inspectorLines = memoized(
   (item: Item, snapshot: TreeSnapshot, width: number, asSent: boolean): readonly Line[] =>
     facetsOf(snapshot, item, asSent).flatMap(([title, body]) => {
-      const lines = typeof body === "string" ? textLines(body, width) : factLines(body ?? [], width)
+      const lines = typeof body === "string" ? bodyLines(body, width) : factLines(body ?? [], width)
       const heading = [bold(title), span(" ")]
       return lines.length > 0 ? [line(heading, rule(width - widthOf(heading))), ...lines] : []
     }),
 )
 
-function textLines(text: string, width: number): Line[] {
+function bodyLines(text: string, width: number): Line[] {
   if (text === "") return []
   const lines = wrap(text.slice(0, MOST_CHARS), width).map((part) => [span(part)])
   return text.length > MOST_CHARS

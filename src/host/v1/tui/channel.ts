@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from "node:timers/promises"
 import { type Channel, NoServerHalf } from "../../../app/ports.ts"
+import { Listeners } from "../../../core/tasks.ts"
 import type { Api } from "../api.ts"
 import { onPacket, type Packet, sendPacket } from "../packet.ts"
 
@@ -26,7 +28,7 @@ type DirectoryChannel = Pick<Channel, "onEvent"> & { call(request: unknown): Pro
 export function openChannel(api: Api, timing = TIMING): DirectoryChannel {
   const client = crypto.randomUUID()
   const waiting = new Map<string, (packet: Packet) => void>()
-  const listeners = new Set<(event: unknown) => void>()
+  const listeners = new Listeners<unknown>()
   let known: { server: string; heardAt: number } | undefined
   let absent = false
   let echoes = 0
@@ -34,7 +36,7 @@ export function openChannel(api: Api, timing = TIMING): DirectoryChannel {
   let calls = 0
 
   onPacket(api, (packet) => {
-    if (packet.type === "event") for (const listener of listeners) listener(packet.event)
+    if (packet.type === "event") listeners.emit(packet.event)
     else if (packet.type === "working" || packet.type === "reply") waiting.get(packet.id)?.(packet)
     else if (packet.type === "hello" && packet.client === client) echoes++
     else if (packet.type === "here" && packet.client === client) {
@@ -50,7 +52,7 @@ export function openChannel(api: Api, timing = TIMING): DirectoryChannel {
 
   /** Sends `packet`, and gives `answer` or, `ms` after the host took the packet, nothing. */
   function attempt<T>(packet: Packet, answer: Promise<T>, ms: number): Promise<T | undefined> {
-    return Promise.race([answer, sendPacket(api, packet).then(() => pause(ms))])
+    return Promise.race([answer, sendPacket(api, packet).then(() => sleep(ms, undefined))])
   }
 
   async function greet(): Promise<string> {
@@ -101,15 +103,7 @@ export function openChannel(api: Api, timing = TIMING): DirectoryChannel {
     }
   }
 
-  return {
-    call,
-    onEvent(listener) {
-      listeners.add(listener)
-      return () => void listeners.delete(listener)
-    },
-  }
+  return { call, onEvent: listeners.add }
 }
 
 const noServerHalf = () => new NoServerHalf("The plugin is not loaded in the server.")
-
-const pause = (ms: number) => new Promise<undefined>((resolve) => setTimeout(resolve, ms, undefined))

@@ -1,6 +1,7 @@
 import type { TuiPluginApi } from "@opencode-ai/plugin/tui"
 import QuickLRU from "quick-lru"
 import type { Channel, LiveHost } from "../../../app/ports.ts"
+import { stopTogether } from "../../../core/tasks.ts"
 import { Api, type Transport } from "../api.ts"
 import { catalogOf, ownOutputCap } from "../catalog.ts"
 import { isHelper } from "../draft.ts"
@@ -80,17 +81,14 @@ export function connectV1(tui: Pick<TuiPluginApi, "client" | "event" | "state">)
       directories.set(id, directory)
     },
     onActivity(listener) {
-      const stops = [
+      return stopTogether(
         api.on("session.status", ({ properties: { sessionID, status } }) =>
           listener(sessionID, status.type === "idle" ? undefined : "running"),
         ),
         ...ACTIVITIES.map(([type, activity]) =>
           api.on(type, ({ properties }) => listener(properties.sessionID, activity)),
         ),
-      ]
-      return () => {
-        for (const stop of stops) stop()
-      }
+      )
     },
     // Not known until the TUI has synced, which may be after plugins load.
     get directory() {
@@ -101,17 +99,14 @@ export function connectV1(tui: Pick<TuiPluginApi, "client" | "event" | "state">)
     transcript: (id) => transcripts.read(id),
     follow: (id, listener, onError) => transcripts.watch(id, listener, onError),
     onSessionChange(listener) {
-      const stops = [
+      return stopTogether(
         ...(["session.created", "session.updated", "session.deleted"] as const).map((type) =>
           api.on(type, ({ properties: { info } }) => isHelper(info) || listener(info.id)),
         ),
         api.on("message.updated", ({ properties: { info } }) => {
           if (info.role === "assistant" && info.time.completed) listener(info.sessionID)
         }),
-      ]
-      return () => {
-        for (const stop of stops) stop()
-      }
+      )
     },
   }
   const call: Channel["call"] = async (session, request) => (await instanceOf(session)).channel.call(request)

@@ -3,9 +3,11 @@
  * another model, all of them. A server plugin can no longer read those rows, and a fork gives them new ids. So an
  * outline of them is saved at the compaction, which gives such messages their keys back.
  */
+
 import { shortHash } from "../../../core/hash.ts"
 import { ANSWER_MARK } from "../../../core/transcript/copy.ts"
 import type { Entry } from "../../../core/transcript/entry.ts"
+import { BARE_STEP } from "../../../core/transcript/entry.ts"
 import { resultKey } from "../../../core/transcript/key.ts"
 import { NO_ATTACHMENTS, toCall } from "../../shared/calls.ts"
 import { callFinder, type Located } from "../../shared/weave.ts"
@@ -66,16 +68,7 @@ function restored(key: string, ids: readonly string[], seen: Entry | undefined):
     ...(find(id) ?? toCall({ ...unsent, key, id })),
     key: resultKey(key, place),
   }))
-  return {
-    ...base,
-    kind: "step",
-    calls,
-    reasoning: "",
-    signed: false,
-    model: { providerID: "", id: "" },
-    status: "done",
-    cost: 0,
-  }
+  return { ...base, ...BARE_STEP, calls }
 }
 
 /** Only what is hidden can be recalled from before a compaction, so only stubs keep their ids. */

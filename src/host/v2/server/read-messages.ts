@@ -2,6 +2,7 @@
 
 import { joined } from "../../../core/format.ts"
 import type { Call, Entry } from "../../../core/transcript/entry.ts"
+import { BARE_STEP } from "../../../core/transcript/entry.ts"
 import { resultKey } from "../../../core/transcript/key.ts"
 import { NO_ATTACHMENTS, toCall } from "../../shared/calls.ts"
 import type { Located } from "../../shared/weave.ts"
@@ -24,20 +25,7 @@ export function readMessages(messages: readonly Message[]): Located {
     const calls = results.flatMap((part, place) =>
       part.type === "tool-result" ? callOf(part, resultKey(key, place)) : [],
     )
-    const model = { providerID: "", id: "" }
-    return (
-      entries.push({
-        ...base,
-        kind: "step",
-        key,
-        calls,
-        reasoning: "",
-        signed: false,
-        model,
-        status: "done",
-        cost: 0,
-      }) - 1
-    )
+    return entries.push({ ...base, ...BARE_STEP, key, calls }) - 1
   })
   return { entries, owners }
 }

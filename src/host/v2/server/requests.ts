@@ -1,5 +1,6 @@
 import type { ModelRequest, OfferedTools, ServerHalf } from "../../../app/ports.ts"
 import type { ModelRef } from "../../../core/model.ts"
+import { refOf } from "../../../core/model.ts"
 import type { Entry } from "../../../core/transcript/entry.ts"
 import type { PromptParts } from "../../../core/transcript/session-info.ts"
 import { entryText } from "../../../core/transcript/text.ts"
@@ -34,7 +35,7 @@ export async function editRequest(path: RequestPath, request: HookRequest, purpo
   const { api, half } = path
   const session: string = request.sessionID
   if (isDraft(session)) return purpose === "turn" ? fillDraftRequest(api, request) : undefined
-  const model = { providerID: request.model.providerID, id: request.model.id }
+  const model = refOf(request.model)
   let messages: readonly Message[]
   try {
     const offered = await editPrompt(half, request, purpose)

@@ -1,5 +1,6 @@
 import type { DraftRequest } from "../../../app/ports.ts"
 import type { Model } from "../../../core/model.ts"
+import { refOf } from "../../../core/model.ts"
 import { CUT_OFF, draftText } from "../../shared/steps.ts"
 import { DRAFT_TITLE, type DraftPrompt, newDraftID } from "../draft-session.ts"
 import { endsRun, type Row, sessionOf, type TuiContext } from "../types.ts"
@@ -40,7 +41,7 @@ export async function draft(
       id: sessionID,
       parentID: request.session,
       title: DRAFT_TITLE,
-      model: { providerID: request.model.providerID, id: request.model.id },
+      model: refOf(request.model),
       permissions: [{ action: "*", resource: "*", effect: "deny" }],
     })
     signal.throwIfAborted()
