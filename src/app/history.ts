@@ -109,7 +109,7 @@ export class History {
     const sessions = await this.host.allSessions()
     for (const { id, items } of listed) {
       const tree = this.journals.treeNamed(id)
-      const members = sessions.filter((session) => session.id === id || tree.branches.has(session.id))
+      const members = sessions.filter((session) => tree.includes(session.id))
       // A fork that was never opened is not in the journal yet, and may hold anything.
       if (sessions.some((session) => !members.includes(session) && isForkIn(tree, session))) continue
       const living = members.map((member) => member.id)
@@ -129,8 +129,7 @@ function withIds(stored: readonly Entry[], { lines }: SessionJournal): Entry[] {
 }
 
 const isForkIn = (tree: Tree, session: SessionInfo): boolean =>
-  !session.parentID &&
-  (stampOn(session)?.treeId === tree.id || session.forkOf === tree.id || tree.branches.has(session.forkOf ?? ""))
+  !session.parentID && (stampOn(session)?.treeId === tree.id || tree.includes(session.forkOf ?? ""))
 
 const holds = (tree: Tree, member: string, { key, session }: { key: Key; session: string }): boolean =>
   orderOf(entryKey(key)) <= tree.sharedUntil(member, session)

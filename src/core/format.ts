@@ -51,6 +51,9 @@ export function formatTime(time: number): string {
   return `${day} ${[date.getHours(), date.getMinutes(), date.getSeconds()].map(two).join(":")}`
 }
 
+/** Without the seconds. */
+export const formatMinute = (time: number): string => formatTime(time).slice(0, 16)
+
 const CONTROLS_AND_BIDI = /(?!\n)[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu
 
 /** Outside text made safe for a screen: no escapes, control characters or bidi overrides. Line breaks stay. */

@@ -16,7 +16,7 @@ export function watchAttention(
     // A subagent's question holds up the branch that started it. Its end is no news.
     while (activity && info?.parentID) info = await host.session(info.parentID)
     const tree = await journals.tree(shown)
-    if (!info || info.id === shown || (info.id !== tree.id && !tree.branches.has(info.id))) return
+    if (!info || info.id === shown || !tree.includes(info.id)) return
     const name = sessionName(tree, info.id, info)
     if (activity) return say(`⎇ ${name} ${activity}. Go to it from /tree.`, "warning")
     const entries = await host.recent(id)

@@ -67,7 +67,7 @@ export class SnapshotFeed {
   /** Until the tree is known, any session may be in it. */
   private isMember(id: string): boolean {
     const tree = this.base?.tree
-    return !tree || id === tree.id || tree.branches.has(id)
+    return !tree || tree.includes(id)
   }
 
   private onJournal(event: JournalEvent): void {

@@ -17,7 +17,7 @@ import { layOut, movedTo } from "./layout.ts"
 import { branchNodesOf } from "./outline/branch-nodes.ts"
 import { countedAt } from "./outline/changes.ts"
 import { sessionIn } from "./outline/sessions.ts"
-import { type Handlers, type Outcome, reshaped, saying, TREE, type View } from "./state.ts"
+import { type Handlers, type Outcome, reading, reshaped, saying, TREE, type View, WHEEL_LINES } from "./state.ts"
 import { chartColumns } from "./terminal/chart.ts"
 import { frameOf, LANE_LABEL, MARGIN } from "./terminal/frame.ts"
 import { listedAt } from "./terminal/lists.ts"
@@ -73,10 +73,7 @@ export const withDiff = (view: View, patches: readonly Patch[]): View =>
     : layOut({ ...view, pane: TREE, reader: { kind: "diff", offset: 0, patches } })
 
 const LEAVING: Handlers = {
-  back: (view) =>
-    frameOf(view).reader.place === "none"
-      ? { view, effect: { kind: "close" } }
-      : { ...view, reader: { kind: "none", offset: 0 } },
+  back: (view) => (frameOf(view).reader.place === "none" ? { view, effect: { kind: "close" } } : reading(view, "none")),
 }
 
 /** In order: the first that takes a command has it. */
@@ -119,8 +116,6 @@ export function click(view: View, x: number, y: number): View {
   if (!item) return view
   return layOut(index === view.cursor.index && item.open !== undefined ? toggleFold(view) : movedTo(view, index))
 }
-
-const WHEEL_LINES = 3
 
 export function wheel(view: View, direction: 1 | -1, x: number, y: number): View {
   if (isOverReader(view, x, y)) return readerScrolled(view, direction * WHEEL_LINES) ?? view

@@ -141,4 +141,10 @@ export function cropModeOf({ mode }: View): CropMode | undefined {
   return under.kind === "crop" ? under : undefined
 }
 
+export const marksIn = (view: View): CropMark[] => [...(cropModeOf(view)?.marks ?? [])]
+
 export const clamp = (value: number, least: number, most: number): number => Math.max(least, Math.min(value, most))
+
+export const reading = (view: View, kind: View["reader"]["kind"]): View => ({ ...view, reader: { kind, offset: 0 } })
+
+export const WHEEL_LINES = 3

@@ -47,7 +47,7 @@ export async function cropMarks(app: App, session: string, marks: readonly Key[]
   if (await app.ui.confirm(`Crop ${cropCount(edits)}?`, cropPreview(here, edits))) await applyCrop(app, here, edits)
 }
 
-function locate({ window, windowIndex }: Session, key: Key) {
+function locate({ windowIndex }: Session, key: Key) {
   const entry = windowIndex.entryOf(key)
   const calls = entry && isStep(entry) ? entry.calls : []
   const place = calls.findIndex((call) => call.key === key)

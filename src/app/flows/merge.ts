@@ -2,6 +2,7 @@ import {
   cleanLine,
   dotted,
   excerpt,
+  formatTime,
   formatTokens,
   modelName,
   paragraphs,
@@ -202,7 +203,7 @@ async function epitaph(app: App, loser: Session, byHand: boolean): Promise<strin
 
 function recordText({ here, name, files }: Closing, body: string, losers: readonly Loser[]): string {
   const model = here.model ?? here.lastModel
-  const today = new Date().toLocaleDateString("sv")
+  const today = formatTime(Date.now()).slice(0, 10)
   const rejected = losers.map((loser) => `- ${loser.here.name}: ${loser.reason}`)
   const leftovers = losers.flatMap((loser) => loser.files)
   return paragraphs(

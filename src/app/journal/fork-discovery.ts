@@ -36,7 +36,7 @@ export class ForkDiscovery {
     const known = this.journalled.get(id)
     if (known === "lost" || (known === "kept" && this.trees.isMissing(id))) await this.rebuild(id, session)
     else if (tree.stored.length > 0) this.journalled.set(id, "kept")
-    if (id === session || this.trees.tree(id).branches.has(session)) return id
+    if (this.trees.tree(id).includes(session)) return id
     // The journal was replaced under us.
     this.homes.clear()
     return this.home(session)
@@ -82,7 +82,7 @@ export class ForkDiscovery {
   /** Adopts every fork in the tree that the journal does not know yet. */
   async gather(treeId: string, among: readonly SessionInfo[]): Promise<void> {
     const sessions = among.toSorted((a, b) => a.created - b.created)
-    const members = new Set([treeId, ...this.trees.tree(treeId).branches.keys()])
+    const members = new Set(this.trees.tree(treeId).sessions)
     const titles = new Set(sessions.filter(({ id }) => members.has(id)).map(baseTitle))
     for (const session of sessions) {
       if (members.has(session.id)) continue
@@ -102,7 +102,7 @@ export class ForkDiscovery {
   async isInUse(treeId: string, deleted: string): Promise<boolean> {
     const sessions = (await this.host.allSessions()).filter(({ id, parentID }) => id !== deleted && !parentID)
     await this.gather(treeId, sessions)
-    const members = new Set([treeId, ...this.trees.tree(treeId).branches.keys()])
+    const members = new Set(this.trees.tree(treeId).sessions)
     return sessions.some((session) => members.has(session.id) || stampOn(session)?.treeId === treeId)
   }
 

@@ -248,7 +248,7 @@ export class LocalJournalService implements JournalService {
     if (notice.session === session) return true
     if (notice.session === undefined) return notice.directory === this.host.directory
     const tree = reader === "tree" ? await this.tree(session).catch(() => undefined) : undefined
-    const shown = tree ? [tree.id, ...tree.branches.keys()] : [session]
+    const shown = tree ? tree.sessions : [session]
     if (shown.includes(notice.session)) return true
     if (notice.directory !== this.host.directory) return false
     // Few people open a subagent's session, so its notices go to the one that started it.

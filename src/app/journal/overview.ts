@@ -62,7 +62,7 @@ function describeTree(
 function describeSession(tree: Tree, info: SessionInfo, store: JournalStore, isRunning: boolean): SessionOverview {
   const { id } = info
   const summary = store.sessions.summary(id)
-  const isAdopted = id === tree.id || tree.branches.has(id)
+  const isAdopted = tree.includes(id)
   return {
     id,
     name: sessionName(tree, id, info),

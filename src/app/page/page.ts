@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto"
-import { dotted, excerpt, formatMoney, formatTime, formatTokens, plural } from "../../core/index.ts"
+import { dotted, excerpt, formatMinute, formatMoney, formatTokens, plural } from "../../core/index.ts"
 import { chart } from "./chart.ts"
 import type { PageData, PageSession } from "./data.ts"
 import { Html, html } from "./html.ts"
@@ -21,7 +21,7 @@ export function renderPage({ sessions, exportedAt, includesCropped, missing }: P
     sessions.length > 1 && plural(sessions.length - 1, "branch", "branches"),
     plural(turns, "turn"),
     cost > 0 && formatMoney(cost),
-    `exported ${formatTime(exportedAt).slice(0, 16)}`,
+    `exported ${formatMinute(exportedAt)}`,
   )
   const warnings = [
     ...(includesCropped ? ["This page includes cropped text."] : []),

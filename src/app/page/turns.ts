@@ -1,8 +1,8 @@
 import {
   dotted,
   fileLine,
+  formatMinute,
   formatMoney,
-  formatTime,
   formatTokens,
   lineCounts,
   listSome,
@@ -31,7 +31,7 @@ export function turnOf(turn: PageTurn, place: number, id: string): Html {
   const crops = calls.filter((call) => call.isCropped).length
   const facts = dotted(
     `#${place + 1}`,
-    formatTime(at).slice(0, 16),
+    formatMinute(at),
     `~${formatTokens(tokens)}`,
     cost > 0 && formatMoney(cost),
     calls.length > 0 && plural(calls.length, "call"),

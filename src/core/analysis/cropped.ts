@@ -21,7 +21,7 @@ export class Cropped {
 
   /** `transcripts` are by session, and are those that will be quoted. With none, nothing counts as cropped. */
   constructor(tree: Tree, transcripts: ReadonlyMap<string, readonly Entry[]>) {
-    for (const owner of transcripts.size > 0 ? [tree.id, ...tree.branches.keys()] : []) {
+    for (const owner of transcripts.size > 0 ? tree.sessions : []) {
       const crops = tree.journalOf(owner).edits.flatMap(({ edit, active }) => (active && isCrop(edit) ? edit : []))
       for (const edit of crops) {
         if (edit.kind === "part") this.parts.set(edit.key, [...(this.parts.get(edit.key) ?? []), edit.of])

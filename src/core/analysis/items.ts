@@ -62,7 +62,7 @@ function stepItems(step: StepEntry, directory: string): ContextItem[] {
   return [own, ...results]
 }
 
-function messageItems({ window, windowIndex, directory }: Session, sent: UserEntry): ContextItem[] {
+function messageItems({ windowIndex, directory }: Session, sent: UserEntry): ContextItem[] {
   const stored = windowIndex.entryOf(sent.key)
   const whole = partsOf(stored?.kind === "user" ? stored : sent).filter((part) =>
     part.kind === "attachment" ? !sent.cropped?.files.has(part.place) : !sent.cropped?.words,

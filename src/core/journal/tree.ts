@@ -72,6 +72,15 @@ export class Tree {
     return this.trunks.findLast((session) => !this.forgotten.has(session)) ?? this.id
   }
 
+  /** The root and every branch, deleted ones included. */
+  get sessions(): string[] {
+    return [this.id, ...this.branches.keys()]
+  }
+
+  includes(session: string): boolean {
+    return session === this.id || this.branches.has(session)
+  }
+
   isFormerTrunk(session: string): boolean {
     return session !== this.trunk && this.trunks.includes(session)
   }

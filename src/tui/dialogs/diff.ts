@@ -1,11 +1,11 @@
 import type { Patch } from "../../core/file-change.ts"
 import { clamp } from "../../view/state.ts"
-import { diffLines } from "../../view/terminal/diff.ts"
+import { diffLines, nextFileAt } from "../../view/terminal/diff.ts"
 import { bold, muted, spread } from "../../view/terminal/line.ts"
 import { createSignal, type MouseEvent } from "../opentui.ts"
 import { paint } from "../paint.ts"
 import type { Shell } from "../shell.ts"
-import { openDialog, PADDED } from "./frame.ts"
+import { addDialogKeys, openDialog, PADDED, wheelLines } from "./frame.ts"
 
 /** The title, and the blank line below it. */
 const CHROME = 2
@@ -16,21 +16,18 @@ export async function showDiff(shell: Shell, title: string, patches: readonly Pa
     const [offset, setOffset] = createSignal(0)
     const laid = () => diffLines(patches, room().width)
     const page = () => room().rows - CHROME
-    const scrollTo = (line: number | undefined) => setOffset(clamp(line ?? offset(), 0, laid().lines.length - page()))
-    const keys: [names: string[], target: () => number | undefined][] = [
-      [["down", "j"], () => offset() + 1],
-      [["up", "k"], () => offset() - 1],
-      [["pagedown", "ctrl+d", "ctrl+f", "space"], () => offset() + page()],
-      [["pageup", "ctrl+u", "ctrl+b"], () => offset() - page()],
-      [["home", "g"], () => 0],
-      [["end", "shift+g"], () => laid().lines.length],
-      [["}"], () => laid().starts.find((at) => at > offset())],
-      [["{"], () => laid().starts.findLast((at) => at < offset())],
-    ]
-    shell.addKeys("dialog", () => [
-      ...keys.flatMap(([names, target]) => names.map((key) => ({ key, run: () => scrollTo(target()) }))),
-      ...["q", "d", "return"].map((key) => ({ key, run: () => answer(undefined) })),
-    ])
+    const scrollTo = (line: number) => setOffset(clamp(line, 0, laid().lines.length - page()))
+    addDialogKeys(shell, {
+      "down j": () => scrollTo(offset() + 1),
+      "up k": () => scrollTo(offset() - 1),
+      "pagedown ctrl+d ctrl+f space": () => scrollTo(offset() + page()),
+      "pageup ctrl+u ctrl+b": () => scrollTo(offset() - page()),
+      "home g": () => scrollTo(0),
+      "end shift+g": () => scrollTo(laid().lines.length),
+      "}": () => scrollTo(nextFileAt(laid().starts, offset(), 1)),
+      "{": () => scrollTo(nextFileAt(laid().starts, offset(), -1)),
+      "q d return": () => answer(undefined),
+    })
     function lines() {
       const all = laid().lines
       const position = all.length > page() ? `${offset() + 1}–${offset() + page()} of ${all.length} · ` : ""
@@ -40,7 +37,7 @@ export async function showDiff(shell: Shell, title: string, patches: readonly Pa
         ...all.slice(offset(), offset() + page()),
       ]
     }
-    const onMouseScroll = (event: MouseEvent) => scrollTo(offset() + (event.scroll?.direction === "up" ? -3 : 3))
+    const onMouseScroll = (event: MouseEvent) => scrollTo(offset() + wheelLines(event))
     return paint(shell, lines, { ...PADDED, onMouseScroll })
   })
 }

@@ -1,4 +1,5 @@
-import { type Element, useTerminalDimensions } from "../opentui.ts"
+import { WHEEL_LINES } from "../../view/state.ts"
+import { type Element, type MouseEvent, useTerminalDimensions } from "../opentui.ts"
 import { DIALOG_WIDTHS, type DialogSize, type Shell } from "../shell.ts"
 
 export const PADDED = { paddingLeft: 2, paddingRight: 2, paddingBottom: 1 }
@@ -32,3 +33,11 @@ export function openDialog<Answer>(
     dialogs.show(show, size, () => resolve(undefined))
   })
 }
+
+/** Binds each action to its keys, as in `"down j"`, while the dialog is open. */
+export const addDialogKeys = (shell: Shell, actions: Readonly<Record<string, () => void>>): void =>
+  shell.addKeys("dialog", () =>
+    Object.entries(actions).flatMap(([keys, run]) => keys.split(" ").map((key) => ({ key, run }))),
+  )
+
+export const wheelLines = ({ scroll }: MouseEvent): number => (scroll?.direction === "up" ? -WHEEL_LINES : WHEEL_LINES)

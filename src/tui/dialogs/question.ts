@@ -3,7 +3,7 @@ import { layQuestion, SETTING_ROWS } from "../../view/terminal/question.ts"
 import { createMemo, createSignal, type MouseEvent } from "../opentui.ts"
 import { paint } from "../paint.ts"
 import type { Shell } from "../shell.ts"
-import { openDialog, PADDED } from "./frame.ts"
+import { addDialogKeys, openDialog, PADDED, wheelLines } from "./frame.ts"
 
 /** Ours, since the hosts' own dialogs cannot show a long text above the answers. `shortcuts` answer at once. */
 export function askQuestion<T, S>(
@@ -28,25 +28,25 @@ export function askQuestion<T, S>(
     const scroll = (lines: number) => setOffset(laid().offset + lines)
     const move = (step: number) =>
       choices.length > 0 ? setIndex((index() + step + choices.length) % choices.length) : scroll(step)
-    const keys: [names: string[], run: () => void][] = [
-      [["down", "j", "tab"], () => move(1)],
-      [["up", "k", "shift+tab"], () => move(-1)],
-      [["pagedown", "ctrl+d", "ctrl+f"], () => scroll(laid().page)],
-      [["pageup", "ctrl+u", "ctrl+b"], () => scroll(-laid().page)],
-      [["return"], () => answer(choices[index()]?.value)],
-    ]
+
     function cycle() {
       if (!setting) return
       setPlace((place() + 1) % setting.choices.length)
       setting.onChange(setting.choices[place()]?.value ?? setting.value)
     }
-    if (setting) keys.push([[setting.key], cycle])
-    for (const [key, value] of Object.entries(shortcuts)) keys.push([[key], () => answer(value)])
-    shell.addKeys("dialog", () => keys.flatMap(([names, run]) => names.map((key) => ({ key, run }))))
+    addDialogKeys(shell, {
+      "down j tab": () => move(1),
+      "up k shift+tab": () => move(-1),
+      "pagedown ctrl+d ctrl+f": () => scroll(laid().page),
+      "pageup ctrl+u ctrl+b": () => scroll(-laid().page),
+      return: () => answer(choices[index()]?.value),
+      ...(setting && { [setting.key]: cycle }),
+      ...Object.fromEntries(Object.entries(shortcuts).map(([key, value]) => [key, () => answer(value)])),
+    })
 
     const box = paint(shell, () => laid().lines, {
       ...PADDED,
-      onMouseScroll: (event: MouseEvent) => scroll(event.scroll?.direction === "up" ? -3 : 3),
+      onMouseScroll: (event: MouseEvent) => scroll(wheelLines(event)),
       onMouseUp({ y }: MouseEvent) {
         const row = y - box.y - (laid().lines.length - choices.length)
         const choice = choices[row]

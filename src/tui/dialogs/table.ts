@@ -4,7 +4,7 @@ import { layTable } from "../../view/terminal/table.ts"
 import { createSignal } from "../opentui.ts"
 import { paint } from "../paint.ts"
 import type { Shell } from "../shell.ts"
-import { openDialog, PADDED } from "./frame.ts"
+import { addDialogKeys, openDialog, PADDED } from "./frame.ts"
 
 const REFRESH_MS = 1000
 
@@ -27,12 +27,12 @@ export async function showTable<T>(
   const hints = ["←→", ...given.keys.map(({ key, title }) => `${key === "return" ? "⏎" : key} ${title}`)]
   const picked = await openDialog<{ value: T; column: number } | undefined>(shell, "xlarge", ({ room, answer }) => {
     const move = (step: number) => () => setColumn((column() + step + table().columns.length) % table().columns.length)
-    shell.addKeys("dialog", () => [
-      ...["right", "l", "tab"].map((key) => ({ key, run: move(1) })),
-      ...["left", "h", "shift+tab"].map((key) => ({ key, run: move(-1) })),
-      ...given.keys.map(({ key, value }) => ({ key, run: () => answer({ value, column: column() }) })),
-      { key: "q", run: () => answer(undefined) },
-    ])
+    addDialogKeys(shell, {
+      "right l tab": move(1),
+      "left h shift+tab": move(-1),
+      ...Object.fromEntries(given.keys.map(({ key, value }) => [key, () => answer({ value, column: column() })])),
+      q: () => answer(undefined),
+    })
     return paint(
       shell,
       () => layTable(table(), { column: column(), hints, note: note() }, room().width, room().rows),

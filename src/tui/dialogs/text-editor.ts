@@ -3,7 +3,7 @@ import { bold, clip, muted, span } from "../../view/terminal/line.ts"
 import { type Editor, element, insert } from "../opentui.ts"
 import { paint } from "../paint.ts"
 import type { Shell } from "../shell.ts"
-import { openDialog, PADDED } from "./frame.ts"
+import { addDialogKeys, openDialog, PADDED } from "./frame.ts"
 
 /** The title, the keys and the blank lines beside them. */
 const CHROME = 4
@@ -39,10 +39,7 @@ export async function editInDialog(
       read()
       answer(true)
     }
-    shell.addKeys("dialog", () => [
-      { key: "ctrl+s", run: save },
-      { key: "return", run: () => void area.newLine() },
-    ])
+    addDialogKeys(shell, { "ctrl+s": save, return: () => void area.newLine() })
     const keys = [bold("ctrl+s"), muted(" save and confirm  "), bold("esc"), muted(" leave")]
     const box = element("box", { flexDirection: "column", ...PADDED })
     insert(box, [

@@ -10,7 +10,17 @@ import {
   type Source,
 } from "../../core/index.ts"
 import { sourcesListed } from "../outline/consumer-list.ts"
-import { cropModeOf, type Handlers, intending, type Outcome, reshaped, saying, TREE, type View } from "../state.ts"
+import {
+  cropModeOf,
+  type Handlers,
+  intending,
+  marksIn,
+  type Outcome,
+  reshaped,
+  saying,
+  TREE,
+  type View,
+} from "../state.ts"
 import { toggledMark, withMark, withMarks, withoutMarks } from "./crop-mode.ts"
 import { LIST, listMoved } from "./lists.ts"
 import { revealOwn } from "./reveal.ts"
@@ -64,7 +74,7 @@ function mark(view: View): View {
 /** Applies the marks. With none, it takes this line: an item at once, and a group as marks to look over in the tree. */
 function crop(view: View): View | Outcome {
   const source = listedAt(view)?.source
-  const marksIn = (within: View) => [...(cropModeOf(within)?.marks ?? [])]
+
   if (marksIn(view).length > 0) return intending(view, { kind: "crop", marks: marksIn(view) })
   if (!source) return view
   if (source.key) {

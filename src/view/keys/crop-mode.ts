@@ -23,6 +23,7 @@ import {
   type Handlers,
   intending,
   itemAt,
+  marksIn,
   refusing,
   saying,
   TREE,
@@ -42,7 +43,7 @@ const cropping = (view: View, change: Partial<CropMode>): View => ({
 /** Enters crop mode with these marks added, each in place of the one that its row has. */
 export function withMark(view: View, ...added: readonly CropMark[]): View {
   const keys = new Set(added.map(markedKey))
-  const others = [...(cropModeOf(view)?.marks ?? [])].filter((mark) => !keys.has(markedKey(mark)))
+  const others = marksIn(view).filter((mark) => !keys.has(markedKey(mark)))
   return cropping(view, { marks: new Set([...others, ...added]) })
 }
 

@@ -1,7 +1,8 @@
 import { workAt } from "../outline/changes.ts"
-import { type Handlers, itemAt, refusing, type View } from "../state.ts"
-import { diffLines } from "../terminal/diff.ts"
+import { type Handlers, itemAt, reading, refusing, type View } from "../state.ts"
+import { diffLines, nextFileAt } from "../terminal/diff.ts"
 import { frameOf } from "../terminal/frame.ts"
+import { motionKeys } from "./motions.ts"
 import { readerScrolled } from "./panes.ts"
 
 export const OPEN_DIFF: Handlers = {
@@ -12,39 +13,24 @@ export const OPEN_DIFF: Handlers = {
   },
 }
 
-const byLines = (lines: number) => (view: View) => readerScrolled(view, lines)
-
-const byPages = (pages: number) => (view: View) =>
-  readerScrolled(view, Math.trunc(pages * Math.max(2, frameOf(view).reader.height - 1)))
-
 const toFile = (direction: 1 | -1) => (view: View) => {
   const { patches = [], offset } = view.reader
   const { starts } = diffLines(patches, frameOf(view).reader.width)
-  const start = direction > 0 ? starts.find((at) => at > offset) : starts.findLast((at) => at < offset)
-  return readerScrolled(view, (start ?? offset) - offset)
+  return readerScrolled(view, nextFileAt(starts, offset, direction) - offset)
 }
 
-const close = (view: View): View => ({ ...view, reader: { kind: "none", offset: 0 } })
+const close = (view: View) => reading(view, "none")
 
 /** The only keys of an open diff, since the row that the others act on is out of sight. */
 export const DIFF: Handlers = {
-  down: byLines(1),
-  up: byLines(-1),
-  top: byLines(Number.NEGATIVE_INFINITY),
-  bottom: byLines(Number.POSITIVE_INFINITY),
-  half_down: byPages(0.5),
-  half_up: byPages(-0.5),
-  page_down: byPages(1),
-  page_up: byPages(-1),
-  scroll_down: byPages(1),
-  scroll_up: byPages(-1),
+  ...motionKeys(readerScrolled, (view) => Math.max(2, frameOf(view).reader.height - 1)),
   next_turn: toFile(1),
   previous_turn: toFile(-1),
   copy: (view) => ({
     view,
     effect: { kind: "copy", text: view.reader.patches?.map(({ text }) => text).join("") ?? "" },
   }),
-  help: (view) => ({ ...view, reader: { kind: "help", offset: 0 } }),
+  help: (view) => reading(view, "help"),
   diff: close,
   back: close,
 }

@@ -1,7 +1,7 @@
 import { sourcesListed } from "../outline/consumer-list.ts"
 import { decisionsIn } from "../outline/sessions.ts"
 import { clamp, type Handlers, intending, TREE, type View } from "../state.ts"
-import { pageKeys } from "./moves.ts"
+import { motionKeys } from "./motions.ts"
 import { revealOwn } from "./reveal.ts"
 
 /** Moves in the consumers' or the decisions' list. */
@@ -13,15 +13,7 @@ export function listMoved(view: View, to: (index: number) => number): View {
   return { ...view, pane: { ...pane, index: clamp(to(pane.index), 0, length - 1) } }
 }
 
-const listBy = (rows: number) => (view: View) => listMoved(view, (index) => index + rows)
-
-export const LIST: Handlers = {
-  down: listBy(1),
-  up: listBy(-1),
-  ...pageKeys((view, rows) => listBy(rows)(view)),
-  top: listBy(Number.NEGATIVE_INFINITY),
-  bottom: listBy(Number.POSITIVE_INFINITY),
-}
+export const LIST = motionKeys((view, rows) => listMoved(view, (index) => index + rows))
 
 const decisionAt = ({ pane, session }: View) =>
   pane.kind === "decisions" ? decisionsIn(session)[pane.index] : undefined

@@ -2,28 +2,13 @@ import { movedTo, scrollOff } from "../layout.ts"
 import { headsTurn, type Item } from "../outline/row.ts"
 import type { Handlers, View } from "../state.ts"
 import { frameOf } from "../terminal/frame.ts"
-
-const heightOf = (view: View) => frameOf(view).rows.height
+import { motionKeys } from "./motions.ts"
 
 const by = (rows: number) => (view: View) => movedTo(view, view.cursor.index + rows)
 
 /** Moves the window with the cursor, as vim does. */
 export const scrolledBy = (view: View, rows: number): View =>
   movedTo(view, view.cursor.index + rows, view.cursor.top + rows)
-
-/** The keys that go by half and whole screens, for a pane that `move` moves in. */
-export function pageKeys(move: (view: View, rows: number) => View): Handlers {
-  const byScreens = (screens: number) => (view: View) =>
-    move(view, Math.sign(screens) * Math.ceil(heightOf(view) * Math.abs(screens)))
-  return {
-    half_down: byScreens(0.5),
-    half_up: byScreens(-0.5),
-    page_down: byScreens(1),
-    page_up: byScreens(-1),
-    scroll_down: byScreens(1),
-    scroll_up: byScreens(-1),
-  }
-}
 
 /** To the nearest row of a kind in one direction. With none, it stays. */
 const toNext = (step: 1 | -1, isWanted: (item: Item) => boolean) => (view: View) => {
@@ -37,7 +22,7 @@ const toNext = (step: 1 | -1, isWanted: (item: Item) => boolean) => (view: View)
 /** To a share of the way down the rows on show, short of where the window would scroll. */
 const onScreen = (share: number) => (view: View) => {
   const { top } = view.cursor
-  const height = heightOf(view)
+  const { height } = frameOf(view).rows
   const count = view.outline.items.length
   const first = top > 0 ? top + scrollOff(height) : 0
   const last = top + height < count ? top + height - 1 - scrollOff(height) : count - 1
@@ -48,11 +33,12 @@ const isBranch = ({ row }: Item) => row.kind === "branch"
 const isFold = ({ open }: Item) => open !== undefined
 
 export const MOVES: Handlers = {
+  ...motionKeys(scrolledBy),
+  // These leave the window where it is, if they can.
   down: by(1),
   up: by(-1),
-  top: (view) => movedTo(view, 0),
-  bottom: (view) => movedTo(view, view.outline.items.length - 1),
-  ...pageKeys(scrolledBy),
+  top: by(Number.NEGATIVE_INFINITY),
+  bottom: by(Number.POSITIVE_INFINITY),
   screen_top: onScreen(0),
   screen_middle: onScreen(0.5),
   screen_bottom: onScreen(1),

@@ -1,8 +1,6 @@
-import { clamp, type Handlers, type Pane, TREE, type View } from "../state.ts"
+import { clamp, type Handlers, type Pane, reading, TREE, type View } from "../state.ts"
 import { frameOf } from "../terminal/frame.ts"
 import { readerLines } from "../terminal/reader.ts"
-
-const reading = (view: View, kind: View["reader"]["kind"]): View => ({ ...view, reader: { kind, offset: 0 } })
 
 /** An inspector that a list has covered counts as closed. */
 function inspecting(view: View, kind: "inspector" | "full"): View {

@@ -1,8 +1,9 @@
 // Choosing which lines of a long prompt are the paste.
+
 import { lineStarts, linesIn, type MessagePart, pasteKey, stretchMark, stretchOf } from "../../core/index.ts"
 import { clamp, type Handlers, type StretchPane, type View } from "../state.ts"
 import { withMark } from "./crop-mode.ts"
-import { pageKeys } from "./moves.ts"
+import { motionKeys } from "./motions.ts"
 
 export function choosingStretch(view: View, { entry, stretch }: Extract<MessagePart, { stretch: object }>): View {
   const starts = lineStarts(entry.text)
@@ -23,19 +24,13 @@ export function stretchMoved(view: View, lines: number): View {
   return { ...view, pane: { ...pane, [moving]: clamp(pane[moving] + lines, least, most) } }
 }
 
-const by = (lines: number) => (view: View) => stretchMoved(view, lines)
-
 const accept = inPane(({ entry, starts, first, last, from }, view) => ({
   ...withMark(view, stretchMark(pasteKey(entry.key), stretchOf(entry.text, starts, first, last))),
   pane: from,
 }))
 
 export const STRETCH: Handlers = {
-  down: by(1),
-  up: by(-1),
-  ...pageKeys(stretchMoved),
-  top: by(Number.NEGATIVE_INFINITY),
-  bottom: by(Number.POSITIVE_INFINITY),
+  ...motionKeys(stretchMoved),
   fold_toggle: inPane((pane, view) => ({
     ...view,
     pane: { ...pane, moving: pane.moving === "first" ? "last" : "first" },

@@ -83,7 +83,7 @@ export const branchNodesOf = memoized((snapshot: TreeSnapshot): ReadonlyMap<stri
     nodes.set(session, node)
     return node
   }
-  for (const session of [tree.id, ...tree.branches.keys()]) nodeFor(session)
+  for (const session of tree.sessions) nodeFor(session)
   moveToTop(nodeFor(tree.trunk))
   return nodes
 })

@@ -4,7 +4,8 @@ import { sessionIn } from "./sessions.ts"
 
 const wordsOf = (query: string) => query.split(/\s+/).filter(Boolean)
 
-export const patternOf = (word: string) => new RegExp(RegExp.escape(word), "i")
+const patternOf = (word: string) => new RegExp(RegExp.escape(word), "i")
+export const patternsOf = (query: string): RegExp[] => wordsOf(query).map(patternOf)
 
 /** By row: a word that it does not hold. A query grows key by key, so most rows need not be read again. */
 const lacking = new WeakMap<Row, string>()
@@ -64,9 +65,7 @@ const TRAIL = 200
 
 /** For the first word that `shown` lacks, which is the one that the user cannot see the reason for. */
 export function matchIn(snapshot: TreeSnapshot, row: Row, query: string, shown: string): Match | undefined {
-  const unseen = wordsOf(query)
-    .map(patternOf)
-    .filter((pattern) => !pattern.test(shown))
+  const unseen = patternsOf(query).filter((pattern) => !pattern.test(shown))
   const texts = unseen.length > 0 ? searchedIn(snapshot, row).slice(1) : []
   for (const pattern of unseen) {
     for (const text of texts) {

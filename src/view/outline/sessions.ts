@@ -56,10 +56,7 @@ export function sessionIn(snapshot: TreeSnapshot, id = snapshot.current): Sessio
 }
 
 export const treeSpend = memoized((snapshot: TreeSnapshot): number =>
-  [snapshot.tree.id, ...snapshot.tree.branches.keys()].reduce(
-    (sum, session) => sum + sessionIn(snapshot, session).spend,
-    0,
-  ),
+  snapshot.tree.sessions.reduce((sum, session) => sum + sessionIn(snapshot, session).spend, 0),
 )
 
 /** Confirmed ones first, and the newest first among each. */

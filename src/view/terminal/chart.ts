@@ -2,7 +2,7 @@ import { formatTokens, timelineOf } from "../../core/index.ts"
 import { type Column, columnAt, columnsOf } from "../outline/chart.ts"
 import { itemAt, type View } from "../state.ts"
 import { CHART_LEGEND, chartWidth, type Frame, LANE_LABEL } from "./frame.ts"
-import { fit, gap, type Line, line, muted, rule, type Span, span, spread } from "./line.ts"
+import { fit, gap, type Line, line, muted, rightAligned, rule, type Span, span } from "./line.ts"
 
 const EIGHTHS = " ▁▂▃▄▅▆▇█"
 /** A limit that is further above the largest request is named, and not drawn to scale. */
@@ -54,7 +54,7 @@ export function chartLines(view: View, frame: Frame): Line[] {
     })
     const legend = limit && muted(` ${limit.name} ${formatTokens(limit.tokens)}${limit.isDrawn ? "" : " ↑"}`)
     const axis = y === 0 && columns.length > 0 ? formatTokens(top) : level === 0 ? "0" : ""
-    return line(spread([], [muted(`${axis} `)], LANE_LABEL), cells, fit(line(legend), CHART_LEGEND))
+    return line(rightAligned([muted(`${axis} `)], LANE_LABEL), cells, fit(line(legend), CHART_LEGEND))
   })
 
   const { pendingCut } = timelineOf(session)

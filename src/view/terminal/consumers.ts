@@ -12,10 +12,10 @@ import {
   line,
   muted,
   type Role,
+  rightAligned,
   type Span,
   selected,
   span,
-  spread,
   widthOf,
 } from "./line.ts"
 
@@ -56,7 +56,7 @@ export function consumerLines(view: View, pane: ConsumersPane, width: number, he
   const names = Math.min(NAME_COLUMN, Math.floor(width * 0.6))
   const share = (tokens: number) => `${Math.min(100, Math.round((tokens / (session.size.tokens || 1)) * 100))}%`
   const figures = (tokens: number) =>
-    line(spread([], [span(formatTokens(tokens))], 7), spread([], [muted(share(tokens))], 5))
+    line(rightAligned([span(formatTokens(tokens))], 7), rightAligned([muted(share(tokens))], 5))
   const room = width - names - widthOf(figures(0)) - 2
   const largest = listed[0]?.source.tokens || 1
 

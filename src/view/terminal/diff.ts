@@ -1,15 +1,12 @@
 import { fileLine, memoized, type Patch } from "../../core/index.ts"
 import { wrap } from "./cells.ts"
-import { bold, type Line, line, muted, type Role, rule, span, widthOf } from "./line.ts"
+import { type Line, muted, type Role, ruledTitle, span } from "./line.ts"
 
 const SIGN_ROLES: Record<string, Role> = { "+": "success", "-": "error" }
 
 /** Every line of the diff pane, and the line on which each file starts. */
 export const diffLines = memoized((patches: readonly Patch[], width: number) => {
-  const files = patches.map((patch): Line[] => {
-    const heading = [bold(fileLine(patch)), span(" ")]
-    return [line(heading, rule(width - widthOf(heading))), ...bodyOf(patch, width), []]
-  })
+  const files = patches.map((patch): Line[] => [ruledTitle(fileLine(patch), width), ...bodyOf(patch, width), []])
   let next = 0
   const starts = files.map(({ length }) => {
     next += length
@@ -17,6 +14,10 @@ export const diffLines = memoized((patches: readonly Patch[], width: number) => 
   })
   return { lines: files.flat(), starts }
 })
+
+/** The line on which the next or the previous file starts, or `offset` if there is none. */
+export const nextFileAt = (starts: readonly number[], offset: number, direction: 1 | -1): number =>
+  (direction > 0 ? starts.find((at) => at > offset) : starts.findLast((at) => at < offset)) ?? offset
 
 function bodyOf({ text, tooLong }: Patch, width: number): Line[] {
   if (tooLong) return [[muted("Too long to show here.")]]

@@ -17,15 +17,14 @@ const NOTICE_GLYPHS: Record<string, string> = { success: "✓", warning: "⚠", 
 export function footerLines(view: View, width: number, position: string): Line[] {
   const { notice, progress } = view
   if (progress) return [[rule(width)], [span(progress.charAt(0), "primary"), span(progress.slice(1))]]
-  if (!notice) return [statusLine(view, width, position), keysLine(view, width)]
+  if (!notice) return [statusLine(modeText(view), width, position), keysLine(view, width)]
   const glyph = span(`${notice.glyph ?? NOTICE_GLYPHS[notice.tone] ?? "›"} `, notice.tone)
   const lines = wrap(notice.text, width - 2).map((part, place) => [place === 0 ? glyph : gap(2), span(part)])
-  return [statusLine(view, width, position), ...lines]
+  return [statusLine(modeText(view), width, position), ...lines]
 }
 
 /** A rule, which carries the mode on its left and the reader's position on its right. */
-function statusLine(view: View, width: number, position: string): Line {
-  const mode = modeText(view)
+export function statusLine(mode: Line, width: number, position = ""): Line {
   const left = clip(line(mode.length > 0 && line(rule(1), gap(1), mode, gap(1))), width)
   const right = line(position && [muted(` ${position} `), rule(1)])
   const free = width - widthOf(left)

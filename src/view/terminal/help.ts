@@ -1,6 +1,6 @@
 import { type CommandInfo, memoized } from "../../core/index.ts"
 import { keyLabel } from "./key-hints.ts"
-import { bold, fit, gap, type Line, line, muted, type Role, span, widthOf } from "./line.ts"
+import { bold, fit, gap, type Line, line, muted, packed, type Role, span, widthOf } from "./line.ts"
 
 export interface HelpLine {
   readonly section: string
@@ -39,16 +39,14 @@ export const helpLines = memoized((commands: readonly CommandInfo[], width: numb
     commands.filter((command) => command.section === section && command.keys?.length)
   const clauses = (section: CommandInfo["section"]) =>
     bound(section).map((command) => [bold(firstKey(command)), muted(` ${command.title}`)])
+  const pack = (clauses: readonly Line[]) => packed(clauses, width - INDENT, 3)
   const sections = {
     Act: table(bound("act")),
     "The cursor's branch": table(bound("branches")),
     Views: table(bound("views")),
-    Move: packed(clauses("move"), width),
-    Fold: packed(clauses("fold"), width),
-    Legend: packed(
-      LEGEND.map(([glyph, role, meaning]) => [span(glyph, role), muted(` ${meaning}`)]),
-      width,
-    ),
+    Move: pack(clauses("move")),
+    Fold: pack(clauses("fold")),
+    Legend: pack(LEGEND.map(([glyph, role, meaning]) => [span(glyph, role), muted(` ${meaning}`)])),
   }
   return Object.entries(sections).flatMap(([section, lines]) =>
     [[span("▍", "accent"), span(section)], ...lines.map((text) => line(gap(INDENT), text))].map((text) => ({
@@ -75,14 +73,4 @@ function table(commands: readonly CommandInfo[]): Line[] {
       muted(command.help),
     )
   })
-}
-
-function packed(clauses: readonly Line[], width: number): Line[] {
-  const lines: Line[] = []
-  for (const clause of clauses) {
-    const longer = line(lines.at(-1), gap(3), clause)
-    if (lines.length > 0 && widthOf(longer) <= width - INDENT) lines[lines.length - 1] = longer
-    else lines.push(clause)
-  }
-  return lines
 }

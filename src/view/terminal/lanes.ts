@@ -6,7 +6,7 @@ import { itemAt, type View } from "../state.ts"
 import { chartLines } from "./chart.ts"
 import { type Frame, LANE_LABEL, LANE_LEGEND, stripWidth } from "./frame.ts"
 import { keyHint } from "./key-hints.ts"
-import { fit, type Line, line, muted, rule, type Span, span, spread } from "./line.ts"
+import { fit, type Line, line, muted, rightAligned, rule, type Span, span } from "./line.ts"
 
 const BLANK = span(" ")
 const label = (text: string) => fit([muted(text)], LANE_LABEL)
@@ -39,7 +39,7 @@ export function laneLines(view: View, frame: Frame): Line[] {
     const lit = cells.map((cell, x) =>
       focus && focus.start <= start + x && start + x < focus.end ? { ...cell, selected: true } : cell,
     )
-    return line(label(lane), lit, spread([], legends[place] ?? [], LANE_LEGEND))
+    return line(label(lane), lit, rightAligned(legends[place] ?? [], LANE_LEGEND))
   })
   return [...lanes, strip.length > width ? overview(strip, start, width, from) : [rule(frame.width)]]
 }

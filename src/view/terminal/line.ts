@@ -63,6 +63,25 @@ export function spread(left: Line, right: Line, width: number): Line {
   return [...fit(clip(left, tail.length > 0 ? room - 1 : room), room), ...tail]
 }
 
+export const rightAligned = (spans: Line, width: number): Line => spread([], spans, width)
+
+/** A title, and a rule from it to the last cell. */
+export function ruledTitle(title: string, width: number): Line {
+  const heading = [bold(title), span(" ")]
+  return line(heading, rule(width - widthOf(heading)))
+}
+
+/** Whole clauses, `between` cells apart, on as few lines as they fit. */
+export function packed(clauses: readonly Line[], width: number, between: number): Line[] {
+  const lines: Line[] = []
+  for (const clause of clauses) {
+    const longer = line(lines.at(-1), gap(between), clause)
+    if (lines.length > 0 && widthOf(longer) <= width) lines[lines.length - 1] = longer
+    else lines.push(clause)
+  }
+  return lines
+}
+
 /** The first of several forms of one thing that fits, or nothing. */
 export const firstThatFits = (forms: readonly Line[], width: number): Line =>
   forms.find((form) => widthOf(form) <= width) ?? []

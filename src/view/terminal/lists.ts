@@ -1,4 +1,4 @@
-import { bodyOf, type Decision, dotted, formatTime, type Session } from "../../core/index.ts"
+import { bodyOf, type Decision, dotted, formatMinute, type Session } from "../../core/index.ts"
 import { decisionsIn } from "../outline/sessions.ts"
 import { clamp, type View } from "../state.ts"
 import { wrap } from "./cells.ts"
@@ -24,7 +24,7 @@ function card({ applied, confirmed }: Decision, isCursor: boolean, width: number
   const { type, data, ts } = applied.line
   const record = type === "decision.recorded" ? data : undefined
   const name = record?.name ?? (confirmed ? "summary of a range" : "summary of another branch")
-  const facts = dotted(formatTime(ts).slice(0, 16), record?.model?.id)
+  const facts = dotted(formatMinute(ts), record?.model?.id)
   const title = fit(
     line(
       span(confirmed ? "◆ " : "◇ ", "primary"),

@@ -1,6 +1,6 @@
 import { clamp } from "../state.ts"
 import { cellsIn, printable, wrap } from "./cells.ts"
-import { bold, fit, gap, type Line, line, muted, selected, span, spread } from "./line.ts"
+import { bold, fit, gap, type Line, line, muted, rightAligned, selected, span, spread } from "./line.ts"
 
 /** A dialog: a text that may need scrolling, over a few answers. */
 export interface Question {
@@ -50,7 +50,7 @@ export function layQuestion(
     spread([bold(heading)], [muted("esc")], width),
     ...more.map((part) => [bold(part)]),
     ...(shown.length > 0 ? [[], ...shown.map((part) => [span(part)])] : []),
-    ...(position || answers.length > 0 ? [spread([], [muted(position)], width)] : []),
+    ...(position || answers.length > 0 ? [rightAligned([muted(position)], width)] : []),
     ...(setting
       ? [spread([span(`${setting.name}: `), bold(setting.title)], [bold(setting.key), muted(" changes")], width), []]
       : []),

@@ -1,12 +1,12 @@
 import { dotted, formatTokens, memoized, type TreeSnapshot } from "../../core/index.ts"
 import { type Fact, facetsOf } from "../outline/facets.ts"
 import type { Item } from "../outline/row.ts"
-import { itemAt, type View } from "../state.ts"
+import { clamp, itemAt, type View } from "../state.ts"
 import { wrap } from "./cells.ts"
 import { diffLines } from "./diff.ts"
 import type { Frame } from "./frame.ts"
 import { helpLines } from "./help.ts"
-import { bold, fit, type Line, line, muted, rule, span, widthOf } from "./line.ts"
+import { fit, type Line, line, muted, ruledTitle, span } from "./line.ts"
 
 /** Every line of the pane that scrolls: the help, a diff or the inspector. */
 export function readerLines(view: View, width: number): readonly Line[] {
@@ -22,7 +22,7 @@ export function readerWindow(
   { place, width, height }: Frame["reader"],
 ): { lines: Line[]; position: string } {
   const all = place === "none" ? [] : readerLines(view, width)
-  const first = Math.max(0, Math.min(view.reader.offset, all.length - height))
+  const first = clamp(view.reader.offset, 0, all.length - height)
   const lines = all.slice(first, first + height)
   const section = place === "under" && helpLines(view.commands, width)[first]?.section
   return {
@@ -39,8 +39,8 @@ export const inspectorLines = memoized(
   (item: Item, snapshot: TreeSnapshot, width: number, asSent: boolean): readonly Line[] =>
     facetsOf(snapshot, item, asSent).flatMap(([title, body]) => {
       const lines = typeof body === "string" ? bodyLines(body, width) : factLines(body ?? [], width)
-      const heading = [bold(title), span(" ")]
-      return lines.length > 0 ? [line(heading, rule(width - widthOf(heading))), ...lines] : []
+
+      return lines.length > 0 ? [ruledTitle(title, width), ...lines] : []
     }),
 )
 

@@ -27,6 +27,7 @@ import {
   muted,
   plainText,
   type Role,
+  rightAligned,
   type Span,
   selected,
   span,
@@ -81,7 +82,7 @@ function rowLine(view: View, item: Item, width: number, isCursor: boolean): Line
   const columns = line(
     row.kind !== "prose" &&
       line(
-        width >= BILLS_FROM && spread([], [muted(row === item.row ? billFigure(digest?.bill) : "")], BILL_COLUMN),
+        width >= BILLS_FROM && rightAligned([muted(row === item.row ? billFigure(digest?.bill) : "")], BILL_COLUMN),
         width >= DURATIONS_FROM && column(muted(digest?.ms === undefined ? "" : formatDuration(digest.ms))),
         column(figure !== undefined || !digest ? muted(figure ?? "") : tokenFigure(digest, scope.side === "path")),
       ),
@@ -180,7 +181,7 @@ function flagsOf({ failed, big, cropped, pinned, misses }: Digest, counts: boole
   )
 }
 
-const column = (figure: Span): Line => spread([], [figure], COLUMN)
+const column = (figure: Span): Line => rightAligned([figure], COLUMN)
 
 /** What the model is sent or, struck out, what it would have been. */
 function tokenFigure({ stored, sent, cropped, folded }: Digest, isOwn: boolean): Span {

@@ -1,6 +1,6 @@
 import { formatTokens, pasteOf, plural, stretchOf } from "../../core/index.ts"
 import { clamp, type StretchPane } from "../state.ts"
-import { fit, type Line, line, muted, selected, span, spread } from "./line.ts"
+import { fit, type Line, line, muted, rightAligned, selected, span } from "./line.ts"
 
 export function stretchSummary({ entry, starts, first, last }: StretchPane): string {
   const { tokens } = pasteOf(entry, stretchOf(entry.text, starts, first, last))
@@ -18,7 +18,7 @@ export function stretchLines(pane: StretchPane, width: number, height: number): 
       const place = from + offset
       const isCut = first <= place && place <= last
       const text = line(
-        spread([], [muted(`${place + 1} `)], String(starts.length).length + 1),
+        rightAligned([muted(`${place + 1} `)], String(starts.length).length + 1),
         span(isCut ? "✂ " : "  ", "error"),
         span(entry.text.slice(start, starts[place + 1]).trimEnd(), isCut ? "muted" : "text"),
       )

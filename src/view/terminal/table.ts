@@ -1,7 +1,7 @@
 import type { Table } from "../../core/index.ts"
 import { clamp } from "../state.ts"
 import { cellsIn, wrap } from "./cells.ts"
-import { bold, fit, gap, type Line, line, muted, rule, selected, span, spread } from "./line.ts"
+import { bold, fit, gap, type Line, line, muted, packed, rule, selected, span, spread } from "./line.ts"
 
 const NARROWEST = 15
 const GUTTER = 1
@@ -29,7 +29,8 @@ export function layTable({ title, columns, rows }: Table, look: TableLook, width
   )
   const top = [spread([bold(title)], [muted(`${place}esc`)], width), [], across("", names), [rule(width)]]
   const notes = look.note ? wrap(look.note, width).map((part) => [span(part, "warning")]) : []
-  const bottom = [[rule(width)], ...notes, ...hintLines(look.hints, width)]
+  const hints = look.hints.map((hint) => [muted(hint)])
+  const bottom = [[rule(width)], ...notes, ...packed(hints, width, 2).map((text) => fit(text, width))]
 
   const wrapped = rows.map(({ cells }) => inView(cells).map((cell) => cell.flatMap((text) => wrap(text, each - 1))))
   const heights = wrapped.map((cells) => Math.max(1, ...cells.map(({ length }) => length)))
@@ -46,14 +47,4 @@ export function layTable({ title, columns, rows }: Table, look: TableLook, width
     )
   })
   return [...top, ...body, ...bottom]
-}
-
-function hintLines(hints: readonly string[], width: number): Line[] {
-  const lines: string[] = []
-  for (const hint of hints) {
-    const longer = `${lines.at(-1)}  ${hint}`
-    if (lines.length > 0 && cellsIn(longer) <= width) lines[lines.length - 1] = longer
-    else lines.push(hint)
-  }
-  return lines.map((text) => fit([muted(text)], width))
 }

@@ -1,16 +1,29 @@
 import { dotted, figuresOf, plural, sessionFacts, treeFacts } from "../../core/index.ts"
 import { wrap } from "../terminal/cells.ts"
-import { TYPING_KEYS } from "../terminal/footer.ts"
+import { statusLine, TYPING_KEYS } from "../terminal/footer.ts"
 import { MARGIN } from "../terminal/frame.ts"
 import { keyHint } from "../terminal/key-hints.ts"
-import { bold, clip, gap, type Line, line, muted, rule, selected, span, spread, widthOf } from "../terminal/line.ts"
+import {
+  bold,
+  clip,
+  gap,
+  type Line,
+  line,
+  muted,
+  rightAligned,
+  rule,
+  selected,
+  span,
+  spread,
+  widthOf,
+} from "../terminal/line.ts"
 import { framed } from "../terminal/screen.ts"
 import { bodyHeight, type ListRow, rowsOf, type TreeList } from "./list.ts"
 
 const LEAST_NAME = 14
 
 const columns = ({ activity, size, spend }: ReturnType<typeof figuresOf>): Line =>
-  line(spread([], [muted(activity)], 8), spread([], [muted(size)], 7), spread([], [muted(spend)], 9))
+  line(rightAligned([muted(activity)], 8), rightAligned([muted(size)], 7), rightAligned([muted(spend)], 9))
 
 export function renderList(list: TreeList, now: number): Line[] {
   const { trees, query, index, top, commands, isTyping } = list
@@ -24,7 +37,7 @@ export function renderList(list: TreeList, now: number): Line[] {
   const counts = dotted(trees && plural(trees.length, "tree"), trees && plural(sessions.length, "session"))
   const header = [
     line(bold("Context trees"), counts && muted(` · ${counts}`)),
-    spread([], columns({ activity: "active", size: "tokens", spend: "spend" }), width),
+    rightAligned(columns({ activity: "active", size: "tokens", spend: "spend" }), width),
     [rule(width)],
   ]
   const typed = line(
@@ -37,8 +50,7 @@ export function renderList(list: TreeList, now: number): Line[] {
   const status = isTyping || query ? typed : line(hasUnknown && muted("? is known after a session's next reply"))
   const verbs = { go: "go there", search: "search", back: query ? "clear" : "back" }
   const keys = Object.entries(verbs).flatMap(([id, verb]) => line(keyHint(commands, id, verb), gap(2)))
-  const lead = line(status.length > 0 && line(rule(1), gap(1), status, gap(1)))
-  const footer = [line(lead, rule(width - widthOf(lead))), isTyping ? TYPING_KEYS : keys]
+  const footer = [statusLine(status, width), isTyping ? TYPING_KEYS : keys]
   const empty = () => wrap(emptyText(list), width).map((part) => [muted(part)])
   return framed([...header, ...(body.length > 0 ? body : empty())], footer, list, width)
 }

@@ -8,8 +8,9 @@ import {
   type SessionOverview,
   type TreeOverview,
 } from "../../core/index.ts"
+import { MOTIONS } from "../keys/motions.ts"
 import { edited, type SearchKey } from "../keys/search.ts"
-import { patternOf } from "../outline/search.ts"
+import { patternsOf } from "../outline/search.ts"
 import { clamp } from "../state.ts"
 
 export interface TreeList {
@@ -44,7 +45,7 @@ export const bodyHeight = ({ height }: TreeList): number => Math.max(1, height -
 export const rowsOf = ({ trees, query }: TreeList): readonly ListRow[] => (trees ? rowsFor(trees, query) : [])
 
 const rowsFor = memoized((trees: readonly TreeOverview[], query: string) => {
-  const patterns = query.split(/\s+/).filter(Boolean).map(patternOf)
+  const patterns = patternsOf(query)
   return trees.flatMap((tree) => treeRows(tree, patterns))
 })
 
@@ -104,18 +105,5 @@ export function typedIn(list: TreeList, key: SearchKey): TreeList {
 /** For the commands of the tree's screen that mean something here, apart from going and leaving. */
 export function pressedIn(list: TreeList, id: string): TreeList {
   if (id === "search") return withQuery({ ...list, isTyping: true }, "")
-  const page = bodyHeight(list)
-  const steps: Record<string, number> = {
-    down: 1,
-    up: -1,
-    top: Number.NEGATIVE_INFINITY,
-    bottom: Number.POSITIVE_INFINITY,
-    half_down: page >> 1,
-    half_up: -(page >> 1),
-    page_down: page,
-    page_up: -page,
-    scroll_down: page,
-    scroll_up: -page,
-  }
-  return movedTo(list, list.index + (steps[id] ?? 0))
+  return movedTo(list, list.index + (MOTIONS[id]?.(bodyHeight(list)) ?? 0))
 }
