@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util"
-import { messageOf } from "../src/app/errors.ts"
+import { runProgram } from "../harness/program.ts"
 import { COST_FLAGS, COST_HELP, cost } from "./cost/command.ts"
 import { writeSection } from "./page.ts"
 import { PARTS, speed } from "./speed/command.ts"
@@ -30,9 +30,4 @@ async function main(): Promise<void> {
   show("cost", await cost(rest, values))
 }
 
-await main().catch((error) => {
-  console.error(messageOf(error))
-  process.exitCode = 1
-})
-// A turn that was given up on may still hold a timer or a socket.
-process.exit()
+await runProgram(main)

@@ -1,6 +1,6 @@
-import { resolve } from "node:path"
 import { parseArgs } from "node:util"
 import type { HostKind } from "../harness/host/binary.ts"
+import { fromUser } from "../harness/program.ts"
 import { readExport } from "../harness/sessions/export-file.ts"
 import { isV2Export, type SessionExport } from "../harness/sessions/formats.ts"
 
@@ -30,8 +30,7 @@ export async function readArguments(args: string[]): Promise<Demo | "help"> {
   const [path] = positionals
   if (path === undefined) return { kind: chosen ?? "v2" }
 
-  // npm runs scripts in the package's folder, and says here where the user was.
-  const file = await readExport(resolve(process.env.INIT_CWD ?? ".", path))
+  const file = await readExport(fromUser(path))
   if (!isV2Export(file)) return { kind: chosen ?? "v1", file }
   if (chosen === "v1") throw new Error(`${path} was written by OpenCode V2, and V1 cannot open it. Leave out --v1.`)
   return { kind: "v2", file }

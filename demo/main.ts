@@ -1,7 +1,9 @@
 // `npm start`: the plugin in a real OpenCode, with a scripted model, in a home that is deleted afterwards.
+
 import { own } from "../harness/cleanup.ts"
 import { inherited } from "../harness/host/home.ts"
 import { type Host, startHost } from "../harness/host/host.ts"
+import { runProgram } from "../harness/program.ts"
 import { DEFAULT_MODEL } from "../harness/provider/models.ts"
 import { tuiCommand } from "../harness/terminal/tui.ts"
 import { type Demo, readArguments, USAGE } from "./arguments.ts"
@@ -47,12 +49,8 @@ function showTui({ server, home }: Host, session: string): Promise<number> {
   return own(tui).exited
 }
 
-try {
+await runProgram(async () => {
   const demo = await readArguments(process.argv.slice(2))
   if (demo === "help") console.log(USAGE)
   else process.exitCode = await runDemo(demo)
-} catch (error) {
-  console.error((error as Error).message)
-  process.exitCode = 1
-}
-process.exit()
+})

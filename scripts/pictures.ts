@@ -1,7 +1,8 @@
 // `npm run pictures`: the real TUI as PNG files.
+
 import { mkdirSync } from "node:fs"
 import { tmpdir } from "node:os"
-import { join, resolve } from "node:path"
+import { join } from "node:path"
 import { parseArgs } from "node:util"
 import { parseArgsStringToArgv } from "string-argv"
 import { modelFor, openFile } from "../demo/open-file.ts"
@@ -9,7 +10,9 @@ import { RACE_PROMPT } from "../demo/race.ts"
 import { demoResponder } from "../demo/replies.ts"
 import { buildSample, DEMO_OPTIONS } from "../demo/sample.ts"
 import { CHECKOUT, readExport, startHost, type Terminal } from "../harness/index.ts"
+import { fromUser, runProgram } from "../harness/program.ts"
 import { encodeKey } from "../harness/terminal/keys.ts"
+import { orElse } from "../src/core/failure.ts"
 import { drawScreen } from "./pictures/draw.ts"
 
 const USAGE = `Usage: npm run pictures [-- OPTIONS]
@@ -53,9 +56,6 @@ const { values } = parseArgs({
   },
 })
 
-/** npm runs scripts in the package's folder, and says here where the user was. */
-const fromUser = (path: string) => resolve(process.env.INIT_CWD ?? ".", path)
-
 function oneOf<const Word extends string>(words: readonly Word[], given: string): Word {
   const word = words.find((word) => word === given)
   if (!word) throw new Error(`"${given}" is not ${words.join(" or ")}.`)
@@ -74,11 +74,7 @@ async function play(tui: Terminal, keys: string): Promise<void> {
       await tui.waitFor(new RegExp(word.slice("wait:".length)), 120_000)
       continue
     }
-    let bytes = word
-    try {
-      bytes = encodeKey(word)
-    } catch {}
-    await tui.type(bytes)
+    await tui.type(orElse(() => encodeKey(word), word))
     await tui.settle(/^(enter|ctrl\+q)$/.test(word) ? SETTLE_MS : undefined)
   }
 }
@@ -115,11 +111,4 @@ async function takePictures(): Promise<void> {
   }
 }
 
-try {
-  if (values.help) console.log(USAGE)
-  else await takePictures()
-} catch (error) {
-  console.error((error as Error).message)
-  process.exitCode = 1
-}
-process.exit()
+await runProgram(async () => (values.help ? console.log(USAGE) : takePictures()))

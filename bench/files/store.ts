@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process"
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
-import { dirname, join } from "node:path"
+import { join } from "node:path"
+import { writeWithFolders } from "../../harness/host/home.ts"
 import { createFileStore } from "../../src/store/files/file-store.ts"
+import { median } from "../measure.ts"
 import { table, whole } from "../table.ts"
 import { FILES, sourceFile } from "./project.ts"
 
@@ -24,8 +26,7 @@ export async function fileStoreTimes(): Promise<string> {
 
   function write(number: number, version: number): void {
     const [path, text] = sourceFile(number, version)
-    mkdirSync(dirname(join(root, path)), { recursive: true })
-    writeFileSync(join(root, path), text)
+    writeWithFolders(join(root, path), text)
   }
 
   const samples = new Map<string, number[][]>()
@@ -63,10 +64,9 @@ export async function fileStoreTimes(): Promise<string> {
       await time("Its undo, around later work", () => files.apply({ kind: "undo", swap: swap.id }, consent))
     }
 
-    const median = (figures: number[]) => whole(figures.sort((a, b) => a - b)[figures.length >> 1] ?? 0)
     const rows = [...samples].map(([name, runs]) => [
       name,
-      ...[0, 1, 2].map((at) => median(runs.map((run) => run[at] ?? 0))),
+      ...[0, 1, 2].map((at) => whole(median(runs.map((run) => run[at] ?? 0)))),
     ])
     const times = table([[`${whole(FILES)} files`, "Wall, ms", "CPU, ms", "Of that in the server"], ...rows])
     return `${times}\n\nThe store takes ${whole(status.bytes / 1e6)} MB after the first capture.`

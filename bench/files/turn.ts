@@ -1,4 +1,5 @@
 import { HOSTS, type Host, startHost } from "../../harness/index.ts"
+import { elapsed, median } from "../measure.ts"
 import { table, whole } from "../table.ts"
 import { FILES, sourceFile } from "./project.ts"
 
@@ -8,9 +9,7 @@ const MODEL_MS = 500
 
 async function timedTurn(host: Host, session: string, round: number): Promise<number> {
   const write = { calls: [host.tools.write("note.txt", `round ${round}`)], delayMs: MODEL_MS }
-  const started = performance.now()
-  await host.turn(session, `round ${round}`, [write, { text: "done", delayMs: MODEL_MS }])
-  const ms = performance.now() - started
+  const ms = await elapsed(() => host.turn(session, `round ${round}`, [write, { text: "done", delayMs: MODEL_MS }]))
   // It waits for the captures, which would otherwise slow the other host's turn.
   await host.command(session, "/ctree files")
   return ms
@@ -32,7 +31,7 @@ export async function fileTurnTimes(): Promise<string> {
       for (const { host, session, times } of runs) times.push(await timedTurn(host, session, round))
     for (const { enabled, times } of runs) {
       const [first = 0, ...rest] = times
-      rows.push([kind, enabled ? "yes" : "no", whole(first), whole(rest.sort((a, b) => a - b)[rest.length >> 1] ?? 0)])
+      rows.push([kind, enabled ? "yes" : "no", whole(first), whole(median(rest))])
     }
   }
   return table(rows)

@@ -2,9 +2,9 @@
 import { loadavg } from "node:os"
 import { join } from "node:path"
 import { type Host, type HostKind, startHost, syntheticSession, type ToolCall } from "../../harness/index.ts"
+import { duration, elapsed, median } from "../measure.ts"
 import { progress, sum, table, whole } from "../table.ts"
 import { LONGEST_V1_FORK, pruneOfTurn } from "./fixtures.ts"
-import { duration, elapsed, median } from "./measure.ts"
 import { Timer } from "./timer.ts"
 
 const SIZES = [2000, 20_000]

@@ -4,8 +4,8 @@ import type { Browser } from "playwright-core"
 import { hasBrowser, openBrowser } from "../../harness/browser.ts"
 import { HOSTS, type HostKind, startHost, syntheticSession } from "../../harness/index.ts"
 import { formatBytes } from "../../src/core/index.ts"
+import { duration, elapsed, median, repeat } from "../measure.ts"
 import { progress, table, whole } from "../table.ts"
-import { duration, elapsed, median, repeat } from "./measure.ts"
 
 const SIZES = [2000, 20_000]
 

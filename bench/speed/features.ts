@@ -1,7 +1,7 @@
 import { filler, HOSTS, type Host, type HostKind, startHost, syntheticSession } from "../../harness/index.ts"
-import { progress, table } from "../table.ts"
+import { timesTable } from "../measure.ts"
+import { progress } from "../table.ts"
 import { addBranches, LONGEST_V1_FORK, pruneOfTurn } from "./fixtures.ts"
-import { duration } from "./measure.ts"
 import { firstOpenTime, screenTimes } from "./screen.ts"
 
 type Times = Record<string, number>
@@ -34,11 +34,8 @@ async function tableOn(kind: HostKind): Promise<string> {
     const screen = await screenTimes(host, session, forks)
     columns.push({ ...open, ...screen })
   }
-  const cell = (time: number | undefined) => (time === undefined ? "not run" : duration(time))
-  return table([
-    [`OpenCode ${kind.toUpperCase()}`, ...FIXTURES.map(({ title }) => title)],
-    ...Object.keys(columns[0] ?? {}).map((what) => [what, ...columns.map((times) => cell(times[what]))]),
-  ])
+
+  return timesTable([`OpenCode ${kind.toUpperCase()}`, ...FIXTURES.map(({ title }) => title)], columns)
 }
 
 /** Every feature through the real TUI. */

@@ -6,7 +6,7 @@ import type { Action } from "../../src/core/journal/line.ts"
 import type { Key } from "../../src/core/transcript/key.ts"
 import { prepareFolder } from "../../src/store/folders.ts"
 import { JournalFile } from "../../src/store/journal-file.ts"
-import { elapsed } from "./measure.ts"
+import { elapsed } from "../measure.ts"
 
 /** Options under which even a short session has edits. */
 export const ALWAYS_TRIM = { strategies: { trim: { when: "always" } } }

@@ -1,8 +1,8 @@
 import { join } from "node:path"
 import { own } from "../../harness/cleanup.ts"
 import { HOSTS, type HostKind, tempFolder } from "../../harness/index.ts"
+import { duration, timesTable } from "../measure.ts"
 import { table, whole } from "../table.ts"
-import { duration } from "./measure.ts"
 import type { PROBES } from "./probes.ts"
 
 type Probes = typeof PROBES
@@ -46,10 +46,7 @@ export async function viewTimes(): Promise<string> {
   const sizes = [20, 2000, 20_000]
   const columns: Record<string, number>[] = []
   for (const size of sizes) columns.push(await inChild("view", size))
-  return table([
-    ["CPU time of the view", ...sizes.map((size) => `${whole(size)} messages`)],
-    ...Object.keys(columns[0] ?? {}).map((what) => [what, ...columns.map((times) => duration(times[what] ?? 0))]),
-  ])
+  return timesTable(["CPU time of the view", ...sizes.map((size) => `${whole(size)} messages`)], columns)
 }
 
 export async function memory(): Promise<string> {

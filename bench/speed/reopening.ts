@@ -1,6 +1,6 @@
 import { HOSTS, type HostKind, startHost, syntheticSession } from "../../harness/index.ts"
+import { median } from "../measure.ts"
 import { progress, table, whole } from "../table.ts"
-import { median } from "./measure.ts"
 import { restingTui } from "./screen.ts"
 
 const MESSAGES = 200

@@ -1,6 +1,6 @@
 import type { Host, Terminal } from "../../harness/index.ts"
+import { median, repeat } from "../measure.ts"
 import { twoStepTurn } from "./fixtures.ts"
-import { median, repeat } from "./measure.ts"
 
 type Shown = string | RegExp | ((screen: string) => boolean)
 

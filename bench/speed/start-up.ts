@@ -1,7 +1,7 @@
 import { HOSTS, type HostKind, startHost, syntheticSession, until } from "../../harness/index.ts"
+import { duration, median, repeat } from "../measure.ts"
 import { table } from "../table.ts"
 import { ALWAYS_TRIM, twoStepTurn } from "./fixtures.ts"
-import { duration, median, repeat } from "./measure.ts"
 import { Timer } from "./timer.ts"
 import type { StartMark } from "./timer-plugin/timed.ts"
 

@@ -1,7 +1,7 @@
 import { HOSTS, type Host, type HostKind, startHost, syntheticSession } from "../../harness/index.ts"
+import { duration, median, repeat } from "../measure.ts"
 import { progress, table } from "../table.ts"
 import { addBranches } from "./fixtures.ts"
-import { duration, median, repeat } from "./measure.ts"
 import { restingTui, timeKeys } from "./screen.ts"
 
 const BRANCHES = 200

@@ -1,8 +1,8 @@
 import { HOSTS, type Host, type HostKind, type HostOptions, startHost, syntheticSession } from "../../harness/index.ts"
+import { duration, elapsed, median, repeat } from "../measure.ts"
 import { change, progress, sum, table, whole } from "../table.ts"
 import { DCP_VERSION, installDcp } from "./dcp.ts"
 import { twoStepTurn } from "./fixtures.ts"
-import { duration, median, repeat } from "./measure.ts"
 import { Timer } from "./timer.ts"
 
 const SIZES = [210, 2100]
@@ -65,11 +65,7 @@ async function beside(host: Host): Promise<number> {
     isBusy = false
   })
   let slowest = 0
-  while (isBusy) {
-    const start = performance.now()
-    await host.prompt(small, "Hello.")
-    slowest = Math.max(slowest, performance.now() - start)
-  }
+  while (isBusy) slowest = Math.max(slowest, await elapsed(() => host.prompt(small, "Hello.")))
   await busy
   return slowest
 }

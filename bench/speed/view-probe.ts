@@ -11,7 +11,7 @@ import { toEntries } from "../../src/host/v1/entries.ts"
 import type { Message } from "../../src/host/v1/message.ts"
 import { render, typeKey } from "../../src/view/index.ts"
 import { sessionIn } from "../../src/view/outline/sessions.ts"
-import { cpuTime, median, repeat } from "./measure.ts"
+import { cpuTime, median, repeat } from "../measure.ts"
 
 const ROUNDS = 5
 const QUERY = "result-17 lorem"

@@ -4,19 +4,13 @@ import { Home } from "../../harness/host/home.ts"
 import { filler, HOSTS, type Host, startHost, until } from "../../harness/index.ts"
 import { worktreesIn } from "../../src/store/worktrees/open.ts"
 import { FILES, sourceFile } from "../files/project.ts"
+import { elapsed, median } from "../measure.ts"
 import { table, whole } from "../table.ts"
-import { median } from "./measure.ts"
 
 const ROUNDS = 3
 const RACERS = ["mock/big", "mock/huge", "mock-anthropic/big"]
 /** How long the model takes over each of a racing branch's two requests. */
 const MODEL_MS = 2000
-
-async function timed(task: () => unknown): Promise<number> {
-  const started = performance.now()
-  await task()
-  return performance.now() - started
-}
 
 /** Ours against git's own, in alternation, on a project with uncommitted work. */
 export async function worktreeTimes(): Promise<string> {
@@ -28,12 +22,14 @@ export async function worktreeTimes(): Promise<string> {
   for (let number = 0; number < 100; number++) home.writeFile(...sourceFile(number * 199, 1))
   const { worktrees } = worktreesIn(home.project, { data: join(home.root, "data") })({ copy: [], timeout: 1 })
 
-  const unsaved = await timed(() => worktrees.create("first"))
+  const unsaved = await elapsed(() => worktrees.create("first"))
   const plain: number[] = []
   const ours: number[] = []
   for (let round = 0; round < ROUNDS; round++) {
-    plain.push(await timed(() => home.git("worktree", "add", "--quiet", "--detach", join(home.root, `plain${round}`))))
-    ours.push(await timed(() => worktrees.create("next")))
+    plain.push(
+      await elapsed(() => home.git("worktree", "add", "--quiet", "--detach", join(home.root, `plain${round}`))),
+    )
+    ours.push(await elapsed(() => worktrees.create("next")))
   }
   removeFolder(home.root)
   const row = (name: string, ms: number) => [name, whole(ms), (ms / median(plain)).toFixed(2)]

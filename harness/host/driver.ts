@@ -1,5 +1,5 @@
 import type { ModelName } from "../provider/models.ts"
-import type { SessionExport } from "../sessions/formats.ts"
+import type { SessionExport, V1Session, V2Session } from "../sessions/formats.ts"
 
 export interface Session {
   id: string
@@ -102,3 +102,11 @@ export function parseCommand(line: string): { name: string; args: string } {
 export function withoutMark(answer: string): string {
   return answer.replace(/^\[ctree\] /, "")
 }
+
+export function toSession(raw: V1Session | V2Session): Session {
+  const { id, title = "", parentID, metadata = {}, time } = raw
+  return { id, title, parentID, metadata, archived: Boolean(time.archived), raw }
+}
+
+export const textIn = (parts: readonly { type: string; text?: string }[]): string =>
+  parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n")

@@ -36,7 +36,7 @@ export class Home {
 
   /** Writes a file in the project and returns its absolute path. */
   writeFile(path: string, content: string | Uint8Array): string {
-    return write(join(this.project, path), content)
+    return writeWithFolders(join(this.project, path), content)
   }
 
   /** Commits everything in the project. */
@@ -84,12 +84,12 @@ export function inherited(...names: string[]): Record<string, string> {
   return Object.fromEntries(names.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])))
 }
 
-function write(path: string, content: string | Uint8Array): string {
+export function writeWithFolders(path: string, content: string | Uint8Array): string {
   mkdirSync(dirname(path), { recursive: true })
   writeFileSync(path, content)
   return path
 }
 
 export function writeJson(path: string, value: unknown): string {
-  return write(path, JSON.stringify(value, null, 2))
+  return writeWithFolders(path, JSON.stringify(value, null, 2))
 }

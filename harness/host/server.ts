@@ -39,10 +39,7 @@ export class Server {
   }
 
   async start(): Promise<void> {
-    const command = [this.binary, "serve", "--hostname", "127.0.0.1", "--port", String(this.port)]
-    const child = own(
-      Bun.spawn(command, { cwd: this.home.project, env: this.env, detached: true, stdio: ["ignore", "pipe", "pipe"] }),
-    )
+    const child = this.spawn("serve", "--hostname", "127.0.0.1", "--port", String(this.port))
     this.child = child
     let output = ""
     for (const stream of [child.stdout, child.stderr])
@@ -77,14 +74,7 @@ export class Server {
 
   /** Runs another `opencode` command on the same home and returns what it printed. Throws when it fails. */
   async cli(...args: string[]): Promise<string> {
-    const child = own(
-      Bun.spawn([this.binary, ...args], {
-        cwd: this.home.project,
-        env: this.env,
-        detached: true,
-        stdio: ["ignore", "pipe", "pipe"],
-      }),
-    )
+    const child = this.spawn(...args)
     const output = (await Promise.all([child.stdout, child.stderr].map((out) => new Response(out).text()))).join("")
     if ((await child.exited) !== 0) throw new Error(`opencode ${args.join(" ")} failed:\n${Bun.stripANSI(output)}`)
     return output
@@ -98,6 +88,13 @@ export class Server {
       .filter((name) => name.endsWith(".log"))
       .map((name) => readFileSync(join(folder, name), "utf8"))
       .join("\n")
+  }
+
+  private spawn(...args: string[]) {
+    const { binary, home, env } = this
+    return own(
+      Bun.spawn([binary, ...args], { cwd: home.project, env, detached: true, stdio: ["ignore", "pipe", "pipe"] }),
+    )
   }
 }
 

@@ -7,8 +7,9 @@ import {
   type Driver,
   type PromptOptions,
   parseCommand,
-  type Session,
   type StoredMessage,
+  textIn,
+  toSession,
   withoutMark,
 } from "./driver.ts"
 import { writeJson } from "./home.ts"
@@ -120,18 +121,13 @@ export function v1Driver(server: Server): Driver {
   }
 }
 
-function toSession(raw: V1Session): Session {
-  const { id, title, parentID, metadata = {}, time } = raw
-  return { id, title, parentID, metadata, archived: Boolean(time.archived), raw }
-}
-
 function toMessage(raw: V1Message): StoredMessage {
   const { info, parts } = raw
   const model = info.role === "user" ? info.model : info
   return {
     id: info.id,
     role: info.role,
-    text: parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n"),
+    text: textIn(parts),
     created: info.time.created,
     agent: info.agent,
     model: `${model.providerID}/${model.modelID}`,

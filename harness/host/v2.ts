@@ -8,8 +8,9 @@ import {
   type Driver,
   type PromptOptions,
   parseCommand,
-  type Session,
   type StoredMessage,
+  textIn,
+  toSession,
   withoutMark,
 } from "./driver.ts"
 import type { Server } from "./server.ts"
@@ -123,17 +124,12 @@ export function v2Driver(server: Server): Driver {
   }
 }
 
-function toSession(raw: V2Session): Session {
-  const { id, title = "", parentID, metadata = {}, time } = raw
-  return { id, title, parentID, metadata, archived: Boolean(time.archived), raw }
-}
-
 function toMessage(raw: V2Message): StoredMessage {
   const { id, type, time, agent, model, content = [], error } = raw
   return {
     id,
     role: type,
-    text: raw.text ?? raw.summary ?? textOf(content),
+    text: raw.text ?? raw.summary ?? textIn(content),
     created: time.created,
     agent,
     model: model && `${model.providerID}/${model.id}`,
@@ -144,13 +140,9 @@ function toMessage(raw: V2Message): StoredMessage {
         id,
         name,
         status: state.status,
-        output: state.error?.message ?? textOf(state.content ?? []),
+        output: state.error?.message ?? textIn(state.content ?? []),
       })),
     error: error?.message,
     raw,
   }
-}
-
-function textOf(parts: { type: string; text?: string }[]): string {
-  return parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n")
 }

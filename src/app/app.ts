@@ -1,8 +1,11 @@
+import type QuickLRU from "quick-lru"
+import type { Options } from "../core/index.ts"
 import { type Action, Session, windowOf } from "../core/index.ts"
 import { Refusal } from "./errors.ts"
 import type { History } from "./history.ts"
+import type { LocalJournalService } from "./journal/local-service.ts"
 import type { JournalService } from "./journal/service.ts"
-import type { Host, Ui } from "./ports.ts"
+import type { Host, OfferedTools, Ui } from "./ports.ts"
 
 /** What a flow runs on. */
 export interface App {
@@ -41,3 +44,16 @@ export const lineBase = (here: Session) => ({ sessionID: here.id, tip: here.tip,
 
 export const cutNote = (what: string): string =>
   `⚠ ${what} only the time since the last compaction: OpenCode V2 shows a server command no more. The TUI sees it all.`
+
+/** What the request handler and the tools run on. */
+export interface ServerDeps {
+  readonly host: Host
+  readonly journals: LocalJournalService
+  readonly history: History
+  readonly options: Options
+  /** Which of our tools each session's last request offered. */
+  readonly offered: QuickLRU<string, OfferedTools>
+  assists(session: string): Promise<boolean>
+  /** Does nothing without `debug`. A record holds ids and numbers, never conversation text. */
+  log(record: Record<string, string | number | boolean>): void
+}

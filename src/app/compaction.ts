@@ -17,9 +17,9 @@ import {
   totalTokens,
   windowOf,
 } from "../core/index.ts"
+import type { ServerDeps } from "./app.ts"
 import { lineBase } from "./app.ts"
 import type { ModelRequest } from "./ports.ts"
-import type { ServerDeps } from "./server-deps.ts"
 
 /** Writes down how ids go on and what has to be put back, and archives what the host is about to forget. */
 export async function beforeCompaction(deps: ServerDeps, id: string, stored: readonly Entry[], model: ModelRef) {

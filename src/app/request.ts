@@ -18,10 +18,10 @@ import {
   withoutRecall,
   withTags,
 } from "../core/index.ts"
+import type { ServerDeps } from "./app.ts"
 import { forSummariser } from "./compaction.ts"
 import type { ModelRequest } from "./ports.ts"
 import { RULES } from "./rules.ts"
-import type { ServerDeps } from "./server-deps.ts"
 
 /** What is known of a request so far, for the fallback to use if a later stage fails. */
 interface Progress {

@@ -1,5 +1,6 @@
 import QuickLRU from "quick-lru"
 import { quietly, sentences, tipOf } from "../core/index.ts"
+import type { ServerDeps } from "./app.ts"
 import { keybindProblems } from "./commands/table.ts"
 import { beforeCompaction } from "./compaction.ts"
 import { messageOf, withinLimit } from "./errors.ts"
@@ -13,11 +14,10 @@ import { keepSummary } from "./journal/summaries.ts"
 import { parseOptions } from "./options.ts"
 import type { CommandResult, Host, OfferedTools, ServerHalf } from "./ports.ts"
 import { cropByContent, prepareRequest } from "./request.ts"
-import type { ServerDeps } from "./server-deps.ts"
 import { pruneTool } from "./tools/prune.ts"
 import { recallTool } from "./tools/recall.ts"
 import { VERSION } from "./version.ts"
-import { Fence } from "./worktrees/fence.ts"
+import { BranchGuard } from "./worktrees/guard.ts"
 import type { OpenWorktrees } from "./worktrees/port.ts"
 
 /** It names no tool that the agent lacks. */
@@ -60,9 +60,9 @@ export function serverHalf(
     return opened
   }
   const about = { options, problems, hasServerHalf: true, version: VERSION }
-  const { worktrees, enclosure, dispose } = openWorktrees?.(options.worktree) ?? {}
+  const { worktrees, bounds, dispose } = openWorktrees?.(options.worktree) ?? {}
   const journals = new LocalJournalService(host, store, about, files, worktrees && (() => worktrees))
-  const fence = new Fence(host, journals, enclosure)
+  const guard = new BranchGuard(host, journals, bounds)
   const turns = new TurnFiles(host, journals)
   journals.onEvent((event) => setup.emit(event))
 
@@ -108,12 +108,12 @@ export function serverHalf(
     async prepare(request) {
       await turns.requested(request)
       if (request.purpose === "turn")
-        await fence
+        await guard
           .holdToLimit(request.session)
           .catch((error) => journals.fault(request.session, error, "The spending limit could not be checked"))
       return prepareRequest(deps, request)
     },
-    objection: (session, call) => fence.objection(session, call),
+    objection: (session, call) => guard.objection(session, call),
     beforeTool: () => turns.beforeTool(),
     sessionIdle: (session) => turns.idle(session).then(() => keepSummary({ host, journals }, store.sessions, session)),
     recover: () => turns.tellNews(),

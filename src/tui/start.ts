@@ -12,8 +12,8 @@ import type { Widgets } from "./widgets.ts"
 export function start(shell: Shell, connection: { host: LiveHost; channel: Channel }): () => void {
   return shell.mount(() => {
     const [commands, setCommands] = createSignal(commandTable({}))
-    const running = import("./running.ts").then(({ run }) =>
-      run(shell, connection, commands, (keybinds) => setCommands(commandTable(keybinds))),
+    const running = import("./half.ts").then(({ startHalf }) =>
+      startHalf(shell, connection, commands, (keybinds) => setCommands(commandTable(keybinds))),
     )
     const fail = (error: unknown) => toast(shell, `Context tree failed: ${messageOf(error)}`, "error")
     const [widgets, setWidgets] = createSignal<Widgets | undefined>(undefined)

@@ -13,7 +13,8 @@ import {
   writeFileSync,
 } from "node:fs"
 import { tmpdir } from "node:os"
-import { dirname, join } from "node:path"
+import { join } from "node:path"
+import { writeWithFolders } from "../../harness/host/home.ts"
 import { createFileStore } from "../../src/store/files/file-store.ts"
 
 export const TREE = "trunk"
@@ -83,10 +84,7 @@ export class Checkout {
   write(files) {
     for (const [path, text] of Object.entries(files)) {
       if (text === null) rmSync(this.at(path), { recursive: true, force: true })
-      else {
-        mkdirSync(dirname(this.at(path)), { recursive: true })
-        writeFileSync(this.at(path), text)
-      }
+      else writeWithFolders(this.at(path), text)
     }
   }
 

@@ -1,6 +1,8 @@
 // A real repository and a server half for each of its checkouts, over a host in memory and a scripted user.
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs"
-import { dirname, join } from "node:path"
+
+import { existsSync, readFileSync } from "node:fs"
+import { join } from "node:path"
+import { writeWithFolders } from "../../harness/host/home.ts"
 import { runCommand, runIntent } from "../../src/app/commands/run.ts"
 import { tuiJournalService } from "../../src/app/journal/remote-service.ts"
 import { serverHalf } from "../../src/app/server-half.ts"
@@ -69,10 +71,7 @@ export class ProjectWorld {
   status = async (id) => (await this.app.journals.wholeTree(this.trunk)).branches.get(id)?.status
 
   write(id, files) {
-    for (const [path, text] of Object.entries(files)) {
-      mkdirSync(dirname(join(this.folderOf(id), path)), { recursive: true })
-      writeFileSync(join(this.folderOf(id), path), text)
-    }
+    for (const [path, text] of Object.entries(files)) writeWithFolders(join(this.folderOf(id), path), text)
   }
 
   async start(id, text) {

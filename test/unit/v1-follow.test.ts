@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test"
 import * as fc from "fast-check"
 import { toEntries } from "../../src/host/v1/entries.ts"
-import { LiveTranscript } from "../../src/host/v1/follow.ts"
+import { LiveTranscript } from "../../src/host/v1/live-transcript.ts"
 import type { Message } from "../../src/host/v1/message.ts"
 import { compaction, reply, text, tool, user } from "./v1-messages.ts"
 

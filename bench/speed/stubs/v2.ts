@@ -45,7 +45,7 @@ export const startV2: StartStub = async (directory, options) => {
     },
     model: { list: async () => ({ data: [MODEL] }) },
     rpc: { register: async () => ({ events: { emit } }) },
-    tool: { transform: async (edit: (editor: object) => void) => edit({ add: addTool }) },
+    tool: { hook: nothing, transform: async (edit: (editor: object) => void) => edit({ add: addTool }) },
     permission: { hook: nothing, assert: nothing },
     command: { transform: nothing },
   }

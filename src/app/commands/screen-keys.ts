@@ -1,8 +1,8 @@
 import type { CommandInfo } from "../../core/index.ts"
 
-type Entry = readonly [id: string, keys: string, title: string, help: string]
+type KeyRow = readonly [id: string, keys: string, title: string, help: string]
 
-const section = (name: CommandInfo["section"], entries: readonly Entry[]): CommandInfo[] =>
+const section = (name: CommandInfo["section"], entries: readonly KeyRow[]): CommandInfo[] =>
   entries.map(([id, keys, title, help]) => ({ id, title, help, section: name, keys: keys.split(" ").filter(Boolean) }))
 
 /** The commands that the view carries out itself. */

@@ -10,7 +10,7 @@ import { lastLines, mayRun, runIn } from "../worktrees/consent.ts"
 import { leaveLostWorktrees, offerReopening } from "../worktrees/opening.ts"
 import { jump } from "./jump.ts"
 import { merge } from "./merge.ts"
-import { stopAll } from "./transcript.ts"
+import { stopAll } from "./replies.ts"
 
 const CHECK = /(^|\s)(--|[—–])check(?=\s|$)/i
 

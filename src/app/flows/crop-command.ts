@@ -6,12 +6,15 @@ import {
   cropEdits,
   croppableResults,
   excerpt,
+  type FreePlan,
   formatTokens,
   type Key,
   PROTECTION_TEXT,
   parseAmount,
   patternProblem,
+  planFree,
   plural,
+  type Session,
   titleOf,
   topResult,
 } from "../../core/index.ts"
@@ -20,7 +23,6 @@ import { BadArguments, noArguments, parseFlags, SWITCH, VALUE } from "../command
 import { withinLimit } from "../errors.ts"
 import type { Host } from "../ports.ts"
 import { applyCrop, cropPreview, requireServerHalf } from "./crop.ts"
-import { marksToFree } from "./free.ts"
 
 const FLAGS = {
   top: SWITCH,
@@ -123,4 +125,31 @@ function nothingToCrop(results: ReadonlyMap<Key, CroppableResult>, isTop: boolea
     ? ""
     : ` --auto takes results of ${formatTokens(rules.minTokens)} tokens or more with over ${plural(rules.olderThan, "step")} after them.`
   return `Nothing to crop. The largest result, ${titleOf(largest)} (~${formatTokens(largest.tokens)}), ${why}.${rule} Crop mode in /tree can mark it by hand.`
+}
+
+const MOST_OBSTACLES = 5
+
+/** `--free 25k` or `--free 30%`, a share of the context as it is now. `shortfall` says what is in the way, if anything. */
+function marksToFree(here: Session, typed: string, rules: CropRules, mayTakePrompts: boolean) {
+  const amount = parseAmount(typed)
+  const wanted = amount && ("tokens" in amount ? amount.tokens : Math.ceil((here.size.tokens * amount.percent) / 100))
+  if (!amount || ("tokens" in amount && amount.tokens === 0))
+    throw new BadArguments(
+      `--free takes tokens or a share of the context, as in 25k or 30%, not "${excerpt(typed, 30)}".`,
+    )
+  const plan = planFree(here, wanted ?? 0, rules, mayTakePrompts)
+  return { marks: plan.marks, shortfall: plan.freed < (wanted ?? 0) ? shortfallOf(plan, wanted ?? 0) : undefined }
+}
+
+function shortfallOf({ freed, obstacles }: FreePlan, wanted: number): string {
+  const rows = obstacles.slice(0, MOST_OBSTACLES).map(({ reason, tokens, largest }) => {
+    return `  ~${formatTokens(tokens)}: ${largest ? `${reason} (largest: ${largest})` : reason}`
+  })
+  const reach = freed > 0 ? `Only ~${formatTokens(freed)}` : "None"
+  const lower = freed > 0 ? `Ask for --free ${freed}, or mark` : "Mark"
+  return [
+    `${reach} of the ${formatTokens(wanted)} can be freed safely.${rows.length > 0 ? " In the way:" : ""}`,
+    ...rows,
+    `${lower} more by hand in /tree.`,
+  ].join("\n")
 }

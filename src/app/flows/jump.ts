@@ -26,8 +26,9 @@ import { draft, editedAfter, sizeOf } from "./draft.ts"
 import { adoptFiles, fileList, filesLeft, offerFilesNote } from "./files.ts"
 import { forkFrom, forkSize, settledLength } from "./fork.ts"
 import { SUMMARY_TASK } from "./prompts.ts"
+import { stopAndReload } from "./replies.ts"
 import { SwapOffer } from "./swap.ts"
-import { atTip, stopAndReload, syncTranscript } from "./transcript.ts"
+import { atTip, syncTranscript } from "./transcript.ts"
 
 export interface Move {
   readonly kind: "switch" | "redo" | "jump"

@@ -24,9 +24,10 @@ import { refuseRunning } from "./manage.ts"
 import { chooseRivals, withTarget } from "./merge-choices.ts"
 import { type OwnRecord, ownRecord } from "./own-record.ts"
 import { EPITAPH_TASK, RECORD_TASK, RECORD_TEMPLATE } from "./prompts.ts"
+import { agreeToStop } from "./replies.ts"
 import { review } from "./review.ts"
 import { SwapOffer } from "./swap.ts"
-import { agreeToStop, syncTranscript } from "./transcript.ts"
+import { syncTranscript } from "./transcript.ts"
 
 const FLAGS = { pick: SWITCH, squash: SWITCH, "no-llm": SWITCH, discard: SWITCH, tournament: SWITCH }
 

@@ -26,7 +26,7 @@ import {
 import { pointOfRow, resolveModel, type StartingPoint } from "./branch.ts"
 import { compare } from "./compare.ts"
 import { forkSize, settledLength } from "./fork.ts"
-import { stopAll } from "./transcript.ts"
+import { stopAll } from "./replies.ts"
 
 const FEWEST = 2
 const MOST = 4

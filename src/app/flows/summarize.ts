@@ -16,8 +16,8 @@ import { requireServerHalf } from "./crop.ts"
 import { draft, sizeOf } from "./draft.ts"
 import { fileList } from "./files.ts"
 import { SUMMARY_TASK } from "./prompts.ts"
+import { stopAndReload } from "./replies.ts"
 import { review } from "./review.ts"
-import { stopAndReload } from "./transcript.ts"
 
 const HEADING = "◇ Summary of earlier messages, confirmed by the user\n"
 

@@ -1,19 +1,15 @@
 import {
-  type Activity,
   callsOf,
   copyText,
   isReminder,
   type JournalLine,
-  listSome,
   type NoteEdit,
   ofKind,
   type Session,
   type SessionEdit,
-  type SessionInfo,
 } from "../../core/index.ts"
 import { type App, lineBase, loadSession } from "../app.ts"
-import { Cancelled, messageOf } from "../errors.ts"
-import type { Host } from "../ports.ts"
+import { messageOf } from "../errors.ts"
 
 /**
  * Brings the host's transcript into line with the journal: the copies of records, and hard crops.
@@ -68,50 +64,6 @@ async function syncCleared({ host }: App, { id, journal, transcript, resolved }:
         await host.setCleared(id, entry.id, place, wanted)
     }
   }
-}
-
-/** The session as it is now, after stopping a reply that is streaming, so that what follows sees it as it ended. */
-export async function stopAndReload(app: App, session: string): Promise<Session> {
-  if (app.ui.mayStopReply && (await app.host.isBusy(session))) {
-    await app.ui.during("stopping the reply", () => app.host.stop(session))
-    app.onReplyStopped?.()
-  }
-  return loadSession(app, session)
-}
-
-/** Stops those of these sessions that are running, and counts them. */
-export async function stopAll({ host, ui }: App, sessions: readonly string[]): Promise<number> {
-  const stop = async (id: string) => (await host.isBusy(id)) && host.stop(id).then(() => true)
-  const outcomes = await ui.during("stopping the branches", () => Promise.all(sessions.map(stop)))
-  return outcomes.filter(Boolean).length
-}
-
-/** Asks before an action that has to stop replies, and stops them. A command never stops one: it gives their names. */
-export async function agreeToStop(app: App, action: string, sessions: readonly Session[]): Promise<string[]> {
-  const { host, ui } = app
-  const isBusy = await Promise.all(sessions.map(({ id }) => host.isBusy(id)))
-  const busy = sessions.filter((_, at) => isBusy[at])
-  const names = busy.map(({ name }) => name)
-  if (busy.length === 0 || !ui.mayStopReply) return names
-  if (
-    !(await ui.confirm("Stop what is running?", `${action} stops the reply that is running in ${listSome(names, 5)}.`))
-  )
-    throw new Cancelled()
-  await stopAll(
-    app,
-    busy.map(({ id }) => id),
-  )
-  app.onReplyStopped?.()
-  return []
-}
-
-export async function activitiesOf(
-  host: Host,
-  sessions: readonly SessionInfo[],
-): Promise<ReadonlyMap<string, Activity>> {
-  if (host.activities) return host.activities(sessions)
-  const isBusy = await Promise.all(sessions.map(({ id }) => host.isBusy(id)))
-  return new Map(sessions.filter((_, at) => isBusy[at]).map(({ id }) => [id, "running"]))
 }
 
 /** The start of a line's data for notes that go last in a session, which may have moved on during a dialog. */

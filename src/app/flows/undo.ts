@@ -30,9 +30,10 @@ import { offerRemoval } from "../worktrees/removal.ts"
 import { forkFrom, forkSize } from "./fork.ts"
 import { restoreName, showName } from "./manage.ts"
 import { pin } from "./marks.ts"
+import { stopAll } from "./replies.ts"
 import { restoreStep } from "./revise.ts"
 import { SwapOffer } from "./swap.ts"
-import { stopAll, syncTranscript } from "./transcript.ts"
+import { syncTranscript } from "./transcript.ts"
 
 const FLAGS = { apply: SWITCH } as const
 

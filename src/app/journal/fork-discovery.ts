@@ -7,19 +7,17 @@ import {
   plainTitle,
   type SessionInfo,
   sharedLength,
-  taskQueue,
-  titleWritten,
 } from "../../core/index.ts"
 import type { Host } from "../ports.ts"
-import { rebuildStatus, recordOf, type Stamp, stampFor, stampOn } from "./stamp.ts"
-import { titleFor } from "./titles.ts"
+import { rebuildStatus, recordOf, type Stamp, stampOn } from "./stamp.ts"
+import type { Stamper } from "./stamper.ts"
+
 import { lineFor, type TreeCache } from "./tree-cache.ts"
 
 /** Finds the tree that a session is in, and adopts forks that OpenCode made. */
 export class ForkDiscovery {
   private readonly homes = new QuickLRU<string, Promise<string>>({ maxSize: 1000 })
-  private readonly mirrored = new QuickLRU<string, string>({ maxSize: 1000 })
-  private readonly inTurn = taskQueue()
+
   private readonly claims = new Map<string, Promise<void>>()
   /** Trees that are known to have had a journal, and whether it has been found missing since. */
   private readonly journalled = new QuickLRU<string, "kept" | "lost">({ maxSize: 1000 })
@@ -27,6 +25,7 @@ export class ForkDiscovery {
   constructor(
     private readonly host: Host,
     private readonly trees: TreeCache,
+    private readonly stamper: Stamper,
     private readonly onLoss: (session: string) => void,
   ) {}
 
@@ -47,7 +46,7 @@ export class ForkDiscovery {
     this.journalled.delete(treeId)
     this.onLoss(session)
     await this.gather(treeId, await this.host.sessions())
-    await this.mirror(treeId, session)
+    await this.stamper.update(treeId, session)
   }
 
   /** For a fork that we made, whose line is about to be written. */
@@ -106,36 +105,6 @@ export class ForkDiscovery {
     return sessions.some((session) => members.has(session.id) || stampOn(session)?.treeId === treeId)
   }
 
-  /** Writes the session's stamp if it has changed. The journal is the truth, so a failure here loses nothing. */
-  async mirror(treeId: string, session: string): Promise<void> {
-    if (this.mirrored.get(session) !== JSON.stringify(stampFor(this.trees.tree(treeId), session)))
-      await this.write(treeId, session)
-  }
-
-  /** Writes the stamp and a branch's title together. One at a time, since each write depends on the title before it. */
-  write(treeId: string, session: string, isNewlyNamed = false): Promise<void> {
-    this.mirrored.set(session, JSON.stringify(stampFor(this.trees.tree(treeId), session)))
-    const write = async () => {
-      const tree = this.trees.tree(treeId)
-      const info = tree.branches.has(session) ? await this.host.session(session) : undefined
-      const title = info && (await titleFor(tree, info, (id) => this.host.session(id), isNewlyNamed))
-      const stamp = { ...stampFor(tree, session), title: title ?? (info && titleWritten(info)) }
-      await this.host.update(session, { stamp, title: title === info?.title ? undefined : title })
-    }
-    return this.inTurn(session, write).catch(() => void this.mirrored.delete(session))
-  }
-
-  /** Mends our titles among these sessions, as after a parent was renamed in OpenCode. */
-  async retitle(treeId: string, sessions: readonly SessionInfo[]): Promise<void> {
-    const infos = new Map(sessions.map((info) => [info.id, info]))
-    const lookUp = (id: string) => infos.get(id) ?? this.host.session(id)
-    const tree = this.trees.tree(treeId)
-    // A write moves a session to the top of OpenCode's list, so one that we never titled waits until it changes.
-    for (const info of sessions.filter(titleWritten)) {
-      if (((await titleFor(tree, info, lookUp)) ?? info.title) !== info.title) await this.write(treeId, info.id)
-    }
-  }
-
   /** The tree of a session that the host no longer has. */
   async formerTreeOf(session: string, stamp: Stamp | undefined): Promise<string> {
     const known = await this.homes.get(session)?.catch(() => undefined)
@@ -160,7 +129,7 @@ export class ForkDiscovery {
     const stamp = stampOn(session)
     const own = stamp?.sessionID === id ? stamp : undefined
     if (own) {
-      this.mirrored.set(id, JSON.stringify({ ...own, title: undefined }))
+      this.stamper.saw(own)
       const tree = this.trees.tree(own.treeId)
       if (tree.branches.has(id)) return tree.id
       if (own.journalled && this.trees.isMissing(tree.id)) this.journalled.set(tree.id, "lost")
@@ -177,7 +146,7 @@ export class ForkDiscovery {
     const isLost = parent !== treeId && !branches.has(parent) && !(await this.host.session(parent))
     const origin = own ? own.origin : stamp && originOf(stamp)
     if (!branches.has(id)) await this.adopt(session, (isLost && origin) || parent, treeId, own)
-    await this.mirror(treeId, id)
+    await this.stamper.update(treeId, id)
     return treeId
   }
 

@@ -21,7 +21,8 @@ import { type Worktrees, worktreesThrough } from "../worktrees/port.ts"
 import { ForkDiscovery } from "./fork-discovery.ts"
 import { type Notice, Notices } from "./notices.ts"
 import type { About, Fault, JournalEvent, JournalService, JournalStore, NoticeReader } from "./service.ts"
-import { stampFor, stampOn } from "./stamp.ts"
+import { stampOn } from "./stamp.ts"
+import { Stamper } from "./stamper.ts"
 import { lineFor, TreeCache } from "./tree-cache.ts"
 
 const OVERTAKEN = "Someone else changed this first, so nothing was done. Open /tree to see how it stands."
@@ -35,6 +36,7 @@ const LONGEST_CAUSE = 300
 export class LocalJournalService implements JournalService {
   private readonly trees: TreeCache
   private readonly forks: ForkDiscovery
+  private readonly stamper: Stamper
   private readonly notices: Notices
   private readonly listeners = new Listeners<JournalEvent>()
   readonly onEvent = this.listeners.add
@@ -52,7 +54,8 @@ export class LocalJournalService implements JournalService {
   ) {
     this.trees = new TreeCache(store)
     this.notices = new Notices(store.notices)
-    this.forks = new ForkDiscovery(host, this.trees, (session) =>
+    this.stamper = new Stamper(host, this.trees)
+    this.forks = new ForkDiscovery(host, this.trees, this.stamper, (session) =>
       this.tellOnce(
         session,
         "This tree's journal is missing. Branches and records are rebuilt from OpenCode's data; crops, prunes and labels are gone.",
@@ -103,7 +106,7 @@ export class LocalJournalService implements JournalService {
   async wholeTree(session: string): Promise<Tree> {
     const [id, sessions] = [await this.forks.treeOf(session), await this.host.sessions(session)]
     await this.forks.gather(id, sessions)
-    await this.forks.retitle(id, sessions)
+    await this.stamper.retitle(id, sessions)
     return this.tree(session)
   }
 
@@ -126,10 +129,10 @@ export class LocalJournalService implements JournalService {
     }
 
     const isNaming = "name" in line.data && line.data.name !== undefined && !isClosing(line)
-    const mirrored = this.mirrorChanges(before, tree, isNaming ? session : undefined).then(() =>
-      this.forks.mirror(id, session),
-    )
-    if (!isAutomatic(line)) await mirrored
+    const stamped = this.stamper
+      .updateChanged(before, tree, isNaming ? session : undefined)
+      .then(() => this.stamper.update(id, session))
+    if (!isAutomatic(line)) await stamped
     this.listeners.emit({ kind: "changed", tree: id, session, type: line.type })
     return { line, tree }
   }
@@ -190,7 +193,7 @@ export class LocalJournalService implements JournalService {
 
   /** For a host that records no fork's origin. */
   async stamp(session: string): Promise<void> {
-    await this.forks.mirror(await this.forks.treeOf(session), session)
+    await this.stamper.update(await this.forks.treeOf(session), session)
   }
 
   sessionCreated(session: string): Promise<void> {
@@ -219,20 +222,7 @@ export class LocalJournalService implements JournalService {
       id,
     )
     this.listeners.emit({ kind: "changed", tree: id, session, type: "session.forgotten" })
-    await this.mirrorChanges(before, this.trees.tree(id))
-  }
-
-  /** Shows in OpenCode what has changed for each branch. `named` goes first, as its children's titles depend on it. */
-  private async mirrorChanges(before: Tree, tree: Tree, named?: string): Promise<void> {
-    const shown = (of: Tree, member: string) => {
-      const parent = of.livingParentOf(member) ?? ""
-      return JSON.stringify([stampFor(of, member), parent, of.branches.get(parent)?.name])
-    }
-    if (named) await this.forks.write(tree.id, named, true)
-    const changed = [...tree.branches.keys()].filter(
-      (branch) => branch !== named && !tree.forgotten.has(branch) && shown(before, branch) !== shown(tree, branch),
-    )
-    await Promise.all(changed.map((branch) => this.forks.write(tree.id, branch)))
+    await this.stamper.updateChanged(before, this.trees.tree(id))
   }
 
   private tell(session: string | undefined, text: string, cause?: string): void {

@@ -19,9 +19,9 @@ import {
 } from "../../core/index.ts"
 import { type App, loadSession } from "../app.ts"
 import { messageOf, Refusal } from "../errors.ts"
-import { activitiesOf } from "../flows/transcript.ts"
+import { activitiesOf } from "../flows/replies.ts"
 import { lastLines } from "../worktrees/consent.ts"
-import { wholeSpend } from "../worktrees/fence.ts"
+import { wholeSpend } from "../worktrees/guard.ts"
 import type { Inspection } from "../worktrees/port.ts"
 import type { Report } from "./report.ts"
 

@@ -23,9 +23,9 @@ import {
   totalFreed,
   workingState,
 } from "../../core/index.ts"
+import type { ServerDeps } from "../app.ts"
 import { messageOf, Refusal } from "../errors.ts"
 import type { Tool, ToolCall } from "../ports.ts"
-import type { ServerDeps } from "../server-deps.ts"
 import { parsePruneInput } from "./prune-input.ts"
 
 const DESCRIPTION =

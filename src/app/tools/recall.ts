@@ -20,8 +20,8 @@ import {
   resultText,
   type SessionEdit,
 } from "../../core/index.ts"
+import type { ServerDeps } from "../app.ts"
 import type { Tool, ToolCall, ToolResult } from "../ports.ts"
-import type { ServerDeps } from "../server-deps.ts"
 
 const PAGE = { bytes: 40_000, lines: 1800 }
 /** Of the host's own limit, for the line that names the next page. */

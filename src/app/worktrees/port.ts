@@ -92,7 +92,7 @@ export interface Outcome {
 }
 
 /** What a server half knows at once if it runs in one of our worktrees. */
-export interface Enclosure {
+export interface WorktreeBounds {
   /** Where a file that the model wants to write belongs, if it is in another checkout of the project. */
   rightPath(path: string): string | undefined
 }
@@ -119,9 +119,9 @@ export const WORKTREE_METHODS = [
 export const worktreesThrough = (call: (method: keyof Worktrees, args: unknown[]) => Promise<unknown>): Worktrees =>
   portOver<Worktrees>(WORKTREE_METHODS, call)
 
-/** Gives the worktrees as seen from a server half's folder, and that folder's enclosure if it has one. */
+/** Gives the worktrees as seen from a server half's folder, and the bounds of that folder if it is one of them. */
 export type OpenWorktrees = (options: Options["worktree"]) => {
   worktrees: Worktrees
-  enclosure?: Enclosure
+  bounds?: WorktreeBounds
   dispose(): void
 }

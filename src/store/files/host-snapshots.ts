@@ -6,7 +6,7 @@ import { ignoredAfter, offLimits } from "./coverage.ts"
 import { asLines, storeGit } from "./git.ts"
 import { entryOver } from "./paths.ts"
 import type { Project } from "./project.ts"
-import { placeTarget, step, type Target } from "./recipe.ts"
+import { carried, placeTarget, type Target } from "./recipe.ts"
 import {
   type Difference,
   differences,
@@ -40,7 +40,7 @@ export async function hostTarget(
   for (const { from, to } of goal.steps) {
     const changes = await copyIn(project, host, now, from, to).catch(() => undefined)
     if (!changes) return undefined
-    recipe = step(
+    recipe = carried(
       recipe,
       await stateOf(project, now, changes.map(reversed)),
       await stateOf(project, now, changes),

@@ -6,12 +6,12 @@ import { lineOf } from "./git.ts"
 import { combine, hunksOf } from "./hunks.ts"
 import { foldersAbove } from "./paths.ts"
 import type { Project } from "./project.ts"
-import type { Recipe, Rule } from "./recipe.ts"
+import type { OnClash, Recipe } from "./recipe.ts"
 import {
   type Difference,
   differences,
-  type Entry,
   editTree,
+  type GitFile,
   isUncovered,
   LINK,
   modeIn,
@@ -31,9 +31,9 @@ export interface Merged extends Snapshot {
 /** The three versions of a file that git could not merge. */
 interface Clash {
   readonly path: string
-  readonly base?: Entry
-  readonly ours?: Entry
-  readonly theirs?: Entry
+  readonly base?: GitFile
+  readonly ours?: GitFile
+  readonly theirs?: GitFile
 }
 
 /** Works a recipe out in the store. Call it under the checkout's lock, unless the recipe is a plain state. */
@@ -49,7 +49,7 @@ export function evaluate(project: Project, whole: Recipe): Promise<Merged> {
             await resultOf(recipe.onto),
             await resultOf(recipe.from),
             await resultOf(recipe.to),
-            recipe.rule,
+            recipe.onClash,
           ))
     results.set(recipe, result)
     return result
@@ -57,24 +57,24 @@ export function evaluate(project: Project, whole: Recipe): Promise<Merged> {
   return resultOf(whole)
 }
 
-async function carry(project: Project, onto: Merged, from: Merged, to: Merged, rule: Rule): Promise<Merged> {
+async function carry(project: Project, onto: Merged, from: Merged, to: Merged, onClash: OnClash): Promise<Merged> {
   const isReal = ({ path, before, after }: Difference) => (before && after) || !isUncovered(after ? from : to, path)
   const all = await differences(project, from.tree, to.tree)
   const changes = all.filter(isReal)
   if (changes.length === 0) return onto
 
   let result: Pick<Merged, "tree" | "conflicts" | "mixed">
-  if (rule === "merge" || rule === "close" || rule === "prevail") {
+  if (onClash === "merge" || onClash === "close" || onClash === "prevail") {
     const theirs = await editTree(project, to.tree, all.filter((change) => !isReal(change)).map(reversed))
-    result = await threeWay(project, from.tree, onto.tree, theirs, rule)
+    result = await threeWay(project, from.tree, onto.tree, theirs, onClash)
   } else {
-    const theirOwn = rule === "replace" ? [] : await differences(project, from.tree, onto.tree)
+    const theirOwn = onClash === "replace" ? [] : await differences(project, from.tree, onto.tree)
     const taken = new Set(theirOwn.map(({ path }) => path))
     const folders = new Set(theirOwn.filter(({ after }) => after).flatMap(({ path }) => foldersAbove(path)))
     const free = changes.filter(
       ({ path }) => !folders.has(path) && ![...foldersAbove(path), path].some((part) => taken.has(part)),
     )
-    if (rule === "all or none" && free.length < changes.length) return onto
+    if (onClash === "all or none" && free.length < changes.length) return onto
     result = { tree: await editTree(project, onto.tree, free), conflicts: [], mixed: [] }
   }
 
@@ -90,7 +90,7 @@ async function carry(project: Project, onto: Merged, from: Merged, to: Merged, r
   }
 }
 
-async function threeWay(project: Project, base: string, ours: string, theirs: string, rule: Rule) {
+async function threeWay(project: Project, base: string, ours: string, theirs: string, onClash: OnClash) {
   const { tree, clashes } = await gitMerge(project, base, ours, theirs)
   const edits: Difference[] = []
   const conflicts: Conflict[] = []
@@ -103,13 +103,13 @@ async function threeWay(project: Project, base: string, ours: string, theirs: st
     const isText = !texts.some((text) => text.includes("\0")) && !versions.some((entry) => entry?.mode === LINK)
     const kind = kindOf(clash, isText)
     const canCombine =
-      isText && clash.theirs && (rule === "prevail" ? kind !== "path" : rule === "close" && kind === "text")
+      isText && clash.theirs && (onClash === "prevail" ? kind !== "path" : onClash === "close" && kind === "text")
     const combined = canCombine ? await combineBlobs(project, ids, texts) : undefined
-    if (combined && clash.theirs && (rule === "prevail" || combined.clash === "none")) {
+    if (combined && clash.theirs && (onClash === "prevail" || combined.clash === "none")) {
       const id = await writeBlob(project, Buffer.from(combined.text, "latin1"))
       edits.push({ path, after: { ...clash.theirs, id } })
       if (combined.clash === "partial") mixed.push(path)
-    } else if (rule === "prevail" && kind !== "path") edits.push({ path, after: clash.theirs })
+    } else if (onClash === "prevail" && kind !== "path") edits.push({ path, after: clash.theirs })
     else conflicts.push({ path, kind })
   }
   return { tree: await editTree(project, tree, edits), conflicts, mixed }

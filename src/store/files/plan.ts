@@ -10,7 +10,7 @@ import { hostTarget } from "./host-snapshots.ts"
 import { evaluate } from "./merge.ts"
 import { foldersAbove } from "./paths.ts"
 import type { Project } from "./project.ts"
-import { holdsAfterUndo, mergeTarget, placeTarget, step, type Target, worktreeTarget } from "./recipe.ts"
+import { carried, holdsAfterUndo, mergeTarget, placeTarget, type Target, worktreeTarget } from "./recipe.ts"
 import { newID, readCaptures, readSwap, type SwapRecord } from "./records.ts"
 import { type Difference, differences, EXECUTABLE, editTree, modeIn, readSnapshot, type Snapshot } from "./snapshot.ts"
 import { type Change, type State, sessionOf, Timeline, treeOf } from "./timeline.ts"
@@ -50,7 +50,7 @@ export async function prepareSwap(project: Project, now: Captured, goal: Goal): 
   } else if (goal.kind === "merge") target = mergeTarget(timeline, point, goal)
   else if (goal.kind === "host") target = await hostTarget(project, now, timeline, point, goal)
   else if (swap) {
-    const recipe = step(now.state, swap.after, swap.before, goal.kind === "undo" ? "merge" : "replace")
+    const recipe = carried(now.state, swap.after, swap.before, goal.kind === "undo" ? "merge" : "replace")
     target = { recipe, holds: holdsAfterUndo(timeline, point, swap.id), head: swap.head, replaced: [], uncertain: [] }
   }
   if (!target) return undefined

@@ -1,15 +1,16 @@
 import type { MergeGoal, Place, Subject } from "../../app/files/port.ts"
+
 import { type Change, isUncertain, type Point, type State, sessionOf, type Timeline, treeOf } from "./timeline.ts"
 
 /** How to work out a state from saved ones, without touching the disk. */
-export type Recipe = State | Step
+export type Recipe = State | Carry
 
 /** Carries the difference between `from` and `to` over to `onto`. */
-export interface Step {
+export interface Carry {
   readonly onto: Recipe
   readonly from: Recipe
   readonly to: Recipe
-  readonly rule: Rule
+  readonly onClash: OnClash
 }
 
 /**
@@ -21,7 +22,7 @@ export interface Step {
  * - `fill`: keep the file of `onto`.
  * - `all or none`: keep every file of `onto`.
  */
-export type Rule = "merge" | "close" | "prevail" | "replace" | "fill" | "all or none"
+export type OnClash = "merge" | "close" | "prevail" | "replace" | "fill" | "all or none"
 
 /** What the disk should become, and what that means for the changes that it holds. */
 export interface Target {
@@ -43,12 +44,12 @@ const without = (changes: readonly Change[], others: readonly Change[]) => [
   ...new Set(changes).difference(new Set(others)),
 ]
 
-/** Steps that retrace what really happened need no merge, and a run of steps needs only one. */
-export function step(onto: Recipe, from: Recipe, to: Recipe, rule: Rule): Recipe {
+/** Differences that retrace what really happened need no merge, and a run of them needs only one. */
+export function carried(onto: Recipe, from: Recipe, to: Recipe, onClash: OnClash): Recipe {
   if (isSame(from, to)) return onto
   if (isSame(onto, from)) return to
-  if (typeof onto !== "string" && onto.rule === rule && isSame(onto.to, from)) return { ...onto, to }
-  return { onto, from, to, rule }
+  if (typeof onto !== "string" && onto.onClash === onClash && isSame(onto.to, from)) return { ...onto, to }
+  return { onto, from, to, onClash }
 }
 
 export function placeTarget(timeline: Timeline, now: Point, place: Place): Target | undefined {
@@ -84,7 +85,7 @@ export function mergeTarget(timeline: Timeline, now: Point, goal: MergeGoal): Ta
   const parents = timeline.pointAt(goal.into)?.holds ?? []
   const wanted = new Set([...work, ...(tip?.holds.filter(isInherited) ?? []), ...parents])
   const coming = without(timeline.changes, now.holds).filter((change) => wanted.has(change) && !isRivals(change))
-  let recipe = coming.reduce((onto, { from, to }) => step(onto, clean(from), clean(to), "merge"), clean(now))
+  let recipe = coming.reduce((onto, { from, to }) => carried(onto, clean(from), clean(to), "merge"), clean(now))
   const holds = [...now.holds, ...coming]
 
   // Users reset the files by hand to make room for the next attempt. That is no verdict on the winner's work.
@@ -93,8 +94,13 @@ export function mergeTarget(timeline: Timeline, now: Point, goal: MergeGoal): Ta
   const nextAttempt = later.findIndex((change, place) => isRivals(change) && later.slice(0, place).some(isByHand))
   const reset = (nextAttempt < 0 ? later : later.slice(0, nextAttempt)).findLast(isByHand)
   if (first && last && reset) {
-    const refilled = step(clean(reset.to), clean(first.from), clean(last.to), nextAttempt < 0 ? "all or none" : "fill")
-    recipe = step(recipe, clean(reset.to), refilled, "merge")
+    const refilled = carried(
+      clean(reset.to),
+      clean(first.from),
+      clean(last.to),
+      nextAttempt < 0 ? "all or none" : "fill",
+    )
+    recipe = carried(recipe, clean(reset.to), refilled, "merge")
   }
 
   const contested = [...winners, ...goal.rivals]
@@ -120,7 +126,13 @@ export function worktreeTarget(timeline: Timeline, now: Point, goal: MergeGoal, 
   const isRivals = isWorkOf(goal.rivals)
   const work = timeline.workOf([sessionOf(goal.winner), ...(goal.merged ?? [])])
   const holds = [...new Set([...now.holds, ...work])].filter((change) => !isRivals(change))
-  return { recipe: step(takeOut(now, isRivals), from, to, "merge"), holds, head: now.head, replaced: [], uncertain: [] }
+  return {
+    recipe: carried(takeOut(now, isRivals), from, to, "merge"),
+    holds,
+    head: now.head,
+    replaced: [],
+    uncertain: [],
+  }
 }
 
 /** Unwinds to before the first unwanted change, then replays the others. A later turn keeps the lines that it rewrote. */
@@ -128,13 +140,13 @@ function takeOut(point: Point, isUnwanted: (change: Change) => boolean): Recipe 
   const first = point.holds.findIndex(isUnwanted)
   const since = first < 0 ? [] : point.holds.slice(first)
   const unwound = since.reduceRight<Recipe>(
-    (onto, { from, to }) => step(onto, to.state, from.state, "close"),
+    (onto, { from, to }) => carried(onto, to.state, from.state, "close"),
     point.state,
   )
   return since
     .filter((change) => !isUnwanted(change))
     .reduce(
-      (onto, change) => step(onto, change.from.state, change.to.state, isByHand(change) ? "close" : "prevail"),
+      (onto, change) => carried(onto, change.from.state, change.to.state, isByHand(change) ? "close" : "prevail"),
       unwound,
     )
 }
@@ -158,6 +170,6 @@ export function spanOf(timeline: Timeline, subject: Subject): Span | undefined {
     change.turns.some((turn) => turns.includes(turn)),
   )
   const from = (changes[0]?.from ?? first.start).state
-  const to = changes.reduce<Recipe>((onto, { from, to }) => step(onto, from.state, to.state, "prevail"), from)
+  const to = changes.reduce<Recipe>((onto, { from, to }) => carried(onto, from.state, to.state, "prevail"), from)
   return { from, to, uncertain: turns.some(isUncertain) }
 }

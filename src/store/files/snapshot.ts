@@ -17,15 +17,15 @@ export interface Snapshot {
 }
 
 /** A file in a git tree. */
-export interface Entry {
+export interface GitFile {
   readonly mode: string
   readonly id: string
 }
 
 export interface Difference {
   readonly path: string
-  readonly before?: Entry
-  readonly after?: Entry
+  readonly before?: GitFile
+  readonly after?: GitFile
 }
 
 export const LINK = "120000"
@@ -60,7 +60,7 @@ export async function readSnapshot(project: Project, state: State): Promise<Snap
   return { tree: treeOf(state), usual: notes.usual, modes: new Map(notes.modes), uncovered: new Map(notes.uncovered) }
 }
 
-export const modeIn = ({ modes, usual }: Snapshot, path: string, entry: Entry): number =>
+export const modeIn = ({ modes, usual }: Snapshot, path: string, entry: GitFile): number =>
   modes.get(path) ?? (entry.mode === EXECUTABLE ? usual : usual & 0o666)
 
 /** Whether a file that a snapshot's tree lacks may have been there all the same. */

@@ -20,7 +20,7 @@ import { holdsServer } from "./blockers.ts"
 import { STAGING } from "./coverage.ts"
 import { foldersAbove, parentOf } from "./paths.ts"
 import type { Project } from "./project.ts"
-import { blobID, type Difference, type Entry, LINK, readBlobs } from "./snapshot.ts"
+import { blobID, type Difference, type GitFile, LINK, readBlobs } from "./snapshot.ts"
 
 /** All that is needed to make a swap's writes, and to take them back after a kill. */
 export interface Writes {
@@ -34,7 +34,7 @@ const BATCH = 64
 
 const staged = ({ root }: Project, side: "old" | "new", place: number) => join(root, STAGING, `${side}-${place}`)
 
-function holds(path: string, entry: Entry | undefined): boolean {
+function holds(path: string, entry: GitFile | undefined): boolean {
   const stats = statOf(path)
   if (!entry || !stats) return false
   if (entry.mode === LINK) return stats.isSymbolicLink() && blobID(readlinkSync(path, "buffer")) === entry.id

@@ -2,7 +2,7 @@ import { callPort } from "../../app/forwarding.ts"
 import { type OpenWorktrees, type Worktrees, worktreesThrough } from "../../app/worktrees/port.ts"
 import { quietly } from "../../core/index.ts"
 import { globalFolder } from "../folders.ts"
-import { enclosureOf, realPath } from "./enclosure.ts"
+import { boundsOf, realPath } from "./bounds.ts"
 import { homeOf, markServed, worktreeAt, worktreesFolder } from "./registry.ts"
 import { ProjectSettings } from "./settings.ts"
 
@@ -24,5 +24,5 @@ export const worktreesIn =
       )
       return callPort(await store, method, args)
     })
-    return { worktrees, enclosure: own && enclosureOf(own, directory), dispose: () => quietly(unmark) }
+    return { worktrees, bounds: own && boundsOf(own, directory), dispose: () => quietly(unmark) }
   }

@@ -1,4 +1,4 @@
-import { workAt } from "../outline/changes.ts"
+import { workAt } from "../outline/row.ts"
 import { type Handlers, itemAt, reading, refusing, type View } from "../state.ts"
 import { diffLines, nextFileAt } from "../terminal/diff.ts"
 import { frameOf } from "../terminal/frame.ts"

@@ -1,7 +1,7 @@
 import { dotted, formatTokens, plural, standingOf } from "../../core/index.ts"
 import { isInRange, isPinnable, takesLabel } from "../keys/acts.ts"
 import type { BranchNode } from "../outline/branch-nodes.ts"
-import { workAt } from "../outline/changes.ts"
+import { workAt } from "../outline/row.ts"
 import { priceOfMarks } from "../outline/sessions.ts"
 import { hidingEdit, isNextToUndo } from "../outline/visibility.ts"
 import { cropModeOf, itemAt, type View } from "../state.ts"

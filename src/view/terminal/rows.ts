@@ -8,10 +8,9 @@ import {
   lineCounts,
   plural,
 } from "../../core/index.ts"
-import { countedAt } from "../outline/changes.ts"
 import { type Digest, digestOf } from "../outline/digest.ts"
 import { isSearching } from "../outline/outline.ts"
-import { foldedTurn, headsTurn, type Item, isHistory, subjectOf } from "../outline/row.ts"
+import { countedAt, foldedTurn, headsTurn, type Item, isHistory, subjectOf } from "../outline/row.ts"
 import { matchIn } from "../outline/search.ts"
 import { isMarkable, markOn } from "../outline/sessions.ts"
 import { hidingEdit, visibilityOf } from "../outline/visibility.ts"

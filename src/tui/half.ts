@@ -17,7 +17,7 @@ const NO_SERVER_HALF =
   "The server half is missing: the tree, branches and merges work, but crops and pruning do not. Add the plugin to the server's opencode.json."
 
 /** The TUI half once it has loaded: the widgets, the notices, and a way to run commands. */
-export function run(
+export function startHalf(
   shell: Shell,
   { host, channel }: { host: LiveHost; channel: Channel },
   commands: () => readonly CommandInfo[],

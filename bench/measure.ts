@@ -1,3 +1,5 @@
+import { table } from "./table.ts"
+
 /** The middle figure, which a pause of the collector or a busy neighbour does not move. */
 export function median(figures: readonly number[]): number {
   const sorted = figures.toSorted((a, b) => a - b)
@@ -34,4 +36,13 @@ export async function repeat<T>(count: number, task: (index: number) => Promise<
 export function duration(ms: number): string {
   if (ms >= 1000) return `${(ms / 1000).toFixed(1)} s`
   return `${ms.toFixed(ms < 1 ? 2 : ms < 10 ? 1 : 0)} ms`
+}
+
+/** A row for each thing that the first column has timed. */
+export function timesTable(head: readonly string[], columns: readonly Record<string, number>[]): string {
+  const cell = (time: number | undefined) => (time === undefined ? "not run" : duration(time))
+  return table([
+    head,
+    ...Object.keys(columns[0] ?? {}).map((what) => [what, ...columns.map((times) => cell(times[what]))]),
+  ])
 }

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs"
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path"
-import type { Enclosure } from "../../app/worktrees/port.ts"
+import type { WorktreeBounds } from "../../app/worktrees/port.ts"
 import { withHome } from "../disk.ts"
 import { type WorktreeRecord, worktreeAt } from "./registry.ts"
 
@@ -13,7 +13,7 @@ function below(root: string, path: string): string | undefined {
   return rest.split(sep)[0] === ".." || isAbsolute(rest) ? undefined : rest
 }
 
-export const enclosureOf = (record: WorktreeRecord, directory: string): Enclosure => ({
+export const boundsOf = (record: WorktreeRecord, directory: string): WorktreeBounds => ({
   rightPath(typed) {
     const path = realPath(resolve(directory, withHome(typed)))
     if (below(record.path, path) !== undefined) return undefined

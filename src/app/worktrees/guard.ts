@@ -3,24 +3,24 @@ import { callsOf, formatMoney, type Session, spendOf, type Tree } from "../../co
 import { lineBase, loadSession } from "../app.ts"
 import type { LocalJournalService } from "../journal/local-service.ts"
 import type { Host, PlannedCall } from "../ports.ts"
-import type { Enclosure } from "./port.ts"
+import type { WorktreeBounds } from "./port.ts"
 
 /** What keeps a branch within its worktree and its spending limit. It runs in the server, so it needs no TUI. */
-export class Fence {
+export class BranchGuard {
   private readonly parents = new QuickLRU<string, string | undefined>({ maxSize: 200 })
 
   constructor(
     private readonly host: Host,
     private readonly journals: LocalJournalService,
-    private readonly enclosure: Enclosure | undefined,
+    private readonly bounds: WorktreeBounds | undefined,
   ) {}
 
   /** What to tell the model in place of running a call, if it may not run. */
   async objection(session: string, { effect, paths }: PlannedCall): Promise<string | undefined> {
     if (effect !== "write" && effect !== "run") return undefined
-    if (this.enclosure) {
+    if (this.bounds) {
       const moved = (effect === "write" ? paths : []).flatMap((path) => {
-        const right = this.enclosure?.rightPath(path)
+        const right = this.bounds?.rightPath(path)
         return right ? `${path} is in another checkout of this project. Use ${right} instead.` : []
       })
       if (moved.length === 0) return undefined
@@ -33,7 +33,7 @@ export class Fence {
 
   /** Call it before each request of a turn. It stops a racing branch that has spent its limit, once. */
   async holdToLimit(session: string): Promise<void> {
-    const owner = this.enclosure && (await this.ownerOf(session))
+    const owner = this.bounds && (await this.ownerOf(session))
     const branch = owner?.tree.branches.get(owner.id)
     if (branch?.limit === undefined || branch.reachedLimit) return
     const here = await loadSession({ host: this.host, journals: this.journals }, branch.session)
