@@ -2,7 +2,7 @@ import { expect, test } from "bun:test"
 import { existsSync, lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import * as fc from "fast-check"
-import { entryOver, foldersAbove } from "../../src/store/disk.ts"
+import { entryOver, foldersAbove } from "../../src/store/files/paths.ts"
 import { filesBelow, TREE, useCheckouts } from "./checkout.ts"
 
 const checkout = useCheckouts()
