@@ -1,4 +1,5 @@
-// A port's calls as a method's name and its arguments, for one that is on another machine or not loaded yet.
+// Calls as plain data, for a port that is on another machine or not loaded yet.
+import { messageOf } from "./errors.ts"
 
 export const portOver = <Port>(
   methods: readonly (keyof Port)[],
@@ -10,3 +11,17 @@ export const callPort = <Port extends Record<keyof Port, (...args: never[]) => P
   method: keyof Port,
   args: unknown[],
 ): Promise<unknown> => Reflect.apply(port[method], port, args)
+
+/** A call's end as plain data, since no channel carries an error's message. */
+export type Reply = { readonly value?: unknown; readonly error?: string }
+
+export const replyOf = (call: Promise<unknown>): Promise<Reply> =>
+  call.then(
+    (value) => ({ value }),
+    (error) => ({ error: messageOf(error) }),
+  )
+
+export function valueIn({ value, error }: Reply, Failure: new (message: string) => Error = Error): unknown {
+  if (error !== undefined) throw new Failure(error)
+  return value
+}

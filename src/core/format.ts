@@ -39,6 +39,10 @@ export function listSome(items: readonly string[], most: number): string {
   return items.length > most ? `${shown} and ${items.length - most} more` : shown
 }
 
+/** The first rows, and one that counts the rest, as in `and 4 more`. */
+export const someRows = (rows: readonly string[], most: number, rest = "more"): string[] =>
+  rows.length > most ? [...rows.slice(0, most), `and ${rows.length - most} ${rest}`] : [...rows]
+
 /** Two texts on lines of their own, leaving out one that is empty. */
 export const joined = (text: string, more: string): string => (text && more ? `${text}\n${more}` : text || more)
 

@@ -43,7 +43,9 @@ export const startV2: StartStub = async (directory, options) => {
         for await (const [heard] of on(events, "event")) yield heard
       },
     },
-    model: { list: async () => ({ data: [MODEL] }) },
+    model: { list: async () => ({ data: [MODEL] }), default: nothing },
+    plugin: { list: async () => ({ data: [] }) },
+    storage: { get: async () => "stub" },
     rpc: { register: async () => ({ events: { emit } }) },
     tool: { hook: nothing, transform: async (edit: (editor: object) => void) => edit({ add: addTool }) },
     permission: { hook: nothing, assert: nothing },

@@ -8,6 +8,7 @@ import {
   noteEdit,
   plural,
   shownPath,
+  someRows,
 } from "../../core/index.ts"
 import { FILE_LIMITS, type FilesStatus, type Plan, type Uncovered } from "./port.ts"
 
@@ -23,7 +24,8 @@ const REASONS: Record<Uncovered["why"], string> = {
 }
 
 const MOST_NAMED = 5
-const MOST_TOLD = 100
+/** Paths in a note for the model. */
+export const MOST_TOLD = 100
 
 const withReasons = (files: readonly Uncovered[]) =>
   listSome(
@@ -34,8 +36,8 @@ const withReasons = (files: readonly Uncovered[]) =>
 /** What a dialog or a command shows of a plan: up to `most` files, then all that the user should know first. */
 export function planLines(plan: Plan, most = 8): string[] {
   const { files } = plan
-  const rest = `and ${files.length - most} more: ${plural(files.length, "file")} in all, ${lineCounts(files)}`
-  return [...files.slice(0, most).map(fileLine), ...(files.length > most ? [rest] : []), ...warningLines(plan, most)]
+  const rest = `more: ${plural(files.length, "file")} in all, ${lineCounts(files)}`
+  return [...someRows(files.map(fileLine), most, rest), ...warningLines(plan, most)]
 }
 
 export function warningLines(plan: Plan, most = 8): string[] {

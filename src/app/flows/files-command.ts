@@ -7,6 +7,7 @@ import {
   plural,
   type Session,
   shownPath,
+  someRows,
 } from "../../core/index.ts"
 import { type App, loadSession } from "../app.ts"
 import { BadArguments, noArguments, parseFlags, SWITCH } from "../commands/arguments.ts"
@@ -91,11 +92,11 @@ const differenceReport = ({ here, files }: Call): Report<{ plan: Plan | null }> 
 
 function keptText(kept: readonly Kept[]): string {
   if (kept.length === 0) return "Nothing is kept."
-  const rows = kept.slice(0, MOST_KEPT).map(({ swap, at, label, paths, here, folder }) => {
+  const rows = kept.map(({ swap, at, label, paths, here, folder }) => {
     const where = here ? "" : ` in ${folder}`
     return `${swap} · ${formatTime(at)} · ${label}${where}: ${listSome(paths.map(shownPath), 5)}`
   })
-  return [...rows, ...(kept.length > MOST_KEPT ? [`and ${kept.length - MOST_KEPT} older ones`] : [])].join("\n")
+  return someRows(rows, MOST_KEPT, "older ones").join("\n")
 }
 
 async function clear({ app, files, agrees }: Call, everything: boolean): Promise<void> {

@@ -11,9 +11,9 @@ import {
 import { type App, commit } from "../app.ts"
 import { Cancelled } from "../errors.ts"
 import { awaitsFilesNote, unmergedWork } from "../files/places.ts"
+import { MOST_TOLD } from "../files/wording.ts"
 
 const MOST_SHOWN = 12
-const MOST_TOLD = 100
 
 /** Empty when nothing changed, so that a dialog has no word about files. */
 export const filesLeft = (files: readonly string[]): string =>

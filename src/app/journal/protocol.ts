@@ -1,9 +1,9 @@
 import * as z from "zod/mini"
 import { ActionSchema, type Tree } from "../../core/index.ts"
-import { messageOf } from "../errors.ts"
 import { SHARED_METHODS } from "../files/port.ts"
 import { FILES_OFF } from "../files/wording.ts"
-import { callPort } from "../forwarding.ts"
+import type { Reply } from "../forwarding.ts"
+import { callPort, replyOf } from "../forwarding.ts"
 import { WORKTREE_METHODS } from "../worktrees/port.ts"
 import type { JournalService } from "./service.ts"
 
@@ -25,8 +25,6 @@ const RequestSchema = z.discriminatedUnion("ask", [
 
 export type JournalRequest = z.infer<typeof RequestSchema>
 
-export type JournalReply = { readonly value?: unknown; readonly error?: string }
-
 export interface JournalUpdate {
   readonly tree: string
   /** The `count` that the TUI gave if those lines still stand, and otherwise zero. */
@@ -35,14 +33,10 @@ export interface JournalUpdate {
 }
 
 /** The server's end of the channel. */
-export async function answerRequest(journals: JournalService, raw: unknown): Promise<JournalReply> {
+export async function answerRequest(journals: JournalService, raw: unknown): Promise<Reply> {
   const request = RequestSchema.safeParse(raw).data
   if (!request) return { error: "The server half did not understand the TUI half. Install the same version of both." }
-  try {
-    return { value: await carryOut(journals, request) }
-  } catch (error) {
-    return { error: messageOf(error) }
-  }
+  return replyOf(carryOut(journals, request))
 }
 
 async function carryOut(journals: JournalService, request: JournalRequest): Promise<unknown> {

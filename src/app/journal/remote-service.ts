@@ -2,17 +2,20 @@ import QuickLRU from "quick-lru"
 import { type JournalLine, Listeners, parseLine, Tree } from "../../core/index.ts"
 import { Refusal } from "../errors.ts"
 import { SHARED_METHODS, type SharedFiles } from "../files/port.ts"
-import { callPort, portOver } from "../forwarding.ts"
+import type { Reply } from "../forwarding.ts"
+import { callPort, portOver, valueIn } from "../forwarding.ts"
 import { parseOptions } from "../options.ts"
 import { type Channel, type Host, NoServerHalf } from "../ports.ts"
 import { VERSION } from "../version.ts"
 import { worktreesThrough } from "../worktrees/port.ts"
 import { LocalJournalService } from "./local-service.ts"
-import type { JournalReply, JournalRequest, JournalUpdate } from "./protocol.ts"
+import type { JournalRequest, JournalUpdate } from "./protocol.ts"
 import type { About, JournalEvent, JournalService, OpenStore } from "./service.ts"
 
 /** On the home screen. A channel then asks the server half of the TUI's own directory. */
 const NO_SESSION = ""
+
+type Committed = { line: JournalLine; update: JournalUpdate }
 
 /** The TUI's end of the channel. */
 function remoteService(channel: Channel): JournalService {
@@ -21,11 +24,8 @@ function remoteService(channel: Channel): JournalService {
   const reaches = new WeakMap<Tree, { count: number; last: string | undefined }>()
   const homes = new QuickLRU<string, string>({ maxSize: 500 })
 
-  async function call<Value>(session: string, request: JournalRequest): Promise<Value> {
-    const { value, error } = (await channel.call(session, request)) as JournalReply
-    if (error !== undefined) throw new Refusal(error)
-    return value as Value
-  }
+  const call = async <Value>(session: string, request: JournalRequest) =>
+    valueIn((await channel.call(session, request)) as Reply, Refusal) as Value
 
   function cachedFor(session: string) {
     const tree = trees.get(homes.get(session) ?? session)
@@ -58,14 +58,10 @@ function remoteService(channel: Channel): JournalService {
     tree: fetchTree("tree"),
     wholeTree: fetchTree("wholeTree"),
     async commit(action, actor) {
-      const { tree, have } = cachedFor(action.data.sessionID)
-      const { line, update } = await call<{ line: JournalLine; update: JournalUpdate }>(action.data.sessionID, {
-        ask: "commit",
-        action,
-        actor,
-        have,
-      })
-      return { line, tree: merge(action.data.sessionID, tree, update) }
+      const { sessionID } = action.data
+      const { tree, have } = cachedFor(sessionID)
+      const { line, update } = await call<Committed>(sessionID, { ask: "commit", action, actor, have })
+      return { line, tree: merge(sessionID, tree, update) }
     },
     projectTrees: (session) => call(session ?? NO_SESSION, { ask: "projectTrees", session }),
     health: (session) => call(session, { ask: "health", session }),
@@ -82,6 +78,9 @@ function remoteService(channel: Channel): JournalService {
 }
 
 const LOOK_AGAIN_MS = 20_000
+/** The methods that only go to whoever serves their first argument, a session. */
+const BY_SESSION = ["tree", "wholeTree", "health", "faults", "takeNotices", "prompt", "saveExport"] as const
+type BySession = Pick<JournalService, (typeof BY_SESSION)[number]>
 
 interface Half {
   readonly journals: JournalService
@@ -144,16 +143,14 @@ export function tuiJournalService(
   const serviceOf = async (session: string) => (await halfOf(session)).journals
 
   return {
+    ...portOver<BySession>(BY_SESSION, async (method, args) =>
+      callPort<BySession>(await serviceOf(args[0] as string), method, args),
+    ),
     about: async (session) => (await halfOf(session)).about,
-    tree: async (session) => (await serviceOf(session)).tree(session),
-    wholeTree: async (session) => (await serviceOf(session)).wholeTree(session),
+
     commit: async (action, actor) => (await serviceOf(action.data.sessionID)).commit(action, actor),
     projectTrees: async (session) => (await serviceOf(session ?? NO_SESSION)).projectTrees(session),
-    health: async (session) => (await serviceOf(session)).health(session),
-    faults: async (session) => (await serviceOf(session)).faults(session),
-    takeNotices: async (session, reader) => (await serviceOf(session)).takeNotices(session, reader),
-    prompt: async (session) => (await serviceOf(session)).prompt(session),
-    saveExport: async (session, path, text) => (await serviceOf(session)).saveExport(session, path, text),
+
     async files(session) {
       const { journals, about } = await halfOf(session)
       return about.savesFiles ? journals.files(session) : undefined

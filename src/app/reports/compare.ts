@@ -13,6 +13,7 @@ import {
   runState,
   type Session,
   type StepEntry,
+  someRows,
   startsTurn,
   type Table,
   type Tree,
@@ -121,8 +122,8 @@ function checkLines({ check, worktree }: Compared): string[] {
 function fileLines({ files, fault }: Compared): string[] {
   if (!files) return [fault ?? "none saved"]
   if (files.length === 0) return ["no changes"]
-  const more = files.length > MOST_FILES ? [`and ${files.length - MOST_FILES} more`] : []
-  return [`${plural(files.length, "file")} ${lineCounts(files)}`, ...files.slice(0, MOST_FILES).map(fileLine), ...more]
+
+  return [`${plural(files.length, "file")} ${lineCounts(files)}`, ...someRows(files.map(fileLine), MOST_FILES)]
 }
 
 const statusOf = ({ status, state, reachedLimit }: Compared) =>

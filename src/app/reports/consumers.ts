@@ -13,10 +13,12 @@ import {
   type PromptParts,
   type Session,
   type Source,
+  someRows,
   type UserEntry,
 } from "../../core/index.ts"
 import { loadSession } from "../app.ts"
 import type { Report } from "./report.ts"
+import { MORE_IN_JSON } from "./report.ts"
 
 const MOST_ROWS = 10
 const NAME_LENGTH = 100
@@ -65,10 +67,10 @@ export const report: Report<ReturnType<typeof consumersIn>> = {
     return consumersIn(session, prompt, croppedFor(session, asked?.includeCropped))
   },
   toText({ tokens: total, estimated, sources, files, items }) {
+    const row = ({ name, tokens }: Source) => `~${formatTokens(tokens)} · ${name}`
     const list = (heading: string, all: readonly Source[], most = MOST_ROWS) => [
       all.length > 0 && heading,
-      ...all.slice(0, most).map(({ name, tokens }) => `~${formatTokens(tokens)} · ${name}`),
-      all.length > most && `and ${all.length - most} more, which --json lists`,
+      ...someRows(all.map(row), most, MORE_IN_JSON),
     ]
     return {
       title: `Next request: ${estimated ? "~" : ""}${formatTokens(total)} tokens`,

@@ -86,6 +86,8 @@ export const defaultFile = (session: string, name: string, isJson = false): stri
 export const notIgnored = (contents: string): string =>
   `Git does not ignore this file, and it holds ${contents}. Add it to .gitignore, or give no file name.`
 
+export const MORE_IN_JSON = "more, which --json lists"
+
 const MOST_FAULTS = 5
 
 /** The newest faults, a row each. One from another session names it. */

@@ -12,12 +12,14 @@ import {
   nextRequestOf,
   openingOf,
   plural,
+  someRows,
   splitTurns,
   type Usage,
   withoutCopies,
 } from "../../core/index.ts"
 import { type App, cutNote, loadSession } from "../app.ts"
 import type { Report } from "./report.ts"
+import { MORE_IN_JSON } from "./report.ts"
 
 const MOST_TURNS = 10
 
@@ -64,6 +66,8 @@ export const report: Report<Awaited<ReturnType<typeof read>>> = {
     const amount = (bill: Tally) => (total.dollars > 0 ? bill.dollars : bill.tokens)
     const shown = (bill: Tally) =>
       total.dollars > 0 ? formatMoney(amount(bill)) : `${formatTokens(amount(bill))} tokens`
+    const turnRow = (turn: (typeof turns)[number]) =>
+      dotted(shown(turn), `#${turn.number} ${turn.prompt ?? (turn.kind === "turn" ? "continued" : turn.kind)}`)
     const dearest = turns.filter((turn) => amount(turn) > 0).sort((a, b) => amount(b) - amount(a))
     return {
       title: `Spend: ${shown(total)} in ${plural(total.requests, "request")}`,
@@ -74,12 +78,7 @@ export const report: Report<Awaited<ReturnType<typeof read>>> = {
         models.length > 0 && "\nBy model:",
         ...models.map((bill) => dotted(shown(bill), bill.model, plural(bill.requests, "request"))),
         dearest.length > 0 && "\nBy turn, dearest first:",
-        ...dearest
-          .slice(0, MOST_TURNS)
-          .map((turn) =>
-            dotted(shown(turn), `#${turn.number} ${turn.prompt ?? (turn.kind === "turn" ? "continued" : turn.kind)}`),
-          ),
-        dearest.length > MOST_TURNS && `and ${dearest.length - MOST_TURNS} more, which --json lists`,
+        ...someRows(dearest.map(turnRow), MOST_TURNS, MORE_IN_JSON),
       ],
     }
   },

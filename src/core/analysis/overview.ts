@@ -2,7 +2,7 @@ import { dotted, formatDuration, formatMoney, formatTokens, plural } from "../fo
 import type { Standing } from "../journal/names.ts"
 
 /** One tree in the project's list. It is made without any transcript, so a figure that nobody has seen is `null`. */
-export interface TreeOverview {
+export interface TreeOverview extends Figures {
   /** The root session's. */
   readonly id: string
   /** The trunk's, or that of the first session that is left. */
@@ -11,29 +11,30 @@ export interface TreeOverview {
   readonly running: number
   /** The folders that its sessions work in, apart from the first session's. */
   readonly worktrees: readonly string[]
-  readonly lastActivity: number
-  /** The trunk's context. */
-  readonly tokens: number | null
-  /** Dollars, over the sessions whose spend is known. */
-  readonly spend: number | null
-  /** Whether `spend` leaves a session out. */
-  readonly isSpendPartial: boolean
+
   /** The trunk first. */
   readonly sessions: readonly SessionOverview[]
   readonly labels: readonly TextIn[]
   readonly records: readonly TextIn[]
 }
 
-export interface SessionOverview {
+export interface SessionOverview extends Figures {
   readonly id: string
   readonly name: string
   readonly status: Standing
   readonly parent: string | null
   readonly isArchived: boolean
   readonly isRunning: boolean
+}
+
+interface Figures {
   readonly lastActivity: number
+  /** Of the context, which for a tree is its trunk's. */
   readonly tokens: number | null
+  /** In dollars. */
   readonly spend: number | null
+  /** For a tree: whether `spend` leaves out a session whose own is not known. */
+  readonly isSpendPartial?: boolean
 }
 
 interface TextIn {
@@ -43,11 +44,7 @@ interface TextIn {
 
 export const isOpenBranch = ({ status, isArchived }: SessionOverview): boolean => status === "open" && !isArchived
 
-export const treeFacts = ({
-  openBranches,
-  running,
-  worktrees,
-}: Pick<TreeOverview, "openBranches" | "running" | "worktrees">): string =>
+export const treeFacts = ({ openBranches, running, worktrees }: Omit<TreeOverview, "labels" | "records">): string =>
   dotted(
     running > 0 && `${running} running`,
     openBranches > 0 && plural(openBranches, "open branch", "open branches"),
@@ -56,8 +53,6 @@ export const treeFacts = ({
 
 export const sessionFacts = ({ status, isRunning, isArchived }: SessionOverview): string =>
   dotted(status, isRunning && "running", isArchived && "archived")
-
-type Figures = Pick<SessionOverview, "lastActivity" | "tokens" | "spend"> & { readonly isSpendPartial?: boolean }
 
 export function figuresOf(of: Figures, now: number) {
   const age = now - of.lastActivity

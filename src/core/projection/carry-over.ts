@@ -4,6 +4,7 @@
 import { excerpt, listSome } from "../format.ts"
 import type { JournalLine, LineOf } from "../journal/line.ts"
 import { currentVersions, type SessionEdit } from "../journal/session-journal.ts"
+import { pinnedKeys } from "../policy/protection.ts"
 import { currentRequest, newestTodoList, workingState } from "../policy/working-state.ts"
 import { callsOf, callTitle } from "../transcript/call.ts"
 import { type Call, compactionOf, type Entry, type NoteEntry } from "../transcript/entry.ts"
@@ -62,9 +63,7 @@ export function toKeep(
 ): Pick<PreparedLine["data"], "kept" | "request"> {
   const { past } = projection.reading
   const earlier = past?.entries.filter((entry) => projection.windowIndex.indexOf(entry.key) === undefined) ?? []
-  const pinned = new Set(
-    projection.edits.flatMap(({ active, edit }) => (active && edit.kind === "pin" ? edit.key : [])),
-  )
+  const pinned = pinnedKeys(projection)
   if (budget === undefined) return { kept: [...pinned], request: [] }
   const byUser = projection.edits.filter(({ edit }) => edit.kind === "pin" || edit.cause === "crop")
   const window = project(projection.window, byUser).filter((entry) => entry.kind !== "note")

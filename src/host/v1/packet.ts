@@ -1,3 +1,4 @@
+import type { Reply } from "../../app/forwarding.ts"
 import { parseJson } from "../../core/failure.ts"
 import type { Api } from "./api.ts"
 
@@ -13,7 +14,7 @@ export type Packet =
   | { readonly type: "here"; readonly client: string; readonly server: string; readonly outputCap?: number }
   | { readonly type: "ask"; readonly id: string; readonly server: string; readonly request: unknown }
   | { readonly type: "working"; readonly id: string }
-  | { readonly type: "reply"; readonly id: string; readonly value?: unknown; readonly error?: string }
+  | ({ readonly type: "reply"; readonly id: string } & Reply)
   | { readonly type: "event"; readonly event: unknown }
 
 const PREFIX = "ctree:"

@@ -1,4 +1,4 @@
-import { messageOf } from "../../app/errors.ts"
+import { replyOf, valueIn } from "../../app/forwarding.ts"
 
 /** Any JSON, as a string. The host's own check of a value would drop or refuse `undefined` members. */
 const JSON_TEXT = { type: "object", properties: { json: { type: "string" } }, required: ["json"] } as const
@@ -24,10 +24,6 @@ export const pack = (value: unknown): Packed => ({ json: JSON.stringify({ value 
 
 /** The host hides the message of an error that a method throws, so it travels as a reply. */
 export const packOutcome = (outcome: Promise<unknown>): Promise<Packed> =>
-  outcome.then(pack, (error) => ({ json: JSON.stringify({ error: messageOf(error) }) }))
+  replyOf(outcome).then((reply) => ({ json: JSON.stringify(reply) }))
 
-export function unpack(packed: unknown): unknown {
-  const { value, error } = JSON.parse((packed as Packed).json) as { value?: unknown; error?: string }
-  if (error !== undefined) throw new Error(error)
-  return value
-}
+export const unpack = (packed: unknown): unknown => valueIn(JSON.parse((packed as Packed).json))

@@ -8,7 +8,7 @@ import { isRepository, survey } from "./coverage.ts"
 import { asFields, fieldsOf, lineOf } from "./git.ts"
 import { foldersAbove } from "./paths.ts"
 import type { Project } from "./project.ts"
-import { type Snapshot, saveSnapshot } from "./snapshot.ts"
+import { ignoredIn, type Snapshot, saveSnapshot } from "./snapshot.ts"
 import type { State } from "./timeline.ts"
 
 export interface Captured extends Snapshot {
@@ -58,7 +58,7 @@ export const isQuick = (project: Project): boolean =>
 
 /** An older `.gitignore` must not expose what is ignored now. */
 export function keepIgnored(project: Project, now: Snapshot, written: readonly string[]): void {
-  const stillIgnored = [...now.uncovered].filter(([, why]) => why === "ignored").map(([path]) => path)
+  const stillIgnored = ignoredIn(now)
   writeWhole(memoFile(project), JSON.stringify({ ...readMemo(project), stillIgnored, written }))
 }
 

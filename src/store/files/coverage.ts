@@ -9,7 +9,7 @@ import { worktreeAt } from "../worktrees/registry.ts"
 import { asFields, fieldsOf } from "./git.ts"
 import { entryOver, foldersAbove, fromRoot, parentOf } from "./paths.ts"
 import type { Project } from "./project.ts"
-import { type Difference, LINK, readBlobs, type Snapshot } from "./snapshot.ts"
+import { type Difference, ignoredIn, LINK, readBlobs, type Snapshot } from "./snapshot.ts"
 
 /** Where a swap holds files for a moment. It is in the checkout because a rename cannot cross disks. */
 export const STAGING = ".context-tree-swap"
@@ -124,7 +124,7 @@ function crowdedFolders({ limits }: Project, tracked: readonly string[], untrack
 /** What the repository ignores now, and will offer to add once these writes have changed its rules. */
 export async function exposedBy(project: Project, now: Snapshot, writes: readonly Difference[]): Promise<string[]> {
   if (!writes.some(({ path }) => basename(path) === ".gitignore")) return []
-  const paths = [...now.uncovered].filter(([, why]) => why === "ignored").map(([path]) => path)
+  const paths = ignoredIn(now)
   const [before, after] = [await ignoredAfter(project, [], paths), await ignoredAfter(project, writes, paths)]
   return [...new Set(before).difference(new Set(after))]
 }

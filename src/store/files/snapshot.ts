@@ -66,6 +66,9 @@ export const modeIn = ({ modes, usual }: Snapshot, path: string, entry: GitFile)
 /** Whether a file that a snapshot's tree lacks may have been there all the same. */
 export const isUncovered = ({ uncovered }: Snapshot, path: string): boolean => entryOver(uncovered, path) !== undefined
 
+export const ignoredIn = ({ uncovered }: Snapshot): string[] =>
+  [...uncovered].flatMap(([path, why]) => (why === "ignored" ? path : []))
+
 export async function differences({ git }: Project, from: string, to: string): Promise<Difference[]> {
   const fields = from === to ? [] : fieldsOf(await git(["diff-tree", "-r", "-z", "--no-renames", from, to]))
   const entry = (mode = "", id = NOTHING) => (id === NOTHING ? undefined : { mode, id })

@@ -5,6 +5,7 @@ import picomatch from "picomatch"
 import { statOf } from "../disk.ts"
 import { fromRoot } from "../files/paths.ts"
 import type { Snapshot } from "../files/snapshot.ts"
+import { ignoredIn } from "../files/snapshot.ts"
 
 /** Without these a branch would run under other rules than its source, or without this plugin. */
 const OPENCODE_CONFIG = ["{opencode,tui}.{json,jsonc}", "**/.opencode", "**/.opencode/**", "{AGENTS,CLAUDE}.md"]
@@ -18,8 +19,8 @@ export async function ignoredToCopy(root: string, now: Snapshot, wanted: readonl
   })
   const matches = picomatch(patterns, { dot: true })
   const found: string[] = []
-  for (const [entry, why] of now.uncovered) {
-    if (why !== "ignored" || JOURNALS.test(entry)) continue
+  for (const entry of ignoredIn(now)) {
+    if (JOURNALS.test(entry)) continue
     if (matches(entry.replace(/\/$/, ""))) found.push(entry)
     // An ignored folder can be huge, so it is searched only for a pattern that names it.
     else if (entry.endsWith("/") && patterns.some((pattern) => pattern.startsWith(entry))) {

@@ -1,5 +1,5 @@
 import QuickLRU from "quick-lru"
-import { messageOf } from "../../../app/errors.ts"
+import { replyOf } from "../../../app/forwarding.ts"
 import type { Api } from "../api.ts"
 import { ownOutputCap } from "../catalog.ts"
 import { onPacket, type Packet, sendPacket } from "../packet.ts"
@@ -18,12 +18,7 @@ export function serveChannel(api: Api, answer: (request: unknown) => Promise<unk
 
   async function run(id: string, request: unknown) {
     responses.set(id, { type: "working", id })
-    let reply: Packet
-    try {
-      reply = { type: "reply", id, value: await answer(request) }
-    } catch (error) {
-      reply = { type: "reply", id, error: messageOf(error) }
-    }
+    const reply: Packet = { type: "reply", id, ...(await replyOf(answer(request))) }
     responses.set(id, reply)
     send(reply)
     const forget = () => responses.has(id) && responses.set(id, { type: "reply", id, error: "The answer was lost." })

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises"
+import { valueIn } from "../../../app/forwarding.ts"
 import { type Channel, NoServerHalf } from "../../../app/ports.ts"
 import { Listeners } from "../../../core/tasks.ts"
 import type { Api } from "../api.ts"
@@ -94,8 +95,7 @@ export function openChannel(api: Api, timing = TIMING): DirectoryChannel {
     try {
       while (unanswered++ * timing.repeat < timing.silence) {
         const reply = await attempt({ type: "ask", id, server, request }, replied, timing.repeat)
-        if (reply?.error !== undefined) throw new Error(reply.error)
-        if (reply) return reply.value
+        if (reply) return valueIn(reply)
       }
       throw new Error("The server stopped answering. Look at the tree to see whether that took effect.")
     } finally {
