@@ -27,7 +27,11 @@ export const startV2: StartStub = async (directory, options) => {
   const events = new EventEmitter()
   const nothing = async () => undefined
   const emit = async (name: string, data: object) => events.emit("event", { type: `rpc.${RPC.id}.${name}`, data })
-  const addTool = ({ name, execute }: { name: string; execute: Hook }) => hooks.set(name, execute)
+  const tools: Record<string, { description: string }> = {}
+  function addTool({ name, description, execute }: { name: string; description: string; execute: Hook }) {
+    hooks.set(name, execute)
+    tools[name] = { description }
+  }
   const ctx = {
     options,
     location: { directory, project: { id: "project" } },
@@ -64,7 +68,7 @@ export const startV2: StartStub = async (directory, options) => {
       const row = user((rows.at(-1)?.time.created ?? 0) + 1, "Go on.")
       rows.push(row)
       const messages = reloaded(messagesOf(rows))
-      const request = { sessionID, agent: "build", model: REF, system: [], tools: { prune: {}, recall: {} }, messages }
+      const request = { sessionID, agent: "build", model: REF, system: [], tools, messages }
       const data = { sessionID, inboxID: row.id, item: { type: "user", payload: { text: "Go on." } } }
       return async () => {
         for (const type of ["inbox.enqueued", "inbox.delivered"])
