@@ -1,8 +1,9 @@
 // A message that stays, without the parts that the user has cropped from it.
+import { shortHash } from "../hash.ts"
 import type { PartEdit } from "../journal/edit.ts"
 import { ofKind, type SessionEdit } from "../journal/session-journal.ts"
 import type { Attachment, UserEntry } from "../transcript/entry.ts"
-import type { Key } from "../transcript/key.ts"
+import { type Key, orderOf } from "../transcript/key.ts"
 import type { Stretch } from "../transcript/parts.ts"
 import { stillApplies } from "./instructions.ts"
 
@@ -21,9 +22,20 @@ export function replaced(text: string, { start, end }: Stretch, stub: string): s
   return text.slice(0, start) + stub + text.slice(text[end - 1] === "\n" ? end - 1 : end)
 }
 
+/** The crops that a repeated prompt takes over. It has a key of its own and no images, so a stub's hash has to tell. */
+function inherited({ key, text, attachments }: UserEntry, crops: PartCrops): PartEdit[] {
+  return [...crops.values()].flat().flatMap(({ edit }) => {
+    const hides = (part: string) => orderOf(edit.key) < orderOf(key) && edit.text.includes(shortHash(part))
+    if (typeof edit.of !== "number") return hides(text.slice(edit.of.start, edit.of.end)) ? edit : []
+    const of = attachments.findIndex((file) => file.kind === "text" && hides(file.text))
+    return of < 0 ? [] : { ...edit, of }
+  })
+}
+
 export function withoutParts(entry: UserEntry, crops: PartCrops): UserEntry {
-  const edits = crops.get(entry.key)?.map(({ edit }) => edit)
-  if (!edits) return entry
+  const own = crops.get(entry.key)?.map(({ edit }) => edit)
+  const edits = entry.isRepeat ? [...inherited(entry, crops), ...(own ?? [])] : own
+  if (!edits?.length) return entry
   const files = new Map<number, string>()
   let words: NonNullable<UserEntry["cropped"]>["words"]
   for (const { of, text } of edits) {
@@ -39,5 +51,7 @@ export function withoutParts(entry: UserEntry, crops: PartCrops): UserEntry {
     return text === undefined ? file : { kind: "text", name: file.name, text }
   })
   const text = words ? replaced(entry.text, words, words.stub) : entry.text
-  return { ...entry, text, attachments, cropped: { words, files } }
+  // A skill that was run as a command is the message's own text.
+  const instructions = words ? entry.instructions?.replace(entry.text, () => text) : entry.instructions
+  return { ...entry, text, attachments, instructions, cropped: { words, files } }
 }
