@@ -1,18 +1,24 @@
 // Keeps a branch under the project's OpenCode config. V2 also reads the config of every folder above a repository, so
 // a worktree lies below one stand-in folder for each of those, which links to that config.
-import { existsSync, mkdirSync, rmdirSync, rmSync, symlinkSync } from "node:fs"
+import { existsSync, mkdirSync, realpathSync, rmdirSync, rmSync, symlinkSync } from "node:fs"
 import { basename, dirname, join, sep } from "node:path"
 import { quietly } from "../../app/errors.ts"
-import { CLOSED_FOLDER } from "../../app/worktrees/closed-folder.ts"
+import { CLOSED_CHECKOUT, CLOSED_FOLDERS, mirrored } from "../../app/worktrees/closed-folder.ts"
 import { foldersAbove, namesIn, statOf, writeWhole } from "../files/disk.ts"
+import { lineOf } from "../files/git.ts"
+import type { Project } from "../files/project.ts"
 import type { WorktreeRecord } from "./registry.ts"
+import { shortHash } from "./settings.ts"
 
 const CONFIG = ["opencode.json", "opencode.jsonc", ".opencode"]
 const NAMES = [...CONFIG, "AGENTS.md"]
 
+const foldersDownTo = (home: string, within: string) =>
+  ["", ...foldersAbove(`${within}/`)].map((folder) => join(home, folder))
+
 /** Whether a session in the worktree runs under any config but the global one. */
 export function hasOwnConfig({ home, within, above }: WorktreeRecord): boolean {
-  const folders = [...above, ...["", ...foldersAbove(`${within}/`)].map((folder) => join(home, folder))]
+  const folders = [...above, ...foldersDownTo(home, within)]
   const holdsConfig = (path: string) =>
     statOf(path)?.isDirectory() ? namesIn(path).some((name) => name !== "context-tree") : existsSync(path)
   return folders.some((folder) => CONFIG.some((name) => holdsConfig(join(folder, name))))
@@ -36,24 +42,38 @@ const standIns = ({ path, above }: WorktreeRecord) =>
 
 export function makeFoldersAbove(record: WorktreeRecord): void {
   mkdirSync(dirname(record.path), { recursive: true, mode: 0o700 })
-  for (const { real, standIn } of standIns(record)) linkConfig(real, standIn)
+  for (const { real, standIn } of standIns(record)) link(real, standIn)
 }
 
-function linkConfig(real: string, standIn: string): void {
-  for (const name of NAMES)
+function link(real: string, standIn: string, names = NAMES): void {
+  for (const name of names)
     if (existsSync(join(real, name)) && !statOf(join(standIn, name))) symlinkSync(join(real, name), join(standIn, name))
 }
 
-/** Gives the folder itself where `.git` is a file, as in a submodule, since the project's config holds nowhere else. */
-export function makeClosedFolder({ home, within }: WorktreeRecord): string {
-  if (!statOf(join(home, ".git"))?.isDirectory()) return join(home, within)
-  const top = join(home, CLOSED_FOLDER)
-  mkdirSync(join(top, within), { recursive: true })
-  // Of all the project's config files, those in `.opencode` count most.
-  mkdirSync(join(top, ".opencode"), { recursive: true })
+/**
+ * An empty checkout that git takes for a worktree of the user's repository, which does not know of it. The host thus
+ * keeps a session there in its project. The links to the project's config lie above it, out of any undo's reach.
+ */
+export async function makeClosedFolder({ user, data }: Project, { home, within, above }: WorktreeRecord) {
+  const ask = (...args: string[]) => user(["rev-parse", ...args], { cwd: home }).then(lineOf)
+  const [common, head] = await Promise.all([ask("--path-format=absolute", "--git-common-dir"), ask("HEAD")])
+  const folders = join(dirname(data), CLOSED_FOLDERS)
+  mkdirSync(folders, { recursive: true, mode: 0o700 })
+  const standIn = (real: string) => join(realpathSync(folders), shortHash(join(home, within)), mirrored(real))
+  const top = join(standIn(join(home, within)), CLOSED_CHECKOUT)
+  for (const folder of [".git", ".opencode"]) mkdirSync(join(top, folder), { recursive: true })
+  writeWhole(join(top, ".git/commondir"), `${common}\n`)
+  writeWhole(join(top, ".git/HEAD"), `${head}\n`)
   writeWhole(join(top, ".opencode/opencode.json"), JSON.stringify({ snapshots: false }))
-  for (const folder of foldersAbove(`${within}/`)) linkConfig(join(home, folder), join(top, folder))
-  return join(top, within)
+  for (const real of above) link(real, standIn(real))
+  // The config may name any file of the project by a relative path.
+  for (const real of foldersDownTo(home, within))
+    link(
+      real,
+      standIn(real),
+      namesIn(real).filter((name) => name !== ".git"),
+    )
+  return top
 }
 
 /** Whatever else was put there stays. */

@@ -8,7 +8,7 @@ import { readJson, writeWhole } from "../files/disk.ts"
 
 type Settings = Options["worktree"]
 
-const hash = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 12)
+export const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 12)
 
 /**
  * The worktree options of one folder of the main checkout, and its approvals. A model can edit the config in its
@@ -35,7 +35,7 @@ export class ProjectSettings {
   command(kind: CommandKind): ProjectCommand | null {
     const text = this.options[kind]
     if (!text) return null
-    return { text, code: hash(`${kind} ${text}`), approved: readJson<string>(this.file(kind)) === text }
+    return { text, code: shortHash(`${kind} ${text}`), approved: readJson<string>(this.file(kind)) === text }
   }
 
   approve(kind: CommandKind, text: string): void {
@@ -43,7 +43,7 @@ export class ProjectSettings {
   }
 
   private file(name: string): string {
-    return join(this.folder, "projects", `${hash(this.home)}.${name}.json`)
+    return join(this.folder, "projects", `${shortHash(this.home)}.${name}.json`)
   }
 
   private write(name: string, value: unknown): void {

@@ -154,7 +154,7 @@ export function createWorktreeStore(
       const now = await withCapture(source, async (now) => now)
       return make(source, now, making, () => updateWorktree(making, { phase: "removed" }))
     },
-    closedFolder: async (id) => makeClosedFolder((await find(id)).record),
+    closedFolder: (id) => find(id).then(({ source, record }) => makeClosedFolder(source, record)),
     async isServed(id) {
       const { record } = await find(id)
       for (let waited = 0; !isServed(record); waited += 25) {
