@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test"
 import stringWidth from "string-width"
 import { commandTable } from "../../src/app/commands/table.ts"
+import { TreesPage } from "../../src/tui/trees-page.ts"
 import { press, remembered, withRemembered } from "../../src/view/index.ts"
 import { keyLabel } from "../../src/view/terminal/key-hints.ts"
 import { plainText } from "../../src/view/terminal/line.ts"
@@ -85,28 +86,66 @@ describe("hints", () => {
     return [...footer, ...(onRow ? [onRow] : [])]
   }
 
+  /** The hints that are refused or do nothing, with the cursor on each of `count` rows in turn. */
+  function wrongHints(screen: Screen, count: number): string[] {
+    const wrong = new Set<string>()
+    for (let row = 0; row < count; row++) {
+      for (const hint of hinted(screen)) {
+        const id = commandAt(hint.split(" ")[0]) ?? "unbound"
+        // These move or scroll, which does nothing at an end.
+        if (["down", "up", "scroll_down"].includes(id)) continue
+        const { view, effect } = press(screen.view, id)
+        const after = Object.assign(Object.create(screen), { view })
+        // Crop mode answers a mark with a caution.
+        const isRefused = view.notice !== undefined && view.mode.kind !== "crop"
+        const isDead = !effect && after.text === screen.text
+        if (isRefused || isDead || id === "unbound") wrong.add(`${hint} on ${screen.cursor.slice(0, 30)}`)
+      }
+      screen.press("down")
+    }
+    return [...wrong]
+  }
+
   test.each(["top", "crop", "inspector", "inspector_full", "filter", "filter_previous", "top down range"])(
     "after %s, on every row, no key that is named is refused or does nothing",
     async (keys) => {
       const screen = new Screen(await snapshotOf((await busyWorld()).world), { width: 200, height: 60 })
       screen.to("live").press(`expand closed_branches open_all ${keys} top`)
-      const wrong = new Set<string>()
-      for (const _ of screen.view.outline.items) {
-        for (const hint of hinted(screen)) {
-          const id = commandAt(hint.split(" ")[0]) ?? "unbound"
-          // These move or scroll, which does nothing at an end.
-          if (["down", "scroll_down"].includes(id)) continue
-          const { view, effect } = press(screen.view, id)
-          const after = Object.assign(Object.create(screen), { view })
-          const isRefused = view.notice !== undefined && view.mode.kind !== "crop"
-          const isDead = !effect && after.text === screen.text
-          if (isRefused || isDead || id === "unbound") wrong.add(`${hint} on ${screen.cursor.slice(0, 30)}`)
-        }
-        screen.press("down")
-      }
-      expect([...wrong]).toEqual([])
+      expect(wrongHints(screen, screen.view.outline.items.length)).toEqual([])
     },
   )
+
+  test.each(["top", "go", "mark_unit", "mark_unit mark_unit"])("nor among the consumers after %s", async (keys) => {
+    const screen = new Screen(await snapshotOf((await busyWorld()).world), { width: 200, height: 60 })
+    screen.press(`consumers ${keys}`)
+    expect([screen.view.pane.kind, ...wrongHints(screen, 20)]).toEqual(["consumers"])
+  })
+
+  test("nor while choosing the lines of a paste", () => {
+    const { entries } = session()
+      .turn(`Why?\n${fat("log")}Thanks`)
+      .turn("next")
+      .turn("last")
+    const screen = new Screen(plainSnapshot(entries), { width: 200 }).press("consumers mark_unit top mark mark")
+    expect([screen.view.pane.kind, ...wrongHints(screen, 3)]).toEqual(["stretch"])
+  })
+
+  test.each(["", "live", "no such thing"])("nor in the list of trees, searched for %j", async (text) => {
+    const { world } = await busyWorld()
+    let calls = 0
+    const options = { journals: world.app.journals, session: world.trunk, commands }
+    for (let place = 0; ; place++) {
+      const page = new TreesPage({ ...options, onGo: () => calls++, onLeave: () => calls++ })
+      await new Promise<void>((resolve) => page.start(resolve))
+      for (const key of [{ text }, "accept" as const]) page.type(key)
+      const shown = () => page.lines().map(plainText)
+      const hint = shown().at(-1).trim().split(/ {2,}/)[place]
+      if (!hint) return expect(place).toBeGreaterThan(1)
+      const before = [hint, calls, shown()]
+      page.press(commandAt(hint.split(" ")[0]))
+      expect([hint, calls, shown()]).not.toEqual(before)
+    }
+  })
 
   test("r restores one row of the last crop, where u undoes all of it", async () => {
     const screen = new Screen(await snapshotOf((await busyWorld()).world)).press("open_all").to("one.ts")

@@ -14,7 +14,7 @@ import { toggledMark, withMark, withMarks, withoutMarks } from "./crop-mode.ts"
 import { LIST, listMoved } from "./lists.ts"
 import { revealOwn } from "./reveal.ts"
 
-const listedAt = ({ pane, snapshot }: View) =>
+export const listedAt = ({ pane, snapshot }: View) =>
   pane.kind === "consumers" ? sourcesListed(snapshot, pane.by, pane.opened)[pane.index] : undefined
 
 const opening = (open?: boolean) => (view: View) => {
@@ -33,7 +33,7 @@ const opening = (open?: boolean) => (view: View) => {
 const STUB_TOKENS = 40
 
 /** What is protected, a step and a part of a prompt are marked only one by one. */
-const markableUnder = ({ session }: View, source: Source): Key[] =>
+export const markableUnder = ({ session }: View, source: Source): Key[] =>
   keysUnder(source)
     .filter((key) => {
       const result = session.croppable.get(key)

@@ -1,8 +1,9 @@
 import { dotted, formatTokens, plural, standingOf } from "../../core/index.ts"
 import { isInRange, isPinnable, takesLabel } from "../keys/acts.ts"
+import { listedAt, markableUnder } from "../keys/consumers.ts"
 import type { BranchNode } from "../outline/branch-nodes.ts"
 import { workAt } from "../outline/changes.ts"
-import { priceOfMarks } from "../outline/sessions.ts"
+import { isMarkable, priceOfMarks } from "../outline/sessions.ts"
 import { hidingEdit, isNextToUndo } from "../outline/visibility.ts"
 import { cropModeOf, itemAt, type View } from "../state.ts"
 import { wrap } from "./cells.ts"
@@ -101,6 +102,21 @@ function browsingVerbs(view: View): Verbs {
   }
 }
 
+function consumerVerbs(view: View): Verbs {
+  const { source, group } = listedAt(view) ?? {}
+  const canMark = source && (source.key ? isMarkable(view.session, source.key) : markableUnder(view, source).length > 0)
+  return {
+    go: source?.key || source?.parts || group ? "open" : "",
+    mark_unit: "source/item/file",
+    mark: canMark ? "mark" : "",
+    crop: canMark || cropModeOf(view)?.marks.size ? "crop" : "",
+    free: "free",
+    pin: source?.key ? "pin" : "",
+    back: "back",
+    copy: source?.text === undefined ? "" : "copy",
+  }
+}
+
 /** The back key closes a full inspector first, then a search, and only then a mode. */
 function withBackKey(view: View, verbs: Verbs): Verbs {
   const { place } = frameOf(view).reader
@@ -116,17 +132,7 @@ function verbsFor(view: View): Verbs {
     return { down: "down", page_down: "page", next_turn: "next file", copy: "copy", back: "back" }
   if (place === "under") return { scroll_down: "down", scroll_up: "up", back: "back" }
   if (pane.kind === "stretch") return { down: "down", up: "up", fold_toggle: "other end", go: "mark", back: "cancel" }
-  if (pane.kind === "consumers")
-    return {
-      go: "open",
-      mark_unit: "source/item/file",
-      mark: "mark",
-      crop: "crop",
-      free: "free",
-      pin: "pin",
-      back: "back",
-      copy: "copy a part",
-    }
+  if (pane.kind === "consumers") return consumerVerbs(view)
   if (pane.kind === "decisions" && view.session.decisions.length === 0) return { back: "back" }
   if (pane.kind === "decisions")
     return { go: "go to the row", export: "export", revise: "edit", copy: "copy", back: "back" }

@@ -35,7 +35,7 @@ export function renderList(list: TreeList, now: number): Line[] {
   )
   const hasUnknown = sessions.some(({ tokens }) => tokens === null)
   const status = isTyping || query ? typed : line(hasUnknown && muted("? is known after a session's next reply"))
-  const verbs = { go: "go there", search: "search", back: query ? "clear" : "back" }
+  const verbs = { ...(rows.length > 0 && { go: "go there" }), search: "search", back: query ? "clear" : "back" }
   const keys = Object.entries(verbs).flatMap(([id, verb]) => line(keyHint(commands, id, verb), gap(2)))
   const lead = line(status.length > 0 && line(rule(1), gap(1), status, gap(1)))
   const footer = [line(lead, rule(width - widthOf(lead))), isTyping ? TYPING_KEYS : keys]
