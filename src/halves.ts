@@ -1,5 +1,6 @@
 // Where the app meets the disk. The adapters and the screen start their half from here.
 
+import { isAtWork } from "./app/activity.ts"
 import { tuiJournalService } from "./app/journal/remote-service.ts"
 import type { JournalService } from "./app/journal/service.ts"
 import type { Channel, Host, ServerHalf } from "./app/ports.ts"
@@ -13,7 +14,7 @@ export const createServerHalf = (setup: ServerSetup): ServerHalf =>
     createDiskStore,
     async (directory) => {
       const { createFileStore } = await import("./store/files/file-store.ts")
-      return createFileStore(directory, { isBusy: (session) => setup.host.isBusy(session) })
+      return createFileStore(directory, { isBusy: (session) => isAtWork(setup.host, session) })
     },
     worktreesIn(setup.host.directory),
   )

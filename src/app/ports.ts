@@ -37,14 +37,12 @@ export interface Host {
   /** All stored messages in order, a running step included. V2's server can read only from the last compaction on. */
   transcript(id: string): Promise<readonly Entry[]>
   isBusy(id: string): Promise<boolean>
-  /** Those of these sessions that are not idle, and perhaps others. Without it, only `isBusy` can tell. */
-  activities?(sessions: readonly SessionInfo[]): Promise<ReadonlyMap<string, Activity>>
+  /** Those of these sessions that are not idle, and perhaps others. Their subagents count under their own ids. */
+  activities(sessions: readonly SessionInfo[]): Promise<ReadonlyMap<string, Activity>>
   /** Starts a turn with the session's own agent, model and variant, and does not wait for it. */
   prompt(id: string, text: string): Promise<void>
   /** Makes an idle session work in another checkout of its project. No file is touched, and none in the one it left by a later undo. */
   move(id: string, directory: string): Promise<void>
-  /** The sessions in which a reply is running, subagents included. */
-  running(): Promise<readonly string[]>
   /** Stops a running reply, and resolves when the session is idle. */
   stop(id: string): Promise<void>
   /** `stamp` goes under `ctree` in the metadata, and other keys stay. */

@@ -75,7 +75,7 @@ export class JournalFile {
 }
 
 /** Quotes inside a text are escaped, so this can match only a line's own type. */
-const ABOUT_THE_TREE = /"type": ?"(?:branch|trunk|decision|label|action|session)\./
+const ABOUT_THE_TREE = /"type": ?"(?:branch|trunk|decision|label|action|session|race|worktree)\./
 
 /** A journal without its crops, prunes and trims, which are most of it and slow to check. */
 export function skimJournal(path: string): JournalLine[] {

@@ -1,3 +1,4 @@
+import { activitiesOf } from "../app/activity.ts"
 import type { JournalEvent } from "../app/journal/service.ts"
 import type { Tree } from "../core/journal/tree.ts"
 import type { TreeSnapshot } from "../core/screen.ts"
@@ -107,7 +108,7 @@ export class SnapshotFeed {
     const directory = infos.get(current)?.directory ?? host.directory
     // Asking V1 about a folder starts an instance there, so closed branches are left alone.
     const open = [...infos.values()].filter(({ id }) => (tree.branches.get(id)?.status ?? "open") === "open")
-    const activities = tree.branches.size > 0 ? await host.activities?.(open).catch(() => undefined) : undefined
+    const activities = tree.branches.size > 0 ? await activitiesOf(host, open).catch(() => undefined) : undefined
     this.base = { tree, current, infos, activities, models, prompt, options, directory }
     this.publish()
     for (const { id } of listed) this.seen.add(id)

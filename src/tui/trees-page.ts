@@ -21,8 +21,8 @@ interface PageOptions {
   readonly journals: JournalService
   readonly session: string | undefined
   readonly commands: readonly CommandInfo[]
-  /** `query` finds the chosen label or record in that session's tree. */
-  onGo(session: string, query: string | undefined): void
+  /** `query` finds the chosen label or record in that session's tree, whose first session is `first`. */
+  onGo(session: string, query: string | undefined, first: string): void
   onLeave(): void
 }
 
@@ -80,7 +80,8 @@ export class TreesPage implements Page {
   press(id: string): void {
     const { list, options } = this
     const row = rowsOf(list)[list.index]
-    if (id === "go" && row) options.onGo(row.session, "text" in row ? list.query : undefined)
+    const head = rowsOf(list).findLast(({ kind }, at) => kind === "tree" && at <= list.index)
+    if (id === "go" && row && head) options.onGo(row.session, "text" in row ? list.query : undefined, head.session)
     else if (id !== "back") this.set(pressedIn(list, id))
     else if (list.query) this.set(withQuery(list, ""))
     else options.onLeave()

@@ -1,5 +1,5 @@
 import type { App } from "../app/app.ts"
-import { runCommand, runIntent } from "../app/commands/run.ts"
+import { guarded, runCommand, runIntent } from "../app/commands/run.ts"
 import { messageOf } from "../app/errors.ts"
 import type { Choice, LiveTable, Progress, Setting, Tone, Ui } from "../app/ports.ts"
 import type { Patch } from "../core/file-change.ts"
@@ -188,8 +188,11 @@ export class TuiUi implements Ui {
       journals: this.sources.journals,
       session,
       commands: this.commands(),
-      onGo: (target, query) =>
-        void this.goTo(target).then(() => query && this.openScreen(target, { kind: "tree", query })),
+      onGo: (target, query, first) =>
+        void guarded(this.app, async (app) => {
+          await (await import("../app/worktrees/opening.ts")).visit(app, first, target)
+          if (query) this.openScreen(target, { kind: "tree", query })
+        }),
       onLeave: () => this.goBack(),
     })
     this.goBack = showPage(this.shell, page, (isShown) => {

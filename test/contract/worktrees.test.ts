@@ -134,6 +134,43 @@ describe.each(HOSTS)("worktrees on %s", (kind) => {
     if (kind === "v1") await host.unrevert(side)
   })
 
+  test("an archived branch leaves its worktree at its removal, and a deleted one takes it along if asked", async () => {
+    const trunk = await begun()
+    const { side, folder } = await inWorktree(trunk, "shelved")
+    await host.turn(side, "work", [{ calls: [write("shelved.txt", "s")] }, "done"])
+    const onRow = (command: string, ...answers: Answer[]) =>
+      scripted(answers, () => runIntent(app, trunk, { kind: "manage", command, session: side }))
+    expect(await onRow("archive", "Remove")).toContain("Removed")
+    expect(await folderOf(side)).toBe(host.home.project)
+    await onRow("reopen", true)
+    expect(text(folder, "shelved.txt")).toBe("s")
+    expect(await onRow("delete", true, "shelved", "Remove")).toContain("Removed")
+    expect([existsSync(folder), await host.command(trunk, "/ctree files kept")]).toEqual([
+      false,
+      expect.stringContaining("shelved"),
+    ])
+  })
+
+  test.if(kind === "v2")("a background subagent keeps its branch at work until the race is stopped", async () => {
+    const trunk = await begun()
+    const call = host.tools.subagent("dig deep")
+    host.provider.respond(({ lastUserText, results, model }) => {
+      if (lastUserText.includes("dig deep")) return { text: "digging", hang: true }
+      const delegates = model === "mock/big" && results.length === 0
+      return delegates ? { calls: [{ ...call, input: { ...call.input, background: true } }] } : "done"
+    })
+    await run(trunk, "race", "--model mock/big --model mock/huge go", "Start")
+    await host.provider.waitFor(({ lastUserText }) => lastUserText.includes("dig deep"))
+    const [{ session = "" } = {}] = (await report.read(app, trunk)).branches
+    await until(async () => !(await app.host.isBusy(session)))
+    expect(await host.command(trunk, "/ctree compare")).toMatch(/big\n.*\n +Status: running/)
+    expect(await host.command(session, "/ctree worktree remove --apply")).toContain("still working")
+    const { length } = host.provider.requests
+    expect(await run(trunk, "race", "--stop")).toContain("Stopped")
+    await Bun.sleep(1500)
+    expect([await app.host.activities([]), host.provider.requests.length]).toEqual([new Map(), length])
+  })
+
   test("a removal is refused while the session runs, lists what it cannot save, and can be taken back", async () => {
     const trunk = await begun()
     const { side, folder } = await inWorktree(trunk, "doomed")
@@ -146,6 +183,8 @@ describe.each(HOSTS)("worktrees on %s", (kind) => {
     await host.send(side, "work")
     await host.provider.waitFor(({ sessionID }) => sessionID === side)
     expect(await host.command(trunk, "/ctree worktree remove doomed --apply")).toContain("still working")
+    const [newest] = await app.journals.projectTrees(trunk)
+    expect(newest).toMatchObject({ id: trunk, running: 1, worktrees: [folder] })
     await host.abort(side)
 
     expect(await host.command(trunk, "/ctree worktree remove doomed")).toMatch(
@@ -272,5 +311,23 @@ describe.each(HOSTS)("a project on %s whose config git ignores", (kind) => {
     expect(await stray()).toContain("is closed")
     expect(await host.command(fork, "/ctree worktree open")).toContain("in its worktree again")
     expect(await stray()).toContain("another checkout")
+  })
+})
+
+describe.each(HOSTS.filter((kind) => kind === "v2"))("a checkout on %s whose .git is a file", (kind) => {
+  const host = useHost(kind, { options: { files: { enabled: true } } })
+
+  test("is not changed by OpenCode's own undo in a branch whose worktree was removed", async () => {
+    host.home.git("init", "--quiet", "--separate-git-dir", join(host.home.root, "git"))
+    await host.restart()
+    const trunk = await host.createSession()
+    await host.turn(trunk, "make it", [{ calls: [host.tools.write("made.txt", "made")] }, "done"])
+    const fork = await host.fork(trunk)
+    await host.command(fork, "/ctree branch side --worktree")
+    expect(await host.command(trunk, "/ctree worktree remove side --apply")).toContain("Removed")
+    const messageID = (await host.messages(fork))[0]?.id
+    await host.server.http("POST", `/api/session/${fork}/revert/stage`, { messageID, files: true }).catch(() => {})
+    expect(text(host.home.project, "made.txt")).toBe("made")
+    expect(await host.command(trunk, "/ctree trees")).toContain("⎇ side")
   })
 })

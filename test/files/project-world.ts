@@ -1,6 +1,7 @@
 // A real repository and a server half for each of its checkouts, over a host in memory and a scripted user.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
+import { isAtWork } from "../../src/app/activity.ts"
 import { runCommand, runIntent } from "../../src/app/commands/run.ts"
 import { tuiJournalService } from "../../src/app/journal/remote-service.ts"
 import { serverHalf } from "../../src/app/server-half.ts"
@@ -33,6 +34,7 @@ export class ProjectWorld {
       await move.call(this.host, id, directory)
       if (this.startsElsewhere) this.halfIn(directory)
     }
+    this.host.onRemoved = (id) => this.halfIn(c.root).sessionDeleted(id)
     this.trunk = this.host.add(session({ clock: () => Date.now() }), { directory: c.root }).id
     this.restart()
   }
@@ -55,7 +57,7 @@ export class ProjectWorld {
     const host = Object.assign(Object.create(this.host), { directory, fork: this.host.fork.bind(this.host) })
     const own = directory === this.c.root ? this.options : (this.optionsElsewhere ?? this.options)
     const setup = { host, options: { ...own, files: { enabled: true } }, emit() {} }
-    const files = async (folder) => createFileStore(folder, { isBusy: (id) => host.isBusy(id) })
+    const files = async (folder) => createFileStore(folder, { isBusy: (id) => isAtWork(host, id) })
     if (!this.halves.has(directory))
       this.halves.set(directory, serverHalf(setup, createDiskStore, files, worktreesIn(directory, { patienceMs: 50 })))
     return this.halves.get(directory)
@@ -96,6 +98,8 @@ export class ProjectWorld {
   }
 
   act = (id, intent, ...answers) => this.scripted(answers, () => runIntent(this.app, id, intent))
+
+  onRow = (from, session, command, ...answers) => this.act(from, { kind: "manage", command, session }, ...answers)
 
   async inWorktree(name, from = this.trunk) {
     const said = await this.run(from, `branch ${name} --worktree`)

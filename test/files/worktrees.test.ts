@@ -1,7 +1,6 @@
 import { describe, expect, test } from "bun:test"
 import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
-import { offerRemoval } from "../../src/app/worktrees/removal.ts"
 import { filesBelow, lines, useCheckouts } from "./checkout.ts"
 import { ProjectWorld, textOf } from "./project-world.ts"
 
@@ -93,7 +92,9 @@ describe("a new worktree", () => {
     const folder = w.folderOf(side)
     symlinkSync(c.root, join(folder, "link"))
     const objection = (path) => w.halfOf(side).objection(side, { effect: "write", paths: [path] })
+    symlinkSync(c.at("new/b"), join(folder, "dangling"))
     const outside = [
+      "dangling",
       c.at("new/b"),
       "link/new/b",
       `${folder}/../../../../../project/new/b`,
@@ -251,16 +252,6 @@ describe("a removal", () => {
     expect(await w.ctree(trunk, "worktree remove side --apply")).toContain("undo is pending")
     expect(w.folderOf(side)).not.toBe(c.root)
     expect(await w.ctree(trunk, "tree")).toContain(`worktree ${w.folderOf(side)}`)
-  })
-
-  test("can be offered for a session that was deleted", async () => {
-    const { w, trunk } = await begun()
-    const side = await w.inWorktree("side")
-    const { info } = w.host.get(side)
-    w.host.stored.delete(side)
-    await w.halfOf(trunk).sessionDeleted(info)
-    await w.scripted(["Remove"], () => offerRemoval(w.app, trunk, [side]))
-    expect(existsSync(info.directory)).toBe(false)
   })
 
   test("keeps the files for a restore with no session, and reopens for a branch's forks too", async () => {

@@ -106,13 +106,16 @@ describe("closing from a row", () => {
     expect(await world.status(ids[0])).toBe("squashed")
   })
 
-  test("a running branch is neither closed, archived nor deleted", async () => {
+  test("a running branch is neither archived nor deleted, and is closed only once the user lets it be stopped", async () => {
     const { world, ids } = await grown("a")
     world.host.get(ids[0]).story.user("more").tool("bash", "", { status: "running" })
     const { story } = world.host.get(ids[0])
     story.entries = story.entries.with(-1, { ...story.entries.at(-1), status: "running" })
-    for (const command of ["merge", "discard", "archive", "delete"])
+    for (const command of ["archive", "delete"])
       expect(await world.onRow(ids[0], command)).toContain("A reply is running in a")
+    for (const command of ["merge", "discard"]) expect(await world.onRow(ids[0], command, false)).toContain("Cancelled")
+    expect(await world.onRow(ids[0], "discard", true, "")).toContain("Discarded a")
+    expect(await world.host.isBusy(ids[0])).toBe(false)
   })
 
   test("archiving keeps the status, and reopening ends it", async () => {
@@ -189,6 +192,15 @@ describe("a new trunk", () => {
     expect(await world.reads(world.trunk)).not.toContain("Decision")
     const tree = await world.tree()
     expect([mergedInto(tree, ids[0]), mergedInto(tree, world.trunk)]).toEqual([[ids[1]], []])
+  })
+
+  test("gets a record from a client that cannot ask with --trunk, which is named without it", async () => {
+    const { world, ids } = await grown("real", "side", "other")
+    await world.onRow(ids[0], "trunk")
+    expect(await world.ctree("merge --record Mine.", ids[1])).toMatch(
+      /With --trunk.* real[\s\S]*added to Fix the build/,
+    )
+    expect(await world.ctree("merge --record Mine. --trunk", ids[2])).toContain("added to real")
   })
 
   test("outlives a lost journal, as do its record and a reopened branch's", async () => {

@@ -54,7 +54,8 @@ export const ACTION_COMMANDS: readonly Command[] = [
     keys: ["gm"],
     slash: ["merge"],
     ctree: "merge",
-    usage: "[--pick | --no-llm | --discard [note] | --tournament] [focus] | --record text [--files [--apply]]",
+    usage:
+      "[--pick | --no-llm | --discard [note] | --tournament] [focus] | --record text [--trunk] [--files [--apply]]",
     run: lazy(() => import("../flows/merge.ts"), "merge"),
   },
   {

@@ -56,7 +56,7 @@ export function runIntent(app: App, session: string, intent: Intent): Promise<vo
 /** A TUI runs one flow at a time, so that five presses of Enter during a slow fork make one branch. */
 const busy = new WeakSet<Ui>()
 
-async function guarded(app: App, flow: (app: App) => Promise<void>): Promise<void> {
+export async function guarded(app: App, flow: (app: App) => Promise<void>): Promise<void> {
   const { ui } = app
   if (busy.has(ui)) return
   busy.add(ui)

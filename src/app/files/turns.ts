@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises"
 import QuickLRU from "quick-lru"
 import { callsOf, startsTurn, tipOf } from "../../core/index.ts"
+import { isAtWork } from "../activity.ts"
 import type { LocalJournalService } from "../journal/local-service.ts"
 import type { Host, ModelRequest } from "../ports.ts"
 import { awaitsFilesNote, goalAt, lastTurnOf } from "./places.ts"
@@ -51,11 +52,20 @@ export class TurnFiles {
     return this.withFiles((files) => files.beforeWrite())
   }
 
-  /** The report of an idle session can arrive after its next turn has begun. */
+  /** A turn lasts while its subagents run, so the end of one of those can be the end of the turn. */
   async idle(session: string): Promise<void> {
+    if (!(await this.endIfOver(session))) return
+    const parent = this.running.size > 0 && (await this.host.session(session).catch(() => undefined))?.parentID
+    if (parent) await this.idle(parent)
+  }
+
+  /** The report of an idle session can arrive after its next turn has begun. */
+  private async endIfOver(session: string): Promise<boolean> {
     const turn = this.running.get(session)
-    if (turn === undefined || (await this.host.isBusy(session).catch(() => false))) return
-    if (this.running.get(session) === turn) await this.end(session)
+    if (turn === undefined) return true
+    if ((await isAtWork(this.host, session).catch(() => false)) || this.running.get(session) !== turn) return false
+    await this.end(session)
+    return true
   }
 
   end(session: string): Promise<void> {

@@ -12,15 +12,15 @@ import {
 } from "../../core/index.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { BadArguments, parseFlags } from "../commands/arguments.ts"
-import { Cancelled, Refusal, withinLimit } from "../errors.ts"
+import { Refusal, withinLimit } from "../errors.ts"
 import { placeIn } from "../files/places.ts"
 import type { Place } from "../files/port.ts"
 import {
   forkFor,
-  offerReopening,
   type Prepared,
   prepareWorktrees,
   refuseIfUnmovable,
+  requireFolder,
   settleIn,
   showSetupFailure,
   whereabouts,
@@ -35,6 +35,7 @@ export async function branch(app: App, session: string, args: string): Promise<v
   const [typedName, typedModel, ...extra] = positionals
   if (extra.length > 0) throw new BadArguments("Put a name with spaces in quotes.")
   if (typedName === undefined) ui.requireUser("Give the branch a name.")
+  if (values.worktree) await requireFolder(app, session, session)
   const here = await loadSession(app, session)
   if (here.tip === null) throw new Refusal("There is nothing to branch from yet. Send a message first.")
 
@@ -94,7 +95,7 @@ export async function pointOfRow(
   session: string,
   to: { session: string; key?: Key },
 ): Promise<StartingPoint> {
-  if (!(await offerReopening(app, session, to.session))) throw new Cancelled()
+  await requireFolder(app, session, to.session)
   const move = await planMove(app, await loadSession(app, session), to)
   const { target: source, prefill } = move
   const isOnDisk = move.kind === "switch" && (source.id === session || (await app.host.isBusy(source.id)))

@@ -12,6 +12,7 @@ import {
 import { type App, commit, cutNote, lineBase, loadSession } from "../app.ts"
 import { Refusal, withinLimit } from "../errors.ts"
 import { goalAt } from "../files/places.ts"
+import { closedWorktree } from "../worktrees/opening.ts"
 import { offerRemoval } from "../worktrees/removal.ts"
 import { editedAfter } from "./draft.ts"
 import { filesChangedBy, filesLeft, offerFilesNote } from "./files.ts"
@@ -115,10 +116,16 @@ export async function discard(
 ): Promise<void> {
   const { ui } = app
   // What it did in another folder never reached its parent's.
-  const isApart = here.branch?.worktree !== undefined || here.directory !== trunk.directory
+  const isApart =
+    here.branch?.worktree !== undefined ||
+    here.directory !== trunk.directory ||
+    (await closedWorktree(app, trunk.id, trunk.id)) !== undefined
   const unsaved = isApart ? [] : files
-  const next = app.from ? await loadSession(app, app.from) : trunk
-  const offer = isApart ? undefined : await SwapOffer.of(app, app.from ? next : here, goalAt(next, next.transcript))
+  const user = app.from ? await loadSession(app, app.from) : undefined
+  // A user who is in another folder has no files to get back in this one.
+  const isUserHere = user !== undefined && here.tree.worktreeOf(user.id) === here.tree.worktreeOf(here.id)
+  const next = isUserHere ? user : trunk
+  const offer = isApart ? undefined : await SwapOffer.of(app, user ?? here, goalAt(next, next.transcript), next)
   offer?.offering({ leave: "leave them as they are", bring: `bring those of ${next.name}` })
   const note = await askToDiscard(app, name, typedNote, offer)
   if (note === undefined) return

@@ -7,7 +7,7 @@ import type { TableKey } from "../ports.ts"
 import { type Compared, comparedBranches, comparisonTable, report } from "../reports/compare.ts"
 import { runReport } from "../reports/report.ts"
 import { lastLines, mayRun, runIn } from "../worktrees/consent.ts"
-import { leaveLostWorktrees, offerReopening } from "../worktrees/opening.ts"
+import { mendWorktrees, visit } from "../worktrees/opening.ts"
 import { jump } from "./jump.ts"
 import { merge } from "./merge.ts"
 import { stopAll } from "./transcript.ts"
@@ -28,7 +28,7 @@ const KEYS = [
 ] as const satisfies readonly TableKey<string>[]
 
 export async function compare(app: App, session: string, args: string): Promise<void> {
-  await leaveLostWorktrees(app, session)
+  await mendWorktrees(app, session)
   const { ui } = app
   if (CHECK.test(args)) await check(app, session)
   const rest = args.replace(CHECK, " ")
@@ -59,11 +59,13 @@ export async function compare(app: App, session: string, args: string): Promise<
       else if (picked.value === "versus") await showVersus(app, session, branch, branches)
       else if (picked.value === "read") await ui.show(branch.name, details(branch))
       else if (picked.value === "check") await check(app, session)
-      else
-        await stopAll(
+      else if (
+        (await stopAll(
           app,
-          branches.map((branch) => branch.session),
-        )
+          branches.map(({ session }) => session),
+        )) === 0
+      )
+        note = "None of these branches is running."
     } catch (error) {
       if (error instanceof Refusal) note = error.message
       else if (!(error instanceof Cancelled)) throw error
@@ -73,11 +75,8 @@ export async function compare(app: App, session: string, args: string): Promise<
 }
 
 /** A branch in a worktree has its files with it, so there is nothing to ask. */
-async function goTo(app: App, session: string, branch: Compared): Promise<void> {
-  if (!branch.worktree) return jump(app, session, { session: branch.session })
-  await offerReopening(app, session, branch.session)
-  await app.ui.goTo(branch.session)
-}
+const goTo = (app: App, via: string, { session, worktree }: Compared): Promise<void> =>
+  worktree ? visit(app, via, session) : jump(app, via, { session })
 
 async function chooseWinner(app: App, session: string, winner: Compared, all: readonly Compared[]): Promise<void> {
   const { branches } = await app.journals.tree(session)

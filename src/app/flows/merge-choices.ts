@@ -6,16 +6,21 @@ import { Cancelled, Refusal } from "../errors.ts"
 import type { Closing } from "./closing.ts"
 
 /** A branch merges into its parent. If that is a former trunk, the work has moved on, so the new one is offered first. */
-export async function withTarget(app: App, closing: Closing): Promise<Closing> {
+export async function withTarget(app: App, closing: Closing, toTrunk = false): Promise<Closing> {
   const { here, name, trunk: parent } = closing
   const { tree } = here
-  if (!tree.isFormerTrunk(parent.id)) return closing
+  if (!tree.isFormerTrunk(parent.id)) {
+    if (!toTrunk || parent.id === tree.trunk) return closing
+    throw new Refusal(`${name} merges into its parent, ${parent.name}, which was never the trunk. Leave out --trunk.`)
+  }
   const trunk = await loadSession(app, tree.trunk)
+  if (toTrunk) return { ...closing, trunk }
   const choices = [
     { value: trunk, title: trunk.name, detail: "the trunk" },
     { value: parent, title: parent.name, detail: "its parent, a former trunk" },
   ]
-  const target = await app.ui.choose(`Merge ${name} into which?`, choices, "", { answer: parent })
+  const say = `${parent.name} is its parent, but no longer the trunk. With --trunk, a merge goes to ${trunk.name} instead.`
+  const target = await app.ui.choose(`Merge ${name} into which?`, choices, "", { answer: parent, say })
   if (!target) throw new Cancelled()
   return { ...closing, trunk: target }
 }

@@ -4,12 +4,12 @@ import { BadArguments, flagsThenText } from "../commands/arguments.ts"
 import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
 import { mergedInto, placeIn } from "../files/places.ts"
 import type { Choice } from "../ports.ts"
-import { leaveLostWorktrees, offerReopening } from "../worktrees/opening.ts"
+import { offerReopening } from "../worktrees/opening.ts"
 import { offerRemoval } from "../worktrees/removal.ts"
 import { type Closing, closingOf, discard } from "./closing.ts"
 import { draft, editedAfter, sizeOf } from "./draft.ts"
 import { fileList, filesChangedBy } from "./files.ts"
-import { refuseRunning } from "./manage.ts"
+import { loadBranch } from "./manage.ts"
 import { chooseRivals, withTarget } from "./merge-choices.ts"
 import { type OwnRecord, ownRecord } from "./own-record.ts"
 import { EPITAPH_TASK, RECORD_TASK, RECORD_TEMPLATE } from "./prompts.ts"
@@ -20,7 +20,12 @@ import { agreeToStop, syncTranscript } from "./transcript.ts"
 const flag = { type: "boolean" } as const
 const FLAGS = { pick: flag, squash: flag, "no-llm": flag, discard: flag, tournament: flag }
 
-type Mode = { readonly discard?: boolean; readonly "no-llm"?: boolean; readonly tournament?: boolean }
+type Mode = {
+  readonly discard?: boolean
+  readonly "no-llm"?: boolean
+  readonly tournament?: boolean
+  readonly trunk?: boolean
+}
 
 const MODES: readonly Choice<Mode>[] = [
   { value: {}, title: "Squash", detail: "the model drafts a record for you to confirm" },
@@ -46,10 +51,9 @@ export async function merge(app: App, session: string, args: string): Promise<vo
     ui.requireUser("A record needs your confirmation, so run /merge in the TUI. Here only --record and --discard work.")
   withinLimit(text, "note")
 
-  const offered = await closingOf(app, await loadSession(app, session))
+  const offered = await closingOf(app, await loadBranch(app, session))
   const mode = pick && Object.keys(given).length === 0 ? await ui.choose(`Close ${offered.name}`, MODES) : given
   if (!mode) return
-  if (app.from) await refuseRunning(app, session, offered.name)
   const { closing, siblings } = await comeToRest(app, offered, mode)
   await (mode.discard ? discard(app, closing, text) : squash(app, closing, siblings, mode, text))
 }
@@ -58,8 +62,7 @@ export const discardBranch = (app: App, session: string): Promise<void> => merge
 
 /** Stops the branches that are about to close, with the user's leave, and reads them as they ended. */
 async function comeToRest(app: App, offered: Closing, mode: Mode) {
-  await leaveLostWorktrees(app, offered.here.id)
-  const { here, trunk } = mode.discard ? offered : await withTarget(app, offered)
+  const { here, trunk } = mode.discard ? offered : await withTarget(app, offered, mode.trunk)
   if (!mode.discard && !(await offerReopening(app, here.id, trunk.id)))
     throw new Refusal(`Nothing was merged, since ${trunk.name} has no folder to take the files.`)
   const rivals = mode.tournament ? await chooseRivals(app, offered) : []
@@ -72,8 +75,8 @@ async function comeToRest(app: App, offered: Closing, mode: Mode) {
 
 /** The user has written the record, so it needs no review. Files come only if asked for, and never with a conflict. */
 async function mergeWithOwnRecord(app: App, session: string, own: OwnRecord): Promise<void> {
-  const { closing, siblings } = await comeToRest(app, await closingOf(app, await loadSession(app, session)), own)
-  const { name, trunk, here } = closing
+  const { closing, siblings } = await comeToRest(app, await closingOf(app, await loadBranch(app, session)), own)
+  const { name, trunk } = closing
   const offer = await offerFiles(app, closing, siblings)
   if (own.files) {
     if (!offer) throw new Refusal(`No files were saved for ${name}, so nothing was merged. Leave out --files.`)
@@ -89,7 +92,7 @@ async function mergeWithOwnRecord(app: App, session: string, own: OwnRecord): Pr
   const losers: Loser[] = []
   for (const sibling of siblings)
     losers.push({ here: sibling, reason: SET_ASIDE, files: await filesChangedBy(app, sibling, sibling.own) })
-  if (!own.files && offer?.differs && here.branch?.worktree)
+  if (!own.files && offer?.differs && worksApart(closing))
     app.ui.say(`The files of ${name} stay in its worktree. To bring them, undo this and merge with --files.`)
   await land(app, closing, recordText(closing, own.text, losers), losers, offer)
 }
@@ -144,7 +147,18 @@ async function squash(
   })
 }
 
-async function offerFiles(app: App, { here, trunk, name }: Closing, siblings: readonly Session[]) {
+/** Its files are in a worktree, its own or its source's, and the session that gets its record works elsewhere. */
+function worksApart({ here: { tree, id }, trunk }: Closing): boolean {
+  return tree.worktreeOf(id) !== undefined && tree.worktreeOf(id) !== tree.worktreeOf(trunk.id)
+}
+
+/** Whether the user is in another branch, whose folder the merge would write in. */
+async function writesUnderUser({ host, from }: App, trunk: Session): Promise<boolean> {
+  return from !== undefined && from !== trunk.id && (await host.session(from))?.directory === trunk.info?.directory
+}
+
+async function offerFiles(app: App, closing: Closing, siblings: readonly Session[]) {
+  const { here, trunk, name } = closing
   const { tree } = here
   const offer = await SwapOffer.of(
     app,
@@ -160,14 +174,16 @@ async function offerFiles(app: App, { here, trunk, name }: Closing, siblings: re
     trunk,
   )
   // A record without the code that it speaks of would mislead the parent's model.
-  if (!offer && here.branch?.worktree && (await app.journals.files(trunk.id)))
+  if (!offer && worksApart(closing) && (await app.journals.files(trunk.id)))
     throw new Refusal(`The files of ${name} could not be read, so nothing was merged. Run /ctree doctor.`)
   const rivals = siblings.length > 0 ? ", and none of its rivals'" : ""
   const [bring, leave] = [`bring the changes of ${name}${rivals}`, "leave them as they are"]
-  // The disk holds the work of the branch that the user is in, which may have no part in this merge.
-  const isBystander = app.from && !here.branch?.worktree && ![trunk, ...siblings].some(({ id }) => id === app.from)
-  if (isBystander && !offer?.differs) return undefined
-  return offer?.offering(isBystander ? { leave, bring: `${bring}, and go to ${trunk.name}` } : { bring, leave })
+  if (siblings.some(({ id }) => id === app.from) || !(await writesUnderUser(app, trunk)))
+    return offer?.offering({ bring, leave })
+  const bringAndGo = `${bring}, and go to ${trunk.name}`
+  if (worksApart(closing)) return offer?.offering({ bring: bringAndGo, leave })
+  // The disk holds the work of the branch that the user is in, which has no part in this merge.
+  return offer?.differs ? offer.offering({ leave, bring: bringAndGo }) : undefined
 }
 
 async function epitaph(app: App, loser: Session, byHand: boolean): Promise<string> {
@@ -233,9 +249,8 @@ async function land(
   try {
     await ui.during(`writing the ◆ record into ${trunk.name}`, () => syncTranscript(app, trunk.id))
     if (here.options.archiveOnMerge) await host.update(here.id, { archived: true })
-    const stays =
-      app.from === trunk.id || (app.from && !offer?.writes && !closed.some(({ branchID }) => branchID === app.from))
-    if (!stays) await ui.goTo(trunk.id)
+    const isClosedToo = closed.some(({ branchID }) => branchID === app.from)
+    if (!app.from || isClosedToo || (offer?.writes && (await writesUnderUser(app, trunk)))) await ui.goTo(trunk.id)
     ui.say(
       [`Merged ${name}: ~${formatTokens(-record.freed)} tokens added to ${trunk.name}.`, offer?.outcome, children]
         .filter(Boolean)

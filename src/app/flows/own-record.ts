@@ -7,10 +7,11 @@ export interface OwnRecord {
   readonly files?: boolean
   readonly apply?: boolean
   readonly tournament?: boolean
+  readonly trunk?: boolean
 }
 
 const flag = { type: "boolean" } as const
-const FLAGS = { record: flag, files: flag, apply: flag, tournament: flag }
+const FLAGS = { record: flag, files: flag, apply: flag, tournament: flag, trunk: flag }
 const FLAG = /^(?:--|[—–])[a-z][a-z-]*$/i
 
 /** `undefined` without `--record`. Flags go before or after the text, in which quotes and dashes are just text. */

@@ -17,6 +17,7 @@ import { Cancelled, messageOf, Refusal, withinLimit } from "../errors.ts"
 import {
   forkFor,
   prepareWorktrees,
+  requireFolder,
   settleIn,
   setupFailed,
   showSetupFailure,
@@ -55,6 +56,7 @@ export async function race(app: App, session: string, args: string): Promise<voi
   const { host, ui } = app
   const { values, text } = flagsThenText(args, FLAGS)
   if (values.stop) return stopRace(app, session)
+  await requireFolder(app, session, session)
   const before = await loadSession(app, session)
   if (before.tip === null) throw new Refusal("There is nothing to branch from yet. Send a message first.")
   if (!host.fork) throw new Refusal("OpenCode V2 does not let a server command fork. Use /race in the TUI.")

@@ -1,5 +1,4 @@
 import {
-  type Activity,
   callsOf,
   copyText,
   isReminder,
@@ -9,11 +8,10 @@ import {
   ofKind,
   type Session,
   type SessionEdit,
-  type SessionInfo,
 } from "../../core/index.ts"
+import { isAtWork, stopWork } from "../activity.ts"
 import { type App, lineBase, loadSession } from "../app.ts"
 import { Cancelled, messageOf } from "../errors.ts"
-import type { Host } from "../ports.ts"
 
 /**
  * Brings the host's transcript into line with the journal: the copies of records, and hard crops.
@@ -81,15 +79,14 @@ export async function stopAndReload(app: App, session: string): Promise<Session>
 
 /** Stops those of these sessions that are running, and counts them. */
 export async function stopAll({ host, ui }: App, sessions: readonly string[]): Promise<number> {
-  const stop = async (id: string) => (await host.isBusy(id)) && host.stop(id).then(() => true)
-  const outcomes = await ui.during("stopping the branches", () => Promise.all(sessions.map(stop)))
+  const outcomes = await ui.during("stopping the branches", () => Promise.all(sessions.map((id) => stopWork(host, id))))
   return outcomes.filter(Boolean).length
 }
 
 /** Asks before an action that has to stop replies, and stops them. A command never stops one: it gives their names. */
 export async function agreeToStop(app: App, action: string, sessions: readonly Session[]): Promise<string[]> {
   const { host, ui } = app
-  const isBusy = await Promise.all(sessions.map(({ id }) => host.isBusy(id)))
+  const isBusy = await Promise.all(sessions.map(({ id }) => isAtWork(host, id)))
   const busy = sessions.filter((_, at) => isBusy[at])
   const names = busy.map(({ name }) => name)
   if (busy.length === 0 || !ui.mayStopReply) return names
@@ -103,15 +100,6 @@ export async function agreeToStop(app: App, action: string, sessions: readonly S
   )
   app.onReplyStopped?.()
   return []
-}
-
-export async function activitiesOf(
-  host: Host,
-  sessions: readonly SessionInfo[],
-): Promise<ReadonlyMap<string, Activity>> {
-  if (host.activities) return host.activities(sessions)
-  const isBusy = await Promise.all(sessions.map(({ id }) => host.isBusy(id)))
-  return new Map(sessions.filter((_, at) => isBusy[at]).map(({ id }) => [id, "running"]))
 }
 
 /** The start of a line's data for notes that go last in a session, which may have moved on during a dialog. */

@@ -33,8 +33,9 @@ export async function worktreeCommand(app: App, session: string, args: string): 
     return there.length > 0 ? askToRemove(app, session, there, values.apply) : ui.say("That is already removed.")
   }
   for (const worktree of meant) {
-    if (!worktree.session) throw new Refusal(`That worktree has no session. Its files are in ${worktree.path}.`)
-    ui.say(await reopen(app, session, { ...worktree, session: worktree.session }), "success")
+    const resident = worktree.session ?? (worktree.id === inherited ? session : undefined)
+    if (!resident) throw new Refusal(`That worktree has no session. Its files are in ${worktree.path}.`)
+    ui.say(await reopen(app, session, { ...worktree, session: resident }), "success")
   }
 }
 

@@ -161,7 +161,9 @@ export class LocalJournalService implements JournalService {
   }
 
   projectTrees(session: string | undefined): Promise<TreeOverview[]> {
-    return import("./overview.ts").then(({ overviewOf }) => overviewOf(this.host, this.store, session))
+    return import("./overview.ts").then(({ overviewOf }) =>
+      overviewOf(this.host, this.store, this.worktrees(), session),
+    )
   }
 
   async saveExport(session: string, path: string, text: string) {

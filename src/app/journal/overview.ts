@@ -7,7 +7,9 @@ import {
   Tree,
   type TreeOverview,
 } from "../../core/index.ts"
+import { activitiesOf } from "../activity.ts"
 import type { Host } from "../ports.ts"
+import type { Worktree, Worktrees } from "../worktrees/port.ts"
 import type { JournalStore } from "./service.ts"
 import { stampOn } from "./stamp.ts"
 
@@ -15,9 +17,14 @@ import { stampOn } from "./stamp.ts"
 export async function overviewOf(
   host: Host,
   store: JournalStore,
+  worktrees: Worktrees,
   session: string | undefined,
 ): Promise<TreeOverview[]> {
-  const [sessions, running] = await Promise.all([host.sessions(session), host.running()])
+  const sessions = await host.sessions(session)
+  // Asking about a folder makes V1 load it, and nothing runs in one that has been quiet since the server started.
+  const mayRun = ({ directory, updated = Date.now() }: SessionInfo) =>
+    directory === host.directory || updated >= performance.timeOrigin
+  const running = [...(await activitiesOf(host, sessions.filter(mayRun))).keys()]
   const infos = new Map(sessions.map((info) => [info.id, info]))
   const rootOf = (info: SessionInfo): string => {
     const source = infos.get(info.forkOf ?? "")
@@ -27,8 +34,10 @@ export async function overviewOf(
   // The journal knows a branch whose stamp another plugin has replaced.
   const homes = new Map([...trees.values()].flatMap((tree) => [...tree.branches.keys()].map((id) => [id, tree])))
   const families = Map.groupBy(sessions, (info) => homes.get(info.id) ?? trees.get(rootOf(info)))
+  const hasWorktrees = [...trees.values()].some((tree) => tree.branches.values().some(({ worktree }) => worktree))
+  const onDisk = (hasWorktrees ? await worktrees.list().catch(() => []) : []).filter(({ state }) => state === "ready")
   return [...families]
-    .flatMap(([tree, members]) => (tree ? describeTree(tree, members, store, running) : []))
+    .flatMap(([tree, members]) => (tree ? describeTree(tree, members, store, running, onDisk) : []))
     .sort((a, b) => b.lastActivity - a.lastActivity)
 }
 
@@ -37,11 +46,11 @@ function describeTree(
   members: SessionInfo[],
   store: JournalStore,
   running: readonly string[],
+  onDisk: readonly Worktree[],
 ): TreeOverview {
   const isTrunk = ({ id }: SessionInfo) => Number(id === tree.trunk)
-  const [home, ...folders] = members.sort((a, b) => a.created - b.created).map(({ directory }) => directory)
   const sessions = members
-    .toSorted((a, b) => isTrunk(b) - isTrunk(a))
+    .toSorted((a, b) => isTrunk(b) - isTrunk(a) || a.created - b.created)
     .map((info) => describeSession(tree, info, store, running.includes(info.id)))
   const spends = sessions.flatMap(({ spend }) => spend ?? [])
   return {
@@ -49,7 +58,7 @@ function describeTree(
     name: sessions[0]?.name ?? tree.id,
     openBranches: sessions.filter(isOpenBranch).length,
     running: sessions.filter(({ isRunning }) => isRunning).length,
-    worktrees: [...new Set(folders.flatMap((folder) => (folder && folder !== home ? folder : [])))],
+    worktrees: onDisk.filter(({ session = "" }) => tree.branches.has(session)).map(({ directory }) => directory),
     lastActivity: Math.max(...sessions.map(({ lastActivity }) => lastActivity)),
     tokens: sessions[0]?.tokens ?? null,
     spend: spends.length > 0 ? spends.reduce((sum, spend) => sum + spend) : null,

@@ -17,9 +17,9 @@ import {
   type Table,
   type Tree,
 } from "../../core/index.ts"
+import { activitiesOf } from "../activity.ts"
 import { type App, loadSession } from "../app.ts"
 import { messageOf, Refusal } from "../errors.ts"
-import { activitiesOf } from "../flows/transcript.ts"
 import { lastLines } from "../worktrees/consent.ts"
 import { wholeSpend } from "../worktrees/fence.ts"
 import type { Inspection } from "../worktrees/port.ts"

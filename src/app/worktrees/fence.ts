@@ -1,5 +1,5 @@
 import QuickLRU from "quick-lru"
-import { callsOf, formatMoney, type Session, spendOf, type Tree } from "../../core/index.ts"
+import { callsOf, entriesAfter, formatMoney, type Session, spendOf, startsTurn, type Tree } from "../../core/index.ts"
 import { lineBase, loadSession } from "../app.ts"
 import type { LocalJournalService } from "../journal/local-service.ts"
 import type { Host, PlannedCall } from "../ports.ts"
@@ -31,18 +31,26 @@ export class Fence {
     return "Nothing was done. This branch's worktree is closed, and the folder that you are in belongs to another branch. Ask the user to run /ctree worktree open."
   }
 
-  /** Call it before each request of a turn. It stops a racing branch that has spent its limit, once. */
+  /** Call it before each request of a turn. A racing branch that has spent its limit is stopped until the user's next prompt. */
   async holdToLimit(session: string): Promise<void> {
     const owner = this.enclosure && (await this.ownerOf(session))
     const branch = owner?.tree.branches.get(owner.id)
-    if (branch?.limit === undefined || branch.reachedLimit) return
+    if (branch?.limit === undefined) return
     const here = await loadSession({ host: this.host, journals: this.journals }, branch.session)
-    const spent = await wholeSpend(this.host, here)
-    if (spent < branch.limit) return
-    await this.journals.commit({ type: "race.limited", data: lineBase(here) }, "server")
-    const text = `${here.name} was stopped at ${formatMoney(spent)}, past its limit of ${formatMoney(branch.limit)}. Another prompt there goes on with no limit.`
-    this.journals.tellOnce(here.id, text)
-    await this.host.stop(here.id)
+    const reached = here.journal.lines.findLast(
+      ({ type, data }) => type === "race.limited" && data.sessionID === here.id,
+    )
+    if (reached) {
+      if (here.isCutAfter(reached.data.tip) || entriesAfter(here.transcript, reached.data.tip).some(startsTurn)) return
+    } else {
+      const spent = await wholeSpend(this.host, here)
+      if (spent < branch.limit) return
+      await this.journals.commit({ type: "race.limited", data: lineBase(here) }, "server")
+      const text = `${here.name} was stopped at ${formatMoney(spent)}, past its limit of ${formatMoney(branch.limit)}. Another prompt there goes on with no limit.`
+      this.journals.tellOnce(here.id, text)
+    }
+    // Each of its other subagents is stopped at its own next request.
+    await Promise.all([...new Set([here.id, session])].map((id) => this.host.stop(id)))
   }
 
   /** A subagent goes by the branch that started it. */

@@ -1,4 +1,4 @@
-import type { SessionInfo } from "../../core/index.ts"
+import { type SessionInfo, sessionName } from "../../core/index.ts"
 import type { App } from "../app.ts"
 import type { Worktree } from "./port.ts"
 
@@ -14,13 +14,23 @@ export interface Listed extends Worktree {
   readonly trouble?: keyof typeof TROUBLES
 }
 
+/** The project's worktrees, each under the name that its branch has now, and with no session if that was deleted. */
+export async function namedWorktrees({ host, journals }: App, via: string): Promise<Worktree[]> {
+  const tree = await journals.tree(via)
+  async function named(worktree: Worktree): Promise<Worktree> {
+    const info = worktree.session ? await host.session(worktree.session) : undefined
+    return { ...worktree, session: info?.id, name: info ? sessionName(tree, info.id, info) : worktree.name }
+  }
+  return Promise.all((await journals.worktrees(via).list()).map(named))
+}
+
 /** The project's worktrees, without those that are gone together with their session. */
 export async function listWorktrees(app: App, via: string): Promise<Listed[]> {
   const listed: Listed[] = []
-  for (const worktree of await app.journals.worktrees(via).list()) {
+  for (const worktree of await namedWorktrees(app, via)) {
     const info = worktree.session ? await app.host.session(worktree.session) : undefined
     if (info || worktree.state !== "removed")
-      listed.push({ ...worktree, session: info?.id, trouble: await troubleOf(app, worktree, info) })
+      listed.push({ ...worktree, trouble: await troubleOf(app, worktree, info) })
   }
   return listed
 }

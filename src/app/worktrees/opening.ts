@@ -9,12 +9,14 @@ import {
   shownPath,
   type Tree,
 } from "../../core/index.ts"
+import { isAtWork } from "../activity.ts"
 import { type App, commit, lineBase, loadSession } from "../app.ts"
 import { Cancelled, messageOf, Refusal } from "../errors.ts"
 import type { Place } from "../files/port.ts"
 import { type ForkPlan, forkFrom } from "../flows/fork.ts"
 import { syncTranscript } from "../flows/transcript.ts"
 import { lastLines, mayRun, runIn } from "./consent.ts"
+import { namedWorktrees } from "./listing.ts"
 import type { Made, Outcome, Worktree, Worktrees } from "./port.ts"
 
 export interface Prepared extends Made {
@@ -98,7 +100,7 @@ export function refuseIfUndoPending(info: SessionInfo | undefined): void {
 /** For a session that is to be given a worktree as it is, without being forked. */
 export async function refuseIfUnmovable({ host, journals }: App, { id, info, branch, name }: Session): Promise<void> {
   refuseIfUndoPending(info)
-  if (await host.isBusy(id))
+  if (await isAtWork(host, id))
     throw new Refusal("A session cannot move while it is working. Wait for the reply, or stop it.")
   const own = branch?.worktree
   if (own && (await journals.worktrees(id).list()).some((worktree) => worktree.id === own.id))
@@ -192,9 +194,10 @@ async function residentsOf({ host }: App, tree: Tree, worktree: string): Promise
 }
 
 /** The branch's worktree, if it has one and is not in it. */
-async function closedWorktree({ host, journals }: App, via: string, session: string) {
+export async function closedWorktree(app: App, via: string, session: string) {
+  const { host, journals } = app
   const id = (await journals.tree(via)).worktreeOf(session)
-  const worktree = id && (await journals.worktrees(via).list()).find((worktree) => worktree.id === id)
+  const worktree = id && (await namedWorktrees(app, via)).find((worktree) => worktree.id === id)
   const info = worktree && (await host.session(session))
   if (!worktree || !info) return undefined
   return worktree.state === "ready" && info.directory === worktree.directory ? undefined : { ...worktree, session }
@@ -202,7 +205,7 @@ async function closedWorktree({ host, journals }: App, via: string, session: str
 
 /** Before the user goes to a branch. If they decline, they can still read it, and its model can write nothing. Gives false then. */
 export async function offerReopening(app: App, via: string, session: string): Promise<boolean> {
-  await leaveLostWorktrees(app, via)
+  await mendWorktrees(app, via)
   const worktree = await closedWorktree(app, via, session)
   if (!worktree) return true
   const { name } = worktree
@@ -211,6 +214,17 @@ export async function offerReopening(app: App, via: string, session: string): Pr
   const agrees = await app.ui.confirm(`Open the worktree of ${name} again?`, text, { say })
   if (agrees) app.ui.say(await reopen(app, via, worktree), "success")
   return agrees
+}
+
+/** Before a branch's files are copied: with its worktree closed, the disk that it sees is another branch's. */
+export async function requireFolder(app: App, via: string, session: string): Promise<void> {
+  if (!(await offerReopening(app, via, session))) throw new Cancelled()
+}
+
+/** Goes to a session and touches no shared file. */
+export async function visit(app: App, via: string, session: string): Promise<void> {
+  await offerReopening(app, via, session)
+  await app.ui.goTo(session)
 }
 
 export function whereabouts({ directory, copied, leftOut }: Made): string {
@@ -230,11 +244,23 @@ export async function showSetupFailure({ ui }: App, worktree: Prepared): Promise
     await ui.show(`worktree.setup ${setup.result} for ${name}`, `${lastLines(setup, 30)}\n\nMend it in ${directory}.`)
 }
 
-/** Takes the tree's sessions out of worktrees that were deleted by hand. */
-export async function leaveLostWorktrees(app: App, via: string): Promise<void> {
+/** Catches up with what was deleted: sessions leave a worktree that is gone, and one whose branch is gone passes on. */
+export async function mendWorktrees(app: App, via: string): Promise<void> {
   const tree = await app.journals.tree(via)
-  if (![...tree.branches.values()].some(({ worktree }) => worktree)) return
-  for (const worktree of await app.journals.worktrees(via).list())
-    for (const { id } of worktree.state === "missing" ? await residentsOf(app, tree, worktree.id) : [])
-      await moveOut(app, via, id, worktree)
+  const ids = new Set(tree.branches.values().map(({ worktree }) => worktree?.id))
+  if (!ids.values().some(Boolean)) return
+  for (const worktree of (await namedWorktrees(app, via)).filter(({ id }) => ids.has(id))) {
+    if (worktree.session && worktree.state !== "missing") continue
+    const residents = await residentsOf(app, tree, worktree.id)
+    for (const { id } of worktree.state === "missing" ? residents : []) await moveOut(app, via, id, worktree)
+    // An owner's merge brings all that the folder holds, so it is not given to one of several rivals.
+    const [heir, ...rivals] = residents.filter(({ id }) => tree.branches.get(id)?.status === "open")
+    if (!worktree.session && heir && rivals.length === 0) await passOn(app, via, worktree, heir.id)
+  }
+}
+
+async function passOn(app: App, via: string, { id, directory }: Worktree, heir: string): Promise<void> {
+  const data = { ...lineBase(await loadSession(app, heir)), worktree: id, path: directory }
+  await commit(app, { type: "worktree.added", data })
+  await app.journals.worktrees(via).assign(id, heir)
 }

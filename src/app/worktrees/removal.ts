@@ -1,6 +1,8 @@
 import { listSome, plural, type SessionInfo, shownPath } from "../../core/index.ts"
+import { isAtWork } from "../activity.ts"
 import type { App } from "../app.ts"
 import { messageOf, Refusal } from "../errors.ts"
+import { namedWorktrees } from "./listing.ts"
 import { moveOut, refuseIfUndoPending } from "./opening.ts"
 import type { Losses, Worktree } from "./port.ts"
 
@@ -17,13 +19,13 @@ const isIn = ({ path }: Worktree, { directory = "" }: SessionInfo) =>
 /** The sessions that work in it. It refuses while one of them is running, or is another open branch. */
 async function occupants({ host, journals }: App, via: string, worktree: Worktree): Promise<SessionInfo[]> {
   const sessions = (await host.sessions(via)).filter((info) => isIn(worktree, info))
-  const { branches } = await journals.tree(via)
+  const tree = await journals.tree(via)
   const stays = `The worktree of ${worktree.name} stays`
   for (const info of worktree.state === "ready" ? sessions : []) {
     const { id, title } = info
     refuseIfUndoPending(info)
-    if (await host.isBusy(id)) throw new Refusal(`${stays}, since "${title}" is still working in it. Stop it first.`)
-    if (id !== worktree.session && branches.get(id)?.status === "open")
+    if (await isAtWork(host, id)) throw new Refusal(`${stays}, since "${title}" is still working in it. Stop it first.`)
+    if (id !== worktree.session && !info.archived && tree.branches.get(id)?.status === "open")
       throw new Refusal(`${stays}, since the open branch "${title}" works in it. Merge or discard that first.`)
   }
   return sessions
@@ -64,7 +66,10 @@ export async function askToRemove(app: App, via: string, all: readonly Worktree[
   }
   if (removals.length === 0) return
   const [what, them] = removals.length > 1 ? [`${removals.length} worktrees`, "them"] : ["the worktree", "it"]
-  const saved = "The files that git does not ignore are saved, and come back when you open the branch again."
+  const back = removals.every(({ worktree }) => worktree.session)
+    ? "come back when you open the branch again"
+    : "/ctree files kept lists their changes for a restore"
+  const saved = `The files that git does not ignore are saved, and ${back}.`
   const text = [...removals.flatMap(lossLines), "", saved].join("\n")
   const choices = [
     { value: false, title: `Keep ${them}`, detail: "/ctree worktree lists what is kept" },
@@ -84,18 +89,22 @@ export async function askToRemove(app: App, via: string, all: readonly Worktree[
 }
 
 /**
- * Offers to remove the worktrees of sessions that were closed or deleted. `via` is a session of the tree that still
+ * Offers to remove the worktrees of sessions that were closed, archived or deleted. `via` is a session of the tree that still
  * exists. It never rejects, since what closed them stands whatever happens here.
  */
 export async function offerRemoval(app: App, via: string, sessions: readonly string[]): Promise<void> {
   try {
-    const { branches } = await app.journals.tree(via)
-    const ids = sessions.flatMap((session) => branches.get(session)?.worktree?.id ?? [])
-    const all = ids.length > 0 ? await app.journals.worktrees(via).list() : []
+    const tree = await app.journals.tree(via)
+    const ids = sessions.flatMap((session) => tree.worktreeOf(session) ?? [])
+    // A fork works in its source's worktree, which may still be wanted.
+    const isWanted = ({ session }: Worktree) =>
+      session !== undefined &&
+      (session === tree.trunk || (!sessions.includes(session) && tree.branches.get(session)?.status === "open"))
+    const all = ids.length > 0 ? await namedWorktrees(app, via) : []
     await askToRemove(
       app,
       via,
-      all.filter(({ id, state }) => ids.includes(id) && state !== "removed"),
+      all.filter((worktree) => ids.includes(worktree.id) && worktree.state !== "removed" && !isWanted(worktree)),
     )
   } catch (error) {
     app.ui.say(`The worktrees stay (${messageOf(error)}). /ctree worktree lists them.`, "warning")

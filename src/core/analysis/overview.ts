@@ -9,7 +9,7 @@ export interface TreeOverview {
   readonly name: string
   readonly openBranches: number
   readonly running: number
-  /** The folders that its sessions work in, apart from the first session's. */
+  /** The folders of its branches' worktrees, without those that are gone. */
   readonly worktrees: readonly string[]
   readonly lastActivity: number
   /** The trunk's context. */

@@ -52,7 +52,6 @@ export function hostOf(api: Api, catalog: Catalog, directory: string): Host {
       const body = promptBody({ type: "text", text }, await selectionOf(api, catalog, id))
       await api.send("POST", `${sessionUrl(id)}/prompt_async`, body)
     },
-    running: () => api.running(),
     remove: async (id) => void (await api.send("DELETE", sessionUrl(id))),
 
     async stop(id) {

@@ -1,12 +1,21 @@
-import { existsSync, realpathSync } from "node:fs"
+import { existsSync, readlinkSync, realpathSync } from "node:fs"
 import { homedir } from "node:os"
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path"
 import type { Enclosure } from "../../app/worktrees/port.ts"
+import { statOf } from "../files/disk.ts"
 import { type WorktreeRecord, worktreeAt } from "./registry.ts"
 
-/** Follows the links in as much of the path as exists. */
-export const realPath = (path: string): string =>
-  existsSync(path) || dirname(path) === path ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path))
+/** As many as Linux follows. */
+const MOST_LINKS = 40
+
+/** Follows the links in as much of the path as exists, and one to a file that a write would make. */
+export function realPath(path: string, links = 0): string {
+  if (existsSync(path) || dirname(path) === path) return realpathSync.native(path)
+  const folder = realPath(dirname(path), links)
+  const last = join(folder, basename(path))
+  const isLink = links < MOST_LINKS && statOf(last)?.isSymbolicLink()
+  return isLink ? realPath(resolve(folder, readlinkSync(last)), links + 1) : last
+}
 
 function below(root: string, path: string): string | undefined {
   const rest = relative(root, path)

@@ -77,10 +77,10 @@ export class MemoryHost implements Host {
     return this.get(id).story.entries.some((entry) => entry.kind === "step" && entry.status === "running")
   }
 
-  async running() {
+  async activities() {
     const ids = [...this.stored.keys()]
     const busy = await Promise.all(ids.map((id) => this.isBusy(id)))
-    return ids.filter((_, place) => busy[place])
+    return new Map(ids.filter((_, place) => busy[place]).map((id) => [id, "running" as const]))
   }
 
   async remove(id: string) {

@@ -86,7 +86,11 @@ export function serverHost(
     ...sessionCalls(api, async () => project.id),
     transcript,
     isBusy,
-    running: async () => [...running],
+    async activities() {
+      const ids = [...running]
+      const areBusy = await Promise.all(ids.map(isBusy))
+      return new Map(ids.filter((_, at) => areBusy[at]).map((id) => [id, "running"]))
+    },
     async post(session, text) {
       const unsafe = (await isBusy(session)) || (await isCompactionDue(session, text))
       await (unsafe ? park(api, session, text) : posts.commit(session, text))

@@ -81,7 +81,6 @@ export function connectV2(ctx: TuiContext): { host: LiveHost; channel: Channel }
       const hear = activityEvents((id, ...change) => isDraft(id) || listener(id, ...change))
       return data.listen(({ details }) => hear(details))
     },
-    running: async () => Object.keys(await client.session.active()),
 
     async post(session, text) {
       try {
