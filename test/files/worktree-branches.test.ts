@@ -76,6 +76,13 @@ test("a worktree goes by its branch's new name, is offered for removal on archiv
   expect(textOf(w.folderOf(side), "b.txt")).toBe("b")
 })
 
+test("a name that two worktrees share removes neither", async () => {
+  const { w, trunk, folder } = await withSide()
+  await w.inWorktree("side")
+  expect(await w.ctree(trunk, "worktree remove side --apply")).toContain("Several")
+  expect(await w.ctree(trunk, 'worktree remove "side #1"')).toContain(folder)
+})
+
 test("a trunk in a worktree says where its files are, takes merges there, and is not offered for removal", async () => {
   const { c, w, side, trunk, folder } = await withSide()
   const shared = await forkOf(w, trunk, "shared", { "c.txt": "c" })

@@ -41,7 +41,10 @@ export async function worktreeCommand(app: App, session: string, args: string): 
 
 function named(listed: readonly Listed[], typed: string): Listed {
   const wanted = typed.toLowerCase()
-  const [only, ...more] = listed.filter(({ id, name }) => id === wanted || name.toLowerCase() === wanted)
+  // Branches of one tree that share a name are numbered, and the bare name could mean any of them.
+  const isMeant = ({ id, name }: Listed) =>
+    [id, name, name.replace(/ #\d+$/, "")].some((one) => one.toLowerCase() === wanted)
+  const [only, ...more] = listed.filter(isMeant)
   if (only && more.length === 0) return only
   const problem = only ? "Several worktrees are" : "No worktree is"
   throw new Refusal(`${problem} called "${excerpt(typed, 40)}". Give an id from /ctree worktree.`)
