@@ -3,6 +3,7 @@
 import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { writeWithFolders } from "../../harness/host/home.ts"
+import { isAtWork } from "../../src/app/activity.ts"
 import { runCommand, runIntent } from "../../src/app/commands/run.ts"
 import { tuiJournalService } from "../../src/app/journal/remote-service.ts"
 import { serverHalf } from "../../src/app/server-half.ts"
@@ -35,6 +36,7 @@ export class ProjectWorld {
       await move.call(this.host, id, directory)
       if (this.startsElsewhere) this.halfIn(directory)
     }
+    this.host.onRemoved = (id) => this.halfIn(c.root).sessionDeleted(id)
     this.trunk = this.host.add(session({ clock: () => Date.now() }), { directory: c.root }).id
     this.restart()
   }
@@ -57,7 +59,7 @@ export class ProjectWorld {
     const host = Object.assign(Object.create(this.host), { directory, fork: this.host.fork.bind(this.host) })
     const own = directory === this.c.root ? this.options : (this.optionsElsewhere ?? this.options)
     const setup = { host, options: { ...own, files: { enabled: true } }, emit() {} }
-    const files = async (folder) => createFileStore(folder, { isBusy: (id) => host.isBusy(id) })
+    const files = async (folder) => createFileStore(folder, { isBusy: (id) => isAtWork(host, id) })
     if (!this.halves.has(directory))
       this.halves.set(directory, serverHalf(setup, createDiskStore, files, worktreesIn(directory, { patienceMs: 50 })))
     return this.halves.get(directory)
@@ -95,6 +97,8 @@ export class ProjectWorld {
   }
 
   act = (id, intent, ...answers) => this.scripted(answers, () => runIntent(this.app, id, intent))
+
+  onRow = (from, session, command, ...answers) => this.act(from, { kind: "manage", command, session }, ...answers)
 
   async inWorktree(name, from = this.trunk) {
     const said = await this.run(from, `branch ${name} --worktree`)

@@ -7,9 +7,10 @@ export interface OwnRecord {
   readonly files?: boolean
   readonly apply?: boolean
   readonly tournament?: boolean
+  readonly trunk?: boolean
 }
 
-const FLAGS = { record: SWITCH, files: SWITCH, apply: SWITCH, tournament: SWITCH }
+const FLAGS = { record: SWITCH, files: SWITCH, apply: SWITCH, tournament: SWITCH, trunk: SWITCH }
 const FLAG = /^(?:--|[—–])[a-z][a-z-]*$/i
 
 /** `undefined` without `--record`. Flags go before or after the text, in which quotes and dashes are just text. */

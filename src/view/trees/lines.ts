@@ -48,7 +48,7 @@ export function renderList(list: TreeList, now: number): Line[] {
   )
   const hasUnknown = sessions.some(({ tokens }) => tokens === null)
   const status = isTyping || query ? typed : line(hasUnknown && muted("? is known after a session's next reply"))
-  const verbs = { go: "go there", search: "search", back: query ? "clear" : "back" }
+  const verbs = { ...(rows.length > 0 && { go: "go there" }), search: "search", back: query ? "clear" : "back" }
   const keys = Object.entries(verbs).flatMap(([id, verb]) => line(keyHint(commands, id, verb), gap(2)))
   const footer = [statusLine(status, width), isTyping ? TYPING_KEYS : keys]
   const empty = () => wrap(emptyText(list), width).map((part) => [muted(part)])
