@@ -190,6 +190,8 @@ export class TuiUi implements Ui {
       commands: this.commands(),
       onGo: (target, query, first) =>
         void guarded(this.app, async (app) => {
+          // On V1 the list would cover what is said on the way.
+          this.goBack()
           await (await import("../app/worktrees/opening.ts")).visit(app, first, target)
           if (query) this.openScreen(target, { kind: "tree", query })
         }),
