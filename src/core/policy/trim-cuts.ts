@@ -1,6 +1,7 @@
 // What the rules could hide, step by step. Whether that pays is decided in trim.ts.
 import { argumentExcerpt, excerpt } from "../format.ts"
 import { type Edit, isByRule, type RangeEdit, type StubEdit, totalFreed } from "../journal/edit.ts"
+import { memoized } from "../memo.ts"
 import type { Projection } from "../projection/projection.ts"
 import type { Session } from "../session.ts"
 import { callsOf, fileName, mainArgument } from "../transcript/call.ts"
@@ -53,15 +54,21 @@ export function newestStepsFrom(sent: readonly Entry[], count: number): number {
   )
 }
 
-/** Oldest first. */
-export function proposeCuts(session: Session, { keepSteps, canRecall, takesWorkingSet }: Reach): Cut[] {
+/** Which results a rule may hide, and the stubs of those that are duplicates or old errors. Trim and nudge both ask. */
+const hideable = memoized((session: Session, canRecall: boolean) => {
   const { sent, options, budget } = session
-  const old = sent.slice(0, newestStepsFrom(sent, keepSteps))
   const isProtected = protectionFor(session.isProtected, canRecall)
   const keepsErrors = listedTools(options.strategies.purgeErrors.protectedTools)
   const stays = (call: Call) => isProtected(call) || (call.status === "error" && keepsErrors(call))
   const isFree = stubbable(session, stays, workingState(session, budget.tokens))
-  const tidied = new Map(tidyingStubs(sent, options.strategies, isFree).map((stub) => [stub.key, stub]))
+  return { isFree, tidied: new Map(tidyingStubs(sent, options.strategies, isFree).map((stub) => [stub.key, stub])) }
+})
+
+/** Oldest first. */
+export function proposeCuts(session: Session, { keepSteps, canRecall, takesWorkingSet }: Reach): Cut[] {
+  const { sent, budget } = session
+  const old = sent.slice(0, newestStepsFrom(sent, keepSteps))
+  const { isFree, tidied } = hideable(session, canRecall)
   const current = callsOf(old).filter((call) => isFree(call) && !tidied.has(call.key))
   const working = takesWorkingSet ? new Set() : workingSet(session, current, budget.tokens)
   const pinned = pinnedKeys(session)

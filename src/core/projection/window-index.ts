@@ -20,6 +20,7 @@ export class WindowIndex {
   private indexes: Map<Key, number> | undefined
   /** The edits of a line come together, and a trim can have thousands. */
   private judged: { readonly line: JournalLine; readonly holds: boolean } | undefined
+  private readonly spans = new Map<RangeEdit, IndexRange | undefined>()
   private readonly compactedBefore: number
 
   constructor(readonly entries: readonly Entry[]) {
@@ -51,7 +52,9 @@ export class WindowIndex {
   }
 
   isCompacted(key: Key | null): boolean {
-    return this.indexOf(key) === undefined && orderOf(key) < this.compactedBefore
+    return (
+      Number.isFinite(this.compactedBefore) && orderOf(key) < this.compactedBefore && this.indexOf(key) === undefined
+    )
   }
 
   /** False for a prune, trim or nudge made at a point that this history no longer includes. */
@@ -64,10 +67,13 @@ export class WindowIndex {
   }
 
   /** What is left of a range. A compaction may have taken its start. */
-  spanOf({ from, to }: RangeEdit): IndexRange | undefined {
-    const first = this.isCompacted(from) ? 1 : this.indexOf(from)
-    const last = this.indexOf(to)
-    return first === undefined || last === undefined || last < first ? undefined : { first, last }
+  spanOf(edit: RangeEdit): IndexRange | undefined {
+    if (this.spans.has(edit)) return this.spans.get(edit)
+    const first = this.isCompacted(edit.from) ? 1 : this.indexOf(edit.from)
+    const last = this.indexOf(edit.to)
+    const span = first === undefined || last === undefined || last < first ? undefined : { first, last }
+    this.spans.set(edit, span)
+    return span
   }
 
   /** The index that a note placed after this key follows, or -1 at the very start. */
