@@ -7,6 +7,7 @@ import {
   entryKey,
   firstTag,
   hiddenKeys,
+  isPurge,
   type Key,
   type ModelRef,
   type Options,
@@ -76,7 +77,7 @@ export class History {
     return past
   }
 
-  /** Makes an automatic edit, but only once `recall` is sure to find what it hides. `context` must have its ids. */
+  /** Makes an automatic edit, but only once `recall` is sure to find what it hides. The window must have its ids. */
   async hide(action: Action, projection: Projection): Promise<Tree> {
     const { sessionID: session, edits } = action.data
     if (this.host.archiveOwner) {
@@ -91,7 +92,7 @@ export class History {
   async save(session: string, { window, edits }: Projection, keys: readonly Key[]): Promise<Key[]> {
     const wanted = new Set(keys)
     for (const { edit, line } of edits) {
-      if (edit.kind === "stub" && line.type === "crop.applied" && line.data.hard === "purged") wanted.delete(edit.key)
+      if (edit.kind === "stub" && isPurge(line)) wanted.delete(edit.key)
     }
     const items = itemsOf(window, wanted)
     if (!this.host.archiveOwner || items.length === 0) return []
@@ -108,7 +109,7 @@ export class History {
     const sessions = await this.host.allSessions()
     for (const { id, items } of listed) {
       const tree = this.journals.treeNamed(id)
-      const members = sessions.filter((session) => session.id === id || tree.branches.has(session.id))
+      const members = sessions.filter((session) => tree.includes(session.id))
       // A fork that was never opened is not in the journal yet, and may hold anything.
       if (sessions.some((session) => !members.includes(session) && isForkIn(tree, session))) continue
       const living = members.map((member) => member.id)
@@ -128,8 +129,7 @@ function withIds(stored: readonly Entry[], { lines }: SessionJournal): Entry[] {
 }
 
 const isForkIn = (tree: Tree, session: SessionInfo): boolean =>
-  !session.parentID &&
-  (stampOn(session)?.treeId === tree.id || session.forkOf === tree.id || tree.branches.has(session.forkOf ?? ""))
+  !session.parentID && (stampOn(session)?.treeId === tree.id || tree.includes(session.forkOf ?? ""))
 
 const holds = (tree: Tree, member: string, { key, session }: { key: Key; session: string }): boolean =>
   orderOf(entryKey(key)) <= tree.sharedUntil(member, session)

@@ -14,13 +14,14 @@ import {
   type SessionEdit,
   type Tree,
   WindowIndex,
+  withoutCopies,
   withoutRecall,
   withTags,
 } from "../core/index.ts"
+import type { ServerDeps } from "./app.ts"
 import { forSummariser } from "./compaction.ts"
 import type { ModelRequest } from "./ports.ts"
 import { RULES } from "./rules.ts"
-import type { ServerDeps } from "./server-deps.ts"
 
 /** What is known of a request so far, for the fallback to use if a later stage fails. */
 interface Progress {
@@ -155,5 +156,5 @@ function fallback({ purpose }: ModelRequest, { window, edits, model, past }: Pro
       // The fault is in one of these edits.
     }
   }
-  return entries.filter((entry) => entry.kind !== "copy")
+  return withoutCopies(entries)
 }

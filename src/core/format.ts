@@ -39,6 +39,10 @@ export function listSome(items: readonly string[], most: number): string {
   return items.length > most ? `${shown} and ${items.length - most} more` : shown
 }
 
+/** The first rows, and one that counts the rest, as in `and 4 more`. */
+export const someRows = (rows: readonly string[], most: number, rest = "more"): string[] =>
+  rows.length > most ? [...rows.slice(0, most), `and ${rows.length - most} ${rest}`] : [...rows]
+
 /** Two texts on lines of their own, leaving out one that is empty. */
 export const joined = (text: string, more: string): string => (text && more ? `${text}\n${more}` : text || more)
 
@@ -51,6 +55,9 @@ export function formatTime(time: number): string {
   return `${day} ${[date.getHours(), date.getMinutes(), date.getSeconds()].map(two).join(":")}`
 }
 
+/** Without the seconds. */
+export const formatMinute = (time: number): string => formatTime(time).slice(0, 16)
+
 const CONTROLS_AND_BIDI = /(?!\n)[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu
 
 /** Outside text made safe for a screen: no escapes, control characters or bidi overrides. Line breaks stay. */
@@ -60,6 +67,13 @@ export const cleanText = (text: string): string =>
     .replaceAll("\t", "  ")
     .replace(CONTROLS_AND_BIDI, "")
     .toWellFormed()
+
+/** As JSON, in which all that a screen would act on or drop is escaped. */
+export const escapedJson = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, null, indent).replace(
+    CONTROLS_AND_BIDI,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  )
 
 export const cleanLine = (text: string): string => cleanText(text).replace(/\s+/g, " ").trim()
 
@@ -79,6 +93,15 @@ export function formatDuration(ms: number): string {
 
 export const withGlyph = (text: string, glyph: string | undefined): string => (glyph ? `${glyph} ${text}` : text)
 
-/** `a · b · c`, from the facts that apply. */
-export const dotted = (...facts: readonly (string | false | undefined | null | 0)[]): string =>
-  facts.filter(Boolean).join(" · ")
+type Absent = false | undefined | null | 0
+
+const joining =
+  (gap: string) =>
+  (...parts: readonly (string | Absent)[]): string =>
+    parts.filter(Boolean).join(gap)
+
+// Each joins the parts that apply.
+export const dotted = joining(" · ")
+export const sentences = joining(" ")
+export const textLines = joining("\n")
+export const paragraphs = joining("\n\n")

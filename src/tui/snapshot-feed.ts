@@ -1,7 +1,8 @@
+import { activitiesOf } from "../app/activity.ts"
 import type { JournalEvent } from "../app/journal/service.ts"
 import type { Tree } from "../core/journal/tree.ts"
 import type { TreeSnapshot } from "../core/screen.ts"
-import { coalesced } from "../core/tasks.ts"
+import { coalesced, stopTogether } from "../core/tasks.ts"
 import type { Entry } from "../core/transcript/entry.ts"
 import { type Key, orderOf } from "../core/transcript/key.ts"
 import type { SessionInfo } from "../core/transcript/session-info.ts"
@@ -28,7 +29,7 @@ export class SnapshotFeed {
   private readonly seen = new Set<string>()
   private wanted: ReadonlyMap<string, Key | null> = new Map()
   private stopped = false
-  private readonly stops: (() => void)[]
+  private readonly unsubscribe: () => void
   private readonly refresh: () => void
   private readonly load: () => void
 
@@ -45,12 +46,12 @@ export class SnapshotFeed {
       this.followed = entries
       this.publish()
     }
-    this.stops = [
+    this.unsubscribe = stopTogether(
       host.follow(current, follow, onError),
       journals.onEvent((event) => this.onJournal(event)),
       host.onSessionChange((id) => this.onSession(id)),
-      host.onActivity?.((id) => this.onActivity(id)) ?? (() => {}),
-    ]
+      host.onActivity?.((id) => this.onActivity(id)),
+    )
     this.refresh()
   }
 
@@ -61,13 +62,13 @@ export class SnapshotFeed {
 
   stop(): void {
     this.stopped = true
-    for (const stop of this.stops) stop()
+    this.unsubscribe()
   }
 
   /** Until the tree is known, any session may be in it. */
   private isMember(id: string): boolean {
     const tree = this.base?.tree
-    return !tree || id === tree.id || tree.branches.has(id)
+    return !tree || tree.includes(id)
   }
 
   private onJournal(event: JournalEvent): void {
@@ -107,7 +108,7 @@ export class SnapshotFeed {
     const directory = infos.get(current)?.directory ?? host.directory
     // Asking V1 about a folder starts an instance there, so closed branches are left alone.
     const open = [...infos.values()].filter(({ id }) => (tree.branches.get(id)?.status ?? "open") === "open")
-    const activities = tree.branches.size > 0 ? await host.activities?.(open).catch(() => undefined) : undefined
+    const activities = tree.branches.size > 0 ? await activitiesOf(host, open).catch(() => undefined) : undefined
     this.base = { tree, current, infos, activities, models, prompt, options, directory }
     this.publish()
     for (const { id } of listed) this.seen.add(id)

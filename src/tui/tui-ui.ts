@@ -1,12 +1,13 @@
 import type { App } from "../app/app.ts"
-import { runCommand, runIntent } from "../app/commands/run.ts"
+import { guarded, runCommand, runIntent } from "../app/commands/run.ts"
 import { messageOf } from "../app/errors.ts"
 import type { Choice, LiveTable, Progress, Setting, Tone, Ui } from "../app/ports.ts"
+import { YES_OR_NO } from "../app/ports.ts"
 import type { Patch } from "../core/file-change.ts"
 import { cleanLine, cleanText, formatTokens, withGlyph } from "../core/format.ts"
 import type { CommandInfo, ScreenPane } from "../core/screen.ts"
 import { globalFolder } from "../store/folders.ts"
-import { viewFiles } from "../store/session-files.ts"
+import { viewFiles } from "../store/json-files.ts"
 import { keyFor } from "../view/terminal/key-hints.ts"
 import { showDiff } from "./dialogs/diff.ts"
 import { askQuestion } from "./dialogs/question.ts"
@@ -76,11 +77,7 @@ export class TuiUi implements Ui {
   }
 
   async confirm(title: string, text: string): Promise<boolean> {
-    const choices = [
-      { value: true, title: "Yes" },
-      { value: false, title: "No" },
-    ]
-    return (await askQuestion(this.shell, { title, text, choices }, { y: true, n: false })) ?? false
+    return (await askQuestion(this.shell, { title, text, choices: YES_OR_NO }, { y: true, n: false })) ?? false
   }
 
   choose<T>(title: string, choices: readonly Choice<T>[], text = ""): Promise<T | undefined> {
@@ -188,8 +185,13 @@ export class TuiUi implements Ui {
       journals: this.sources.journals,
       session,
       commands: this.commands(),
-      onGo: (target, query) =>
-        void this.goTo(target).then(() => query && this.openScreen(target, { kind: "tree", query })),
+      onGo: (target, query, first) =>
+        void guarded(this.app, async (app) => {
+          // On V1 the list would cover what is said on the way.
+          this.goBack()
+          await (await import("../app/worktrees/opening.ts")).visit(app, first, target)
+          if (query) this.openScreen(target, { kind: "tree", query })
+        }),
       onLeave: () => this.goBack(),
     })
     this.goBack = showPage(this.shell, page, (isShown) => {

@@ -60,7 +60,7 @@ export function runIntent(app: App, session: string, intent: Intent): Promise<vo
 const busy = new WeakMap<Ui, Promise<void>>()
 const PATIENCE_MS = 3000
 
-async function guarded(app: App, flow: (app: App) => Promise<void>): Promise<void> {
+export async function guarded(app: App, flow: (app: App) => Promise<void>): Promise<void> {
   const { ui } = app
   if (busy.has(ui)) return
   const ended = Promise.withResolvers<void>()

@@ -4,7 +4,6 @@ import {
   cropCount,
   cropEdits,
   type Edit,
-  entryKey,
   excerpt,
   formatTokens,
   isStep,
@@ -48,8 +47,8 @@ export async function cropMarks(app: App, session: string, marks: readonly Key[]
   if (await app.ui.confirm(`Crop ${cropCount(edits)}?`, cropPreview(here, edits))) await applyCrop(app, here, edits)
 }
 
-function locate({ window, windowIndex }: Session, key: Key) {
-  const entry = window[windowIndex.indexOf(entryKey(key)) ?? -1]
+function locate({ windowIndex }: Session, key: Key) {
+  const entry = windowIndex.entryOf(key)
   const calls = entry && isStep(entry) ? entry.calls : []
   const place = calls.findIndex((call) => call.key === key)
   return { entry, place, call: calls[place] }

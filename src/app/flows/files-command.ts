@@ -7,18 +7,19 @@ import {
   plural,
   type Session,
   shownPath,
+  someRows,
 } from "../../core/index.ts"
 import { type App, loadSession } from "../app.ts"
-import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
+import { BadArguments, noArguments, parseFlags, SWITCH } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
 import { goalAt } from "../files/places.ts"
 import type { Goal, Kept, Plan, SharedFiles } from "../files/port.ts"
 import { FILES_OFF } from "../files/wording.ts"
 import { giveReport, REPORT_FLAGS, type Report } from "../reports/report.ts"
-import { nearest } from "../spelling.ts"
+import { didYouMean } from "../spelling.ts"
 import { SwapOffer } from "./swap.ts"
 
-const FLAGS = { apply: { type: "boolean" }, all: { type: "boolean" }, ...REPORT_FLAGS } as const
+const FLAGS = { apply: SWITCH, all: SWITCH, ...REPORT_FLAGS } as const
 const WORDS = ["kept", "restore", "clear", "erase"]
 const MOST_KEPT = 30
 
@@ -35,10 +36,8 @@ export async function filesCommand(app: App, session: string, args: string): Pro
   const { values, positionals } = parseFlags(args, FLAGS)
   const [typed = "", subject = ""] = positionals
   const word = typed.toLowerCase()
-  if (word && !WORDS.includes(word)) {
-    const meant = nearest(word, WORDS)
-    throw new BadArguments(`Unexpected "${excerpt(typed, 40)}".${meant ? ` Did you mean ${meant}?` : ""}`)
-  }
+  if (word && !WORDS.includes(word))
+    throw new BadArguments(`Unexpected "${excerpt(typed, 40)}".${didYouMean(word, WORDS)}`)
   const needs = { restore: "an id from /ctree files kept", erase: "a path" }[word]
   if (needs && !subject) throw new BadArguments(`Give ${needs}.`)
   noArguments(positionals.slice(needs ? 2 : 1))
@@ -93,11 +92,11 @@ const differenceReport = ({ here, files }: Call): Report<{ plan: Plan | null }> 
 
 function keptText(kept: readonly Kept[]): string {
   if (kept.length === 0) return "Nothing is kept."
-  const rows = kept.slice(0, MOST_KEPT).map(({ swap, at, label, paths, here, folder }) => {
+  const rows = kept.map(({ swap, at, label, paths, here, folder }) => {
     const where = here ? "" : ` in ${folder}`
     return `${swap} · ${formatTime(at)} · ${label}${where}: ${listSome(paths.map(shownPath), 5)}`
   })
-  return [...rows, ...(kept.length > MOST_KEPT ? [`and ${kept.length - MOST_KEPT} older ones`] : [])].join("\n")
+  return someRows(rows, MOST_KEPT, "older ones").join("\n")
 }
 
 async function clear({ app, files, agrees }: Call, everything: boolean): Promise<void> {

@@ -1,4 +1,4 @@
-import { BadArguments, freeText, parseFlags } from "../commands/arguments.ts"
+import { BadArguments, freeText, parseFlags, SWITCH } from "../commands/arguments.ts"
 import { withinLimit } from "../errors.ts"
 
 /** The arguments of `merge --record`. */
@@ -7,10 +7,10 @@ export interface OwnRecord {
   readonly files?: boolean
   readonly apply?: boolean
   readonly tournament?: boolean
+  readonly trunk?: boolean
 }
 
-const flag = { type: "boolean" } as const
-const FLAGS = { record: flag, files: flag, apply: flag, tournament: flag }
+const FLAGS = { record: SWITCH, files: SWITCH, apply: SWITCH, tournament: SWITCH, trunk: SWITCH }
 const FLAG = /^(?:--|[—–])[a-z][a-z-]*$/i
 
 /** `undefined` without `--record`. Flags go before or after the text, in which quotes and dashes are just text. */

@@ -3,6 +3,7 @@ import {
   type Entry,
   formatTokens,
   type Key,
+  paragraphs,
   rangeEdit,
   type Session,
   sentWithin,
@@ -15,8 +16,8 @@ import { requireServerHalf } from "./crop.ts"
 import { draft, sizeOf } from "./draft.ts"
 import { fileList } from "./files.ts"
 import { SUMMARY_TASK } from "./prompts.ts"
+import { stopAndReload } from "./replies.ts"
 import { review } from "./review.ts"
-import { stopAndReload } from "./transcript.ts"
 
 const HEADING = "◇ Summary of earlier messages, confirmed by the user\n"
 
@@ -33,7 +34,7 @@ export async function summarizeRange(app: App, session: string, ends: Ends): Pro
   const files = fileList("Files changed", changedFiles(entries, here.directory))
   const redraft = async () => {
     const body = await draft(app, here, { stage: "summarizing", task: SUMMARY_TASK, entries, toolChars: 2000 })
-    return [body, files].filter(Boolean).join("\n\n")
+    return paragraphs(body, files)
   }
   await review(app, {
     title: "Put this summary in place of the marked rows?",

@@ -1,6 +1,6 @@
 import { excerpt } from "../../core/index.ts"
 import type { App } from "../app.ts"
-import { BadArguments, noArguments, parseFlags } from "../commands/arguments.ts"
+import { BadArguments, noArguments, parseFlags, SWITCH } from "../commands/arguments.ts"
 import { Refusal } from "../errors.ts"
 import { type Listed, listWorktrees, worktreeRows } from "../worktrees/listing.ts"
 import { reopen } from "../worktrees/opening.ts"
@@ -8,7 +8,7 @@ import { askToRemove } from "../worktrees/removal.ts"
 
 export async function worktreeCommand(app: App, session: string, args: string): Promise<void> {
   const { ui, journals } = app
-  const { values, positionals } = parseFlags(args, { apply: { type: "boolean" } })
+  const { values, positionals } = parseFlags(args, { apply: SWITCH })
   const [typed = "list", ...names] = positionals
   const verb = typed.toLowerCase()
   if (verb === "approve") {
@@ -33,14 +33,18 @@ export async function worktreeCommand(app: App, session: string, args: string): 
     return there.length > 0 ? askToRemove(app, session, there, values.apply) : ui.say("That is already removed.")
   }
   for (const worktree of meant) {
-    if (!worktree.session) throw new Refusal(`That worktree has no session. Its files are in ${worktree.path}.`)
-    ui.say(await reopen(app, session, { ...worktree, session: worktree.session }), "success")
+    const resident = worktree.session ?? (worktree.id === inherited ? session : undefined)
+    if (!resident) throw new Refusal(`That worktree has no session. Its files are in ${worktree.path}.`)
+    ui.say(await reopen(app, session, { ...worktree, session: resident }), "success")
   }
 }
 
 function named(listed: readonly Listed[], typed: string): Listed {
   const wanted = typed.toLowerCase()
-  const [only, ...more] = listed.filter(({ id, name }) => id === wanted || name.toLowerCase() === wanted)
+  // Branches of one tree that share a name are numbered, and the bare name could mean any of them.
+  const isMeant = ({ id, name }: Listed) =>
+    [id, name, name.replace(/ #\d+$/, "")].some((one) => one.toLowerCase() === wanted)
+  const [only, ...more] = listed.filter(isMeant)
   if (only && more.length === 0) return only
   const problem = only ? "Several worktrees are" : "No worktree is"
   throw new Refusal(`${problem} called "${excerpt(typed, 40)}". Give an id from /ctree worktree.`)

@@ -4,21 +4,25 @@ import {
   excerpt,
   isAutomatic,
   isClosing,
+  isPurge,
   type JournalLine,
+  Listeners,
   listSome,
   type PromptParts,
+  quietly,
   type SessionInfo,
   Tree,
   type TreeOverview,
 } from "../../core/index.ts"
-import { messageOf, quietly, Refusal } from "../errors.ts"
+import { messageOf, Refusal } from "../errors.ts"
 import type { Files } from "../files/port.ts"
 import type { Host } from "../ports.ts"
 import { type Worktrees, worktreesThrough } from "../worktrees/port.ts"
 import { ForkDiscovery } from "./fork-discovery.ts"
 import { type Notice, Notices } from "./notices.ts"
 import type { About, Fault, JournalEvent, JournalService, JournalStore, NoticeReader } from "./service.ts"
-import { stampFor, stampOn } from "./stamp.ts"
+import { stampOn } from "./stamp.ts"
+import { Stamper } from "./stamper.ts"
 import { lineFor, TreeCache } from "./tree-cache.ts"
 
 const OVERTAKEN = "Someone else changed this first, so nothing was done. Open /tree to see how it stands."
@@ -28,12 +32,14 @@ const NO_WORKTREES = worktreesThrough(async (method) => {
 })
 const LONGEST_CAUSE = 300
 
-/** The keeper that has the journal files. */
+/** The service over the journal files themselves. */
 export class LocalJournalService implements JournalService {
   private readonly trees: TreeCache
   private readonly forks: ForkDiscovery
+  private readonly stamper: Stamper
   private readonly notices: Notices
-  private readonly listeners = new Set<(event: JournalEvent) => void>()
+  private readonly listeners = new Listeners<JournalEvent>()
+  readonly onEvent = this.listeners.add
   private readonly told = new QuickLRU<string, true>({ maxSize: 200 })
   private readonly inspected = new WeakSet<Tree>()
   /** Few, since each holds a system prompt. */
@@ -48,7 +54,8 @@ export class LocalJournalService implements JournalService {
   ) {
     this.trees = new TreeCache(store)
     this.notices = new Notices(store.notices)
-    this.forks = new ForkDiscovery(host, this.trees, (session) =>
+    this.stamper = new Stamper(host, this.trees)
+    this.forks = new ForkDiscovery(host, this.trees, this.stamper, (session) =>
       this.tellOnce(
         session,
         "This tree's journal is missing. Branches and records are rebuilt from OpenCode's data; crops, prunes and labels are gone.",
@@ -99,7 +106,7 @@ export class LocalJournalService implements JournalService {
   async wholeTree(session: string): Promise<Tree> {
     const [id, sessions] = [await this.forks.treeOf(session), await this.host.sessions(session)]
     await this.forks.gather(id, sessions)
-    await this.forks.retitle(id, sessions)
+    await this.stamper.retitle(id, sessions)
     return this.tree(session)
   }
 
@@ -116,19 +123,17 @@ export class LocalJournalService implements JournalService {
     const tree = this.trees.tree(id)
     if (!tree.has(line.id)) throw new Refusal(OVERTAKEN)
 
-    if (line.type === "crop.applied" && line.data.hard === "purged") {
-      this.store.archive.remove(
-        id,
-        line.data.edits.flatMap((edit) => (edit.kind === "stub" ? edit.key : [])),
-      )
+    if (isPurge(line)) {
+      const erased = line.data.edits.flatMap((edit) => (edit.kind === "stub" ? edit.key : []))
+      this.store.archive.remove(id, erased)
     }
 
     const isNaming = "name" in line.data && line.data.name !== undefined && !isClosing(line)
-    const mirrored = this.mirrorChanges(before, tree, isNaming ? session : undefined).then(() =>
-      this.forks.mirror(id, session),
-    )
-    if (!isAutomatic(line)) await mirrored
-    this.emit({ kind: "changed", tree: id, session, type: line.type })
+    const stamped = this.stamper
+      .updateChanged(before, tree, isNaming ? session : undefined)
+      .then(() => this.stamper.update(id, session))
+    if (!isAutomatic(line)) await stamped
+    this.listeners.emit({ kind: "changed", tree: id, session, type: line.type })
     return { line, tree }
   }
 
@@ -161,16 +166,13 @@ export class LocalJournalService implements JournalService {
   }
 
   projectTrees(session: string | undefined): Promise<TreeOverview[]> {
-    return import("./overview.ts").then(({ overviewOf }) => overviewOf(this.host, this.store, session))
+    return import("./overview.ts").then(({ overviewOf }) =>
+      overviewOf(this.host, this.store, this.worktrees(), session),
+    )
   }
 
   async saveExport(session: string, path: string, text: string) {
     return this.store.saveExport(path, text, (await this.host.session(session))?.directory)
-  }
-
-  onEvent(listener: (event: JournalEvent) => void): () => void {
-    this.listeners.add(listener)
-    return () => this.listeners.delete(listener)
   }
 
   sawPrompt(session: string, read: () => Promise<PromptParts>): void {
@@ -193,7 +195,7 @@ export class LocalJournalService implements JournalService {
 
   /** For a host that records no fork's origin. */
   async stamp(session: string): Promise<void> {
-    await this.forks.mirror(await this.forks.treeOf(session), session)
+    await this.stamper.update(await this.forks.treeOf(session), session)
   }
 
   sessionCreated(session: string): Promise<void> {
@@ -221,21 +223,8 @@ export class LocalJournalService implements JournalService {
       lineFor({ type: "session.forgotten", data: { sessionID: session, tip: null, edits: [] } }, "server"),
       id,
     )
-    this.emit({ kind: "changed", tree: id, session, type: "session.forgotten" })
-    await this.mirrorChanges(before, this.trees.tree(id))
-  }
-
-  /** Shows in OpenCode what has changed for each branch. `named` goes first, as its children's titles depend on it. */
-  private async mirrorChanges(before: Tree, tree: Tree, named?: string): Promise<void> {
-    const shown = (of: Tree, member: string) => {
-      const parent = of.livingParentOf(member) ?? ""
-      return JSON.stringify([stampFor(of, member), parent, of.branches.get(parent)?.name])
-    }
-    if (named) await this.forks.write(tree.id, named, true)
-    const changed = [...tree.branches.keys()].filter(
-      (branch) => branch !== named && !tree.forgotten.has(branch) && shown(before, branch) !== shown(tree, branch),
-    )
-    await Promise.all(changed.map((branch) => this.forks.write(tree.id, branch)))
+    this.listeners.emit({ kind: "changed", tree: id, session, type: "session.forgotten" })
+    await this.stamper.updateChanged(before, this.trees.tree(id))
   }
 
   private tell(session: string | undefined, text: string, cause?: string): void {
@@ -244,22 +233,18 @@ export class LocalJournalService implements JournalService {
     if (isRepeat && cause === undefined) return
     this.told.set(subject, true)
     this.notices.add({ session, directory: this.host.directory, text, cause }, isRepeat)
-    if (!isRepeat) this.emit({ kind: "notice", session, text })
+    if (!isRepeat) this.listeners.emit({ kind: "notice", session, text })
   }
 
   private async concerns(notice: Notice, session: string, reader: NoticeReader): Promise<boolean> {
     if (notice.session === session) return true
     if (notice.session === undefined) return notice.directory === this.host.directory
     const tree = reader === "tree" ? await this.tree(session).catch(() => undefined) : undefined
-    const shown = tree ? [tree.id, ...tree.branches.keys()] : [session]
+    const shown = tree ? tree.sessions : [session]
     if (shown.includes(notice.session)) return true
     if (notice.directory !== this.host.directory) return false
     // Few people open a subagent's session, so its notices go to the one that started it.
     const parent = (await this.host.session(notice.session).catch(() => undefined))?.parentID
     return parent !== undefined && this.concerns({ ...notice, session: parent }, session, reader)
-  }
-
-  private emit(event: JournalEvent): void {
-    for (const listener of this.listeners) quietly(() => listener(event))
   }
 }

@@ -13,15 +13,16 @@ import {
   runState,
   type Session,
   type StepEntry,
+  someRows,
   startsTurn,
   type Table,
   type Tree,
 } from "../../core/index.ts"
+import { activitiesOf } from "../activity.ts"
 import { type App, loadSession } from "../app.ts"
 import { messageOf, Refusal } from "../errors.ts"
-import { activitiesOf } from "../flows/transcript.ts"
 import { lastLines } from "../worktrees/consent.ts"
-import { wholeSpend } from "../worktrees/fence.ts"
+import { wholeSpend } from "../worktrees/guard.ts"
 import type { Inspection } from "../worktrees/port.ts"
 import type { Report } from "./report.ts"
 
@@ -121,8 +122,8 @@ function checkLines({ check, worktree }: Compared): string[] {
 function fileLines({ files, fault }: Compared): string[] {
   if (!files) return [fault ?? "none saved"]
   if (files.length === 0) return ["no changes"]
-  const more = files.length > MOST_FILES ? [`and ${files.length - MOST_FILES} more`] : []
-  return [`${plural(files.length, "file")} ${lineCounts(files)}`, ...files.slice(0, MOST_FILES).map(fileLine), ...more]
+
+  return [`${plural(files.length, "file")} ${lineCounts(files)}`, ...someRows(files.map(fileLine), MOST_FILES)]
 }
 
 const statusOf = ({ status, state, reachedLimit }: Compared) =>

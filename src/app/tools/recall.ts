@@ -8,6 +8,7 @@ import {
   entryText,
   excerpt,
   findTag,
+  isPurge,
   mediaIn,
   ofKind,
   orderOf,
@@ -21,8 +22,8 @@ import {
   WindowIndex,
   withoutParts,
 } from "../../core/index.ts"
+import type { ServerDeps } from "../app.ts"
 import type { Tool, ToolCall, ToolResult } from "../ports.ts"
-import type { ServerDeps } from "../server-deps.ts"
 
 const PAGE = { bytes: 40_000, lines: 1800 }
 /** Of the host's own limit, for the line that names the next page. */
@@ -126,7 +127,7 @@ async function original(
   const entry = found && open.window[found.index]
   if (!found || !entry) throw missing
   const crop = open.resolved.stubs.get(found.call?.key ?? "")?.line
-  if (crop?.type === "crop.applied" && crop.data.hard === "purged") throw new Error(`The user has erased ${name}.`)
+  if (isPurge(crop)) throw new Error(`The user has erased ${name}.`)
   const hasCroppedPart = entry.kind === "user" && withoutParts(entry, open.resolved.parts) !== entry
   if (crop || hasCroppedPart || open.resolved.isHidden(found.index)) {
     await call.permit("recall_cropped", found.call ? `${name}: ${callTitle(found.call)}` : name)

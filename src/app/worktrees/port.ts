@@ -1,5 +1,6 @@
 import type { FileChange, Options, Patch } from "../../core/index.ts"
 import type { Place } from "../files/port.ts"
+import { portOver } from "../forwarding.ts"
 
 /**
  * The worktrees that this plugin has made of the server's repository. Any of its checkouts can answer for all of them.
@@ -91,7 +92,7 @@ export interface Outcome {
 }
 
 /** What a server half knows at once if it runs in one of our worktrees. */
-export interface Enclosure {
+export interface WorktreeBounds {
   /** Where a file that the model wants to write belongs, if it is in another checkout of the project. */
   rightPath(path: string): string | undefined
 }
@@ -115,18 +116,12 @@ export const WORKTREE_METHODS = [
   "cancel",
 ] as const satisfies readonly (keyof Worktrees)[]
 
-/** The port over one function, for a store that is on another machine or not loaded yet. */
 export const worktreesThrough = (call: (method: keyof Worktrees, args: unknown[]) => Promise<unknown>): Worktrees =>
-  Object.fromEntries(
-    WORKTREE_METHODS.map((method) => [method, (...args: unknown[]) => call(method, args)]),
-  ) as unknown as Worktrees
+  portOver<Worktrees>(WORKTREE_METHODS, call)
 
-export const callWorktrees = (worktrees: Worktrees, method: keyof Worktrees, args: unknown[]): Promise<unknown> =>
-  Reflect.apply(worktrees[method], worktrees, args)
-
-/** Gives the worktrees as seen from a server half's folder, and that folder's enclosure if it has one. */
+/** Gives the worktrees as seen from a server half's folder, and the bounds of that folder if it is one of them. */
 export type OpenWorktrees = (options: Options["worktree"]) => {
   worktrees: Worktrees
-  enclosure?: Enclosure
+  bounds?: WorktreeBounds
   dispose(): void
 }

@@ -1,11 +1,11 @@
 import { excerpt } from "../format.ts"
+import { shortHash } from "../hash.ts"
 import type { Edit, PartEdit, RangeEdit } from "../journal/edit.ts"
 import type { Tree } from "../journal/tree.ts"
 import type { Session } from "../session.ts"
 import { callsOf } from "../transcript/call.ts"
 import type { Attachment, Call, Entry, UserEntry } from "../transcript/entry.ts"
 import { type Key, orderOf } from "../transcript/key.ts"
-import { sha8 } from "../transcript/text.ts"
 import { CROPPED, QuoteFilter, TELLING_LENGTH } from "./quote-filter.ts"
 
 /**
@@ -21,7 +21,7 @@ export class Cropped {
 
   /** `transcripts` are by session, and are those that will be quoted. With none, nothing counts as cropped. */
   constructor(tree: Tree, transcripts: ReadonlyMap<string, readonly Entry[]>) {
-    for (const owner of transcripts.size > 0 ? [tree.id, ...tree.branches.keys()] : []) {
+    for (const owner of transcripts.size > 0 ? tree.sessions : []) {
       const crops = tree.journalOf(owner).edits.flatMap(({ edit, active }) => (active && isCrop(edit) ? edit : []))
       for (const edit of crops) {
         if (edit.kind === "part") this.parts.set(edit.key, [...(this.parts.get(edit.key) ?? []), edit.of])
@@ -48,7 +48,7 @@ export class Cropped {
     if (this.keys.has(key)) return true
     // `recall` gives a cropped result back under a heading, and in pages.
     if (effect === "context") return this.without(output) !== output
-    return this.hashes.size > 0 && output.length >= TELLING_LENGTH && this.hashes.has(sha8(output))
+    return this.hashes.size > 0 && output.length >= TELLING_LENGTH && this.hashes.has(shortHash(output))
   }
 
   /** A message's text, without the stretches that were cropped from it. Two branches' stretches may overlap. */

@@ -5,6 +5,7 @@ import { excerpt, listSome } from "../format.ts"
 import { isStepCrop } from "../journal/edit.ts"
 import type { JournalLine, LineOf } from "../journal/line.ts"
 import { currentVersionOf, currentVersions, type SessionEdit } from "../journal/session-journal.ts"
+import { pinnedKeys } from "../policy/protection.ts"
 import { currentRequest, newestTodoList, workingState } from "../policy/working-state.ts"
 import { callsOf, callTitle } from "../transcript/call.ts"
 import { type Call, compactionOf, type Entry, type NoteEntry } from "../transcript/entry.ts"
@@ -64,9 +65,7 @@ export function toKeep(
 ): Pick<PreparedLine["data"], "kept" | "request"> {
   const { past } = projection.reading
   const earlier = past?.entries.filter((entry) => projection.windowIndex.indexOf(entry.key) === undefined) ?? []
-  const pinned = new Set(
-    projection.edits.flatMap(({ active, edit }) => (active && edit.kind === "pin" ? edit.key : [])),
-  )
+  const pinned = pinnedKeys(projection)
   if (budget === undefined) return { kept: [...pinned], request: [] }
   const byUser = projection.edits.filter(({ edit }) => edit.kind === "pin" || edit.cause === "crop")
   // Dropped steps still leave their instructions, answer a request and outdate a todo list.

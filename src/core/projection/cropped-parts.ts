@@ -1,10 +1,10 @@
 // A message that stays, without the parts that the user has cropped from it.
+import { shortHash } from "../hash.ts"
 import type { PartEdit } from "../journal/edit.ts"
 import { ofKind, type SessionEdit } from "../journal/session-journal.ts"
 import type { Attachment, UserEntry } from "../transcript/entry.ts"
 import { type Key, orderOf } from "../transcript/key.ts"
 import type { Stretch } from "../transcript/parts.ts"
-import { sha8 } from "../transcript/text.ts"
 import { stillApplies } from "./instructions.ts"
 
 export type PartCrops = ReadonlyMap<Key, readonly SessionEdit<PartEdit>[]>
@@ -25,7 +25,7 @@ export function replaced(text: string, { start, end }: Stretch, stub: string): s
 /** The crops that a repeated prompt takes over. It has a key of its own and no images, so a stub's hash has to tell. */
 function inherited({ key, text, attachments }: UserEntry, crops: PartCrops): PartEdit[] {
   return [...crops.values()].flat().flatMap(({ edit }) => {
-    const hides = (part: string) => orderOf(edit.key) < orderOf(key) && edit.text.includes(sha8(part))
+    const hides = (part: string) => orderOf(edit.key) < orderOf(key) && edit.text.includes(shortHash(part))
     if (typeof edit.of !== "number") return hides(text.slice(edit.of.start, edit.of.end)) ? edit : []
     const of = attachments.findIndex((file) => file.kind === "text" && hides(file.text))
     return of < 0 ? [] : { ...edit, of }

@@ -1,3 +1,5 @@
+import type { Reply } from "../../app/forwarding.ts"
+import { parseJson } from "../../core/failure.ts"
 import type { Api } from "./api.ts"
 
 /**
@@ -12,7 +14,7 @@ export type Packet =
   | { readonly type: "here"; readonly client: string; readonly server: string; readonly outputCap?: number }
   | { readonly type: "ask"; readonly id: string; readonly server: string; readonly request: unknown }
   | { readonly type: "working"; readonly id: string }
-  | { readonly type: "reply"; readonly id: string; readonly value?: unknown; readonly error?: string }
+  | ({ readonly type: "reply"; readonly id: string } & Reply)
   | { readonly type: "event"; readonly event: unknown }
 
 const PREFIX = "ctree:"
@@ -25,15 +27,7 @@ export async function sendPacket(api: Api, packet: Packet): Promise<void> {
 /** The sender hears its own packets too. */
 export function onPacket(api: Api, listener: (packet: Packet) => void): () => void {
   return api.on("tui.command.execute", ({ properties: { command } }) => {
-    const packet = command.startsWith(PREFIX) ? parse(command.slice(PREFIX.length)) : undefined
+    const packet = command.startsWith(PREFIX) ? parseJson<Packet>(command.slice(PREFIX.length)) : undefined
     if (packet) listener(packet)
   })
-}
-
-function parse(json: string): Packet | undefined {
-  try {
-    return JSON.parse(json)
-  } catch {
-    return undefined
-  }
 }

@@ -1,19 +1,19 @@
-import { createHash } from "node:crypto"
 import { Refusal } from "../../app/errors.ts"
 import type { Goal, Plan } from "../../app/files/port.ts"
-import { holdsAfterUndo, mergeTarget, placeTarget, step, type Target, worktreeTarget } from "../../app/files/recipe.ts"
-import { type Change, type State, sessionOf, Timeline, treeOf } from "../../app/files/timeline.ts"
+import { shortHash } from "../../core/index.ts"
 import { type WorktreeRecord, worktreeOfSession } from "../worktrees/registry.ts"
 import { safeWrites } from "./blockers.ts"
 import type { Captured } from "./capture.ts"
 import { exposedBy } from "./coverage.ts"
 import { changesBetween } from "./diff.ts"
-import { foldersAbove } from "./disk.ts"
 import { hostTarget } from "./host-snapshots.ts"
 import { evaluate } from "./merge.ts"
+import { foldersAbove } from "./paths.ts"
 import type { Project } from "./project.ts"
+import { carried, holdsAfterUndo, mergeTarget, placeTarget, type Target, worktreeTarget } from "./recipe.ts"
 import { newID, readCaptures, readSwap, type SwapRecord } from "./records.ts"
 import { type Difference, differences, EXECUTABLE, editTree, modeIn, readSnapshot, type Snapshot } from "./snapshot.ts"
+import { type Change, type State, sessionOf, Timeline, treeOf } from "./timeline.ts"
 import type { Writes } from "./write.ts"
 
 /** A plan, with what it takes to carry it out. */
@@ -50,7 +50,7 @@ export async function prepareSwap(project: Project, now: Captured, goal: Goal): 
   } else if (goal.kind === "merge") target = mergeTarget(timeline, point, goal)
   else if (goal.kind === "host") target = await hostTarget(project, now, timeline, point, goal)
   else if (swap) {
-    const recipe = step(now.state, swap.after, swap.before, goal.kind === "undo" ? "merge" : "replace")
+    const recipe = carried(now.state, swap.after, swap.before, goal.kind === "undo" ? "merge" : "replace")
     target = { recipe, holds: holdsAfterUndo(timeline, point, swap.id), head: swap.head, replaced: [], uncertain: [] }
   }
   if (!target) return undefined
@@ -79,10 +79,7 @@ export async function prepareSwap(project: Project, now: Captured, goal: Goal): 
   )
   const headMoved = target.head !== now.head
   const plan: Plan = {
-    id: createHash("sha256")
-      .update(JSON.stringify([writes, conflicts, headMoved]))
-      .digest("hex")
-      .slice(0, 16),
+    id: shortHash(JSON.stringify([writes, conflicts, headMoved]), 16),
     files: await changesBetween(project, now.tree, afterTree),
     byHand: writes.map(({ path }) => path).filter((path) => byHand.has(path)),
     skipped,

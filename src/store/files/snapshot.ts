@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto"
 import { join } from "node:path"
 import type { Uncovered } from "../../app/files/port.ts"
-import { type State, treeOf } from "../../app/files/timeline.ts"
-import { entryOver } from "./disk.ts"
 import { asFields, asLines, fieldsOf, lineOf } from "./git.ts"
+import { entryOver } from "./paths.ts"
 import type { Project } from "./project.ts"
+import { type State, treeOf } from "./timeline.ts"
 
 /** A state, read: a git tree, and what git does not record. */
 export interface Snapshot {
@@ -17,15 +17,15 @@ export interface Snapshot {
 }
 
 /** A file in a git tree. */
-export interface Entry {
+export interface GitFile {
   readonly mode: string
   readonly id: string
 }
 
 export interface Difference {
   readonly path: string
-  readonly before?: Entry
-  readonly after?: Entry
+  readonly before?: GitFile
+  readonly after?: GitFile
 }
 
 export const LINK = "120000"
@@ -60,11 +60,14 @@ export async function readSnapshot(project: Project, state: State): Promise<Snap
   return { tree: treeOf(state), usual: notes.usual, modes: new Map(notes.modes), uncovered: new Map(notes.uncovered) }
 }
 
-export const modeIn = ({ modes, usual }: Snapshot, path: string, entry: Entry): number =>
+export const modeIn = ({ modes, usual }: Snapshot, path: string, entry: GitFile): number =>
   modes.get(path) ?? (entry.mode === EXECUTABLE ? usual : usual & 0o666)
 
 /** Whether a file that a snapshot's tree lacks may have been there all the same. */
 export const isUncovered = ({ uncovered }: Snapshot, path: string): boolean => entryOver(uncovered, path) !== undefined
+
+export const ignoredIn = ({ uncovered }: Snapshot): string[] =>
+  [...uncovered].flatMap(([path, why]) => (why === "ignored" ? path : []))
 
 export async function differences({ git }: Project, from: string, to: string): Promise<Difference[]> {
   const fields = from === to ? [] : fieldsOf(await git(["diff-tree", "-r", "-z", "--no-renames", from, to]))

@@ -1,7 +1,8 @@
-import { quietly } from "../../app/errors.ts"
-import { callWorktrees, type OpenWorktrees, type Worktrees, worktreesThrough } from "../../app/worktrees/port.ts"
+import { callPort } from "../../app/forwarding.ts"
+import { type OpenWorktrees, type Worktrees, worktreesThrough } from "../../app/worktrees/port.ts"
+import { quietly } from "../../core/index.ts"
 import { globalFolder } from "../folders.ts"
-import { enclosureOf, realPath } from "./enclosure.ts"
+import { boundsOf, realPath } from "./bounds.ts"
 import { homeOf, markServed, worktreeAt, worktreesFolder } from "./registry.ts"
 import { ProjectSettings } from "./settings.ts"
 
@@ -21,7 +22,7 @@ export const worktreesIn =
       store ??= import("./worktree-store.ts").then(({ createWorktreeStore }) =>
         createWorktreeStore(directory, settings, { data, patienceMs }),
       )
-      return callWorktrees(await store, method, args)
+      return callPort(await store, method, args)
     })
-    return { worktrees, enclosure: own && enclosureOf(own, directory), dispose: () => quietly(unmark) }
+    return { worktrees, bounds: own && boundsOf(own, directory), dispose: () => quietly(unmark) }
   }

@@ -1,4 +1,5 @@
 import {
+  CROP_STUB_TOKENS,
   cautionFor,
   entryKey,
   GROUPINGS,
@@ -9,12 +10,22 @@ import {
   type Source,
 } from "../../core/index.ts"
 import { sourcesListed } from "../outline/consumer-list.ts"
-import { cropModeOf, type Handlers, intending, type Outcome, reshaped, saying, TREE, type View } from "../state.ts"
+import {
+  cropModeOf,
+  type Handlers,
+  intending,
+  marksIn,
+  type Outcome,
+  reshaped,
+  saying,
+  TREE,
+  type View,
+} from "../state.ts"
 import { toggledMark, withMark, withMarks, withoutMarks } from "./crop-mode.ts"
 import { LIST, listMoved } from "./lists.ts"
 import { revealOwn } from "./reveal.ts"
 
-const listedAt = ({ pane, snapshot }: View) =>
+export const listedAt = ({ pane, snapshot }: View) =>
   pane.kind === "consumers" ? sourcesListed(snapshot, pane.by, pane.opened)[pane.index] : undefined
 
 const opening = (open?: boolean) => (view: View) => {
@@ -29,16 +40,13 @@ const opening = (open?: boolean) => (view: View) => {
   return { ...view, pane: { ...pane, opened: pane.opened.difference(new Set([group.path])), index } }
 }
 
-/** A stub takes about this much, so a smaller result is not worth a mark. */
-const STUB_TOKENS = 40
-
 /** What is protected, a step and a part of a prompt are marked only one by one. */
-const markableUnder = ({ session }: View, source: Source): Key[] =>
+export const markableUnder = ({ session }: View, source: Source): Key[] =>
   keysUnder(source)
     .filter((key) => {
       const result = session.croppable.get(key)
       if (!result || result.protections.includes("prompt")) return false
-      return result.tokens > STUB_TOKENS && !isLocked(result) && !cautionFor(result)
+      return result.tokens > CROP_STUB_TOKENS && !isLocked(result) && !cautionFor(result)
     })
     .sort((a, b) => orderOf(a) - orderOf(b))
 
@@ -66,7 +74,7 @@ function mark(view: View): View {
 /** Applies the marks. With none, it takes this line: an item at once, and a group as marks to look over in the tree. */
 function crop(view: View): View | Outcome {
   const source = listedAt(view)?.source
-  const marksIn = (within: View) => [...(cropModeOf(within)?.marks ?? [])]
+
   if (marksIn(view).length > 0) return intending(view, { kind: "crop", marks: marksIn(view) })
   if (!source) return view
   if (source.key) {
@@ -99,7 +107,7 @@ export const CONSUMERS: Handlers = {
   pin(view) {
     const key = listedAt(view)?.source.key
     if (!key) return saying(view, "Open it, and pin one of its items.")
-    const isPart = view.session.window[view.session.windowIndex.indexOf(key) ?? -1]?.kind === "user"
+    const isPart = view.session.windowIndex.entryOf(key)?.kind === "user"
     return intending(view, { kind: "pin", target: isPart ? entryKey(key) : key })
   },
   copy(view) {

@@ -1,8 +1,9 @@
 import { dotted, formatTokens, plural, standingOf } from "../../core/index.ts"
 import { isInRange, isPinnable, takesLabel } from "../keys/acts.ts"
+import { listedAt, markableUnder } from "../keys/consumers.ts"
 import type { BranchNode } from "../outline/branch-nodes.ts"
-import { workAt } from "../outline/changes.ts"
-import { priceOfMarks } from "../outline/sessions.ts"
+import { workAt } from "../outline/row.ts"
+import { isMarkable, priceOfMarks } from "../outline/sessions.ts"
 import { hidingEdit, isNextToUndo } from "../outline/visibility.ts"
 import { cropModeOf, itemAt, type View } from "../state.ts"
 import { wrap } from "./cells.ts"
@@ -17,15 +18,14 @@ const NOTICE_GLYPHS: Record<string, string> = { success: "✓", warning: "⚠", 
 export function footerLines(view: View, width: number, position: string): Line[] {
   const { notice, progress } = view
   if (progress) return [[rule(width)], [span(progress.charAt(0), "primary"), span(progress.slice(1))]]
-  if (!notice) return [statusLine(view, width, position), keysLine(view, width)]
+  if (!notice) return [statusLine(modeText(view), width, position), keysLine(view, width)]
   const glyph = span(`${notice.glyph ?? NOTICE_GLYPHS[notice.tone] ?? "›"} `, notice.tone)
   const lines = wrap(notice.text, width - 2).map((part, place) => [place === 0 ? glyph : gap(2), span(part)])
-  return [statusLine(view, width, position), ...lines]
+  return [statusLine(modeText(view), width, position), ...lines]
 }
 
 /** A rule, which carries the mode on its left and the reader's position on its right. */
-function statusLine(view: View, width: number, position: string): Line {
-  const mode = modeText(view)
+export function statusLine(mode: Line, width: number, position = ""): Line {
   const left = clip(line(mode.length > 0 && line(rule(1), gap(1), mode, gap(1))), width)
   const right = line(position && [muted(` ${position} `), rule(1)])
   const free = width - widthOf(left)
@@ -101,6 +101,21 @@ function browsingVerbs(view: View): Verbs {
   }
 }
 
+function consumerVerbs(view: View): Verbs {
+  const { source, group } = listedAt(view) ?? {}
+  const canMark = source && (source.key ? isMarkable(view.session, source.key) : markableUnder(view, source).length > 0)
+  return {
+    go: source?.key || source?.parts || group ? "open" : "",
+    mark_unit: "source/item/file",
+    mark: canMark ? "mark" : "",
+    crop: canMark || cropModeOf(view)?.marks.size ? "crop" : "",
+    free: "free",
+    pin: source?.key ? "pin" : "",
+    back: "back",
+    copy: source?.text === undefined ? "" : "copy",
+  }
+}
+
 /** The back key closes a full inspector first, then a search, and only then a mode. */
 function withBackKey(view: View, verbs: Verbs): Verbs {
   const { place } = frameOf(view).reader
@@ -116,17 +131,7 @@ function verbsFor(view: View): Verbs {
     return { down: "down", page_down: "page", next_turn: "next file", copy: "copy", back: "back" }
   if (place === "under") return { scroll_down: "down", scroll_up: "up", back: "back" }
   if (pane.kind === "stretch") return { down: "down", up: "up", fold_toggle: "other end", go: "mark", back: "cancel" }
-  if (pane.kind === "consumers")
-    return {
-      go: "open",
-      mark_unit: "source/item/file",
-      mark: "mark",
-      crop: "crop",
-      free: "free",
-      pin: "pin",
-      back: "back",
-      copy: "copy a part",
-    }
+  if (pane.kind === "consumers") return consumerVerbs(view)
   if (pane.kind === "decisions" && view.session.decisions.length === 0) return { back: "back" }
   if (pane.kind === "decisions")
     return { go: "go to the row", export: "export", revise: "edit", copy: "copy", back: "back" }
