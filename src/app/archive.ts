@@ -45,6 +45,8 @@ export interface ArchiveStore {
   /** Leaves out what is missing. */
   read(tree: string, keys: readonly Key[]): Archived[]
   trees(owner: string): string[]
+  /** The sessions that have saved items. */
+  savers(tree: string): string[]
   /** Each item's key, with the session that saved it. */
   list(tree: string): { key: Key; session: string }[]
   remove(tree: string, keys?: readonly Key[]): void

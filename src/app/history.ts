@@ -104,8 +104,15 @@ export class History {
   async sweep(): Promise<void> {
     const trees = this.host.archiveOwner ? this.archive.trees(await this.host.archiveOwner()) : []
     if (trees.length === 0) return
+    // A session holds all that it saved, so most trees need no closer look.
+    const known = new Set((await this.host.allSessions()).map(({ id }) => id))
+    const orphaned = trees.filter((id) => {
+      const savers = this.archive.savers(id)
+      return savers.length === 0 || savers.some((session) => !known.has(session))
+    })
+    if (orphaned.length === 0) return
     // Listed first, so that nothing is judged that a session newer than the host's list has saved.
-    const listed = trees.map((id) => ({ id, items: this.archive.list(id) }))
+    const listed = orphaned.map((id) => ({ id, items: this.archive.list(id) }))
     const sessions = await this.host.allSessions()
     for (const { id, items } of listed) {
       const tree = this.journals.treeNamed(id)

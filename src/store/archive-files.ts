@@ -13,9 +13,10 @@ const OWNER = "owner"
 export function archiveFiles(dataFolder: string): ArchiveStore {
   const root = join(dataFolder, "archive")
   const namesIn = (...path: string[]) => orElse(() => readdirSync(join(root, ...path)), [])
+  const savers = (tree: string) => namesIn(tree).filter((name) => name !== OWNER)
 
   function list(tree: string) {
-    return namesIn(tree).flatMap((session) =>
+    return savers(tree).flatMap((session) =>
       namesIn(tree, session)
         .filter((name) => name.endsWith(".json"))
         .map((name) => ({ key: basename(name, ".json"), session, path: join(root, tree, session, name) })),
@@ -24,6 +25,7 @@ export function archiveFiles(dataFolder: string): ArchiveStore {
 
   return {
     list,
+    savers,
     save(tree, owner, session, items) {
       const saved = new Set(list(tree).map(({ key }) => key))
       const folder = join(root, tree, session)

@@ -13,7 +13,10 @@ export default {
   }),
   setup: timed("server", async (ctx: Parameters<typeof Half.setup>[0]) => {
     const hook = (name: "context", edit: (request: unknown) => unknown) =>
-      ctx.session.hook(name, async (request) => void (await timed("request", edit)(request)))
+      ctx.session.hook(
+        name,
+        async (request) => void (await (name === "context" ? timed("request", edit) : edit)(request)),
+      )
     return (await load()).setup({ ...ctx, session: { ...ctx.session, hook: hook as typeof ctx.session.hook } })
   }),
 }
