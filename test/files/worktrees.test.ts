@@ -307,3 +307,11 @@ describe("a removal", () => {
     ])
   })
 })
+
+test("removing a worktree names a commit that only its reflog holds", async () => {
+  const { c, w, trunk } = await begun()
+  const folder = w.folderOf(await w.inWorktree("side"))
+  c.git("-C", folder, "commit", "--allow-empty", "-qm", "Left behind")
+  c.git("-C", folder, "checkout", "-q", "HEAD^")
+  expect(await w.ctree(trunk, "worktree remove side")).toContain("Left behind")
+})

@@ -15,8 +15,9 @@ export function usageOf(command: Command, headless: boolean): string {
 export async function runCommand(app: App, id: string, session: string, args = ""): Promise<void> {
   const command = ACTION_COMMANDS.find((candidate) => candidate.id === id)
   if (!command) return
-  // A flow says that it is done a moment before it ends, and that is when people press the key for the tree.
-  if (command.section === "views" && busy.has(app.ui)) await Promise.race([busy.get(app.ui), sleep(PATIENCE_MS)])
+  // A flow says that it is done a moment before it ends, and that is when people open the tree or take it back.
+  const mayWait = command.section === "views" || id === "undo" || id === "redo"
+  if (mayWait && busy.has(app.ui)) await Promise.race([busy.get(app.ui), sleep(PATIENCE_MS)])
   // A typed command has left the prompt by now, so it must not vanish without a word.
   if (busy.has(app.ui)) return app.ui.say("The last action is still running. Try again when it ends.")
   await guarded(app, async (app) => {

@@ -18,10 +18,11 @@ import { removeFoldersAbove } from "./host-config.ts"
 import { updateWorktree, type WorktreeRecord } from "./registry.ts"
 
 const DIFFERING = ["diff", "--no-ext-diff", "--no-renames", "--name-only", "-z", "--diff-filter=d"]
+const MOST_VISITED = 500
 
 export async function lossesOf(source: Project, record: WorktreeRecord): Promise<Losses> {
   if (!isOnDisk(record)) {
-    const commits = await looseCommits(source.user, await lastHead(source, record), record)
+    const commits = await looseCommits(source.user, [await lastHead(source, record)], record)
     return { files: await leftovers(source, record), commits }
   }
   const project = await projectOf(source, record)
@@ -34,9 +35,13 @@ async function lossesIn({ user }: Project, record: WorktreeRecord, now: Captured
   const staged = new Set(fieldsOf(await user([...DIFFERING, "--cached"])))
   const edited = staged.size > 0 ? fieldsOf(await user(["diff", "--name-only", "-z"])) : []
   const inIndex = edited.filter((name) => staged.has(name)).map((name) => `${name} as staged`)
+  // A commit that was left by a checkout or a reset is only in the worktree's own reflog.
+  const visited = lineOf(
+    await user(["rev-list", "--walk-reflogs", `-${MOST_VISITED}`, "HEAD", "--"], { accept: [128] }),
+  )
   return {
     files: [...(await withoutCopies(record, names)), ...inIndex],
-    commits: await looseCommits(user, now.head, record),
+    commits: await looseCommits(user, [now.head, ...visited.split("\n")], record),
   }
 }
 
@@ -80,8 +85,8 @@ export async function lastHead({ user }: Project, { path, head }: WorktreeRecord
   return (at >= 0 && /^HEAD (0*[1-9a-f]\w*)$/.exec(fields[at + 1] ?? "")?.[1]) || head
 }
 
-async function looseCommits(user: Git, head: string, { baseHead }: WorktreeRecord): Promise<string[]> {
-  const log = ["log", "--no-show-signature", "--format=%h %s", "--ignore-missing", ...(head ? [head] : [])]
+async function looseCommits(user: Git, tips: readonly string[], { baseHead }: WorktreeRecord): Promise<string[]> {
+  const log = ["log", "--no-show-signature", "--format=%h %s", "--ignore-missing", ...tips.filter(Boolean)]
   const commits = lineOf(await user([...log, "--not", "--branches", "--tags", "--remotes", baseHead, "--"]))
   return commits ? commits.split("\n") : []
 }
