@@ -1,4 +1,5 @@
 // A subagent can go on in the background after its session's reply has ended. That session is then still at work.
+import { setTimeout as sleep } from "node:timers/promises"
 import type { Activity, SessionInfo } from "../core/index.ts"
 import type { Host } from "./ports.ts"
 
@@ -32,10 +33,17 @@ export async function runningIn(host: Host, session: string): Promise<string[]> 
 export const isAtWork = async (host: Host, session: string): Promise<boolean> =>
   (await host.isBusy(session)) || (await runningIn(host, session)).length > 0
 
+const WAKING_MS = 300
+
 /** Says whether there was anything to stop. The end of a subagent can wake its session, so that is stopped last. */
 export async function stopWork(host: Host, session: string): Promise<boolean> {
   const running = await runningIn(host, session)
   if (running.length === 0) return false
   for (const id of new Set([...running, session])) await host.stop(id)
+  if (running.some((id) => id !== session)) {
+    // The waking can also come a moment later.
+    await sleep(WAKING_MS)
+    await host.stop(session)
+  }
   return true
 }

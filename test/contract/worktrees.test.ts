@@ -154,8 +154,10 @@ describe.each(HOSTS)("worktrees on %s", (kind) => {
   test.if(kind === "v2")("a background subagent keeps its branch at work until the race is stopped", async () => {
     const trunk = await begun()
     const call = host.tools.subagent("dig deep")
+    let isStopping = false
     host.provider.respond(({ lastUserText, results, model }) => {
       if (lastUserText.includes("dig deep")) return { text: "digging", hang: true }
+      if (isStopping) return { text: "woken", hang: true }
       const delegates = model === "mock/big" && results.length === 0
       return delegates ? { calls: [{ ...call, input: { ...call.input, background: true } }] } : "done"
     })
@@ -165,10 +167,12 @@ describe.each(HOSTS)("worktrees on %s", (kind) => {
     await until(async () => !(await app.host.isBusy(session)))
     expect(await host.command(trunk, "/ctree compare")).toMatch(/big\n.*\n +Status: running/)
     expect(await host.command(session, "/ctree worktree remove --apply")).toContain("still working")
-    const { length } = host.provider.requests
+    // V2 wakes the branch when its subagent ends, and that request may be out before it can be stopped.
+    isStopping = true
     expect(await run(trunk, "race", "--stop")).toContain("Stopped")
     await Bun.sleep(1500)
-    expect([await app.host.activities([]), host.provider.requests.length]).toEqual([new Map(), length])
+    const open = host.provider.requests.filter(({ state }) => state === "open")
+    expect([await app.host.activities([]), open.length]).toEqual([new Map(), 0])
   })
 
   test("a removal is refused while the session runs, lists what it cannot save, and can be taken back", async () => {
