@@ -186,7 +186,7 @@ export class TuiUi implements Ui {
       session,
       commands: this.commands(),
       onGo: (target, query, first) =>
-        void guarded(this.app, async (app) => {
+        void guarded(this.app, "trees", async (app) => {
           // On V1 the list would cover what is said on the way.
           this.goBack()
           await (await import("../app/worktrees/opening.ts")).visit(app, first, target)

@@ -81,7 +81,7 @@ test("five presses during a slow fork make one branch, with progress shown", asy
   expect(world.ui.said[0]?.text).toContain("still running")
 })
 
-test("a view that is asked for as an action ends waits for it", async () => {
+test("another command that comes as an action ends waits for it", async () => {
   const world = started()
   await Promise.all([runCommand(world.app, "branch", world.trunk, "one"), runCommand(world.app, "status", world.trunk)])
   expect(world.ui.said.map(({ text }) => text).join()).not.toContain("still running")

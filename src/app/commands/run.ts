@@ -15,12 +15,12 @@ export function usageOf(command: Command, headless: boolean): string {
 export async function runCommand(app: App, id: string, session: string, args = ""): Promise<void> {
   const command = ACTION_COMMANDS.find((candidate) => candidate.id === id)
   if (!command) return
-  // A flow says that it is done a moment before it ends, and that is when people open the tree or take it back.
-  const mayWait = command.section === "views" || id === "undo" || id === "redo"
-  if (mayWait && busy.has(app.ui)) await Promise.race([busy.get(app.ui), sleep(PATIENCE_MS)])
+  // A flow says that it is done a moment before it ends, and that is when people press the next key.
+  const running = busy.get(app.ui)
+  if (running && running.name !== id) await Promise.race([running.ended, sleep(PATIENCE_MS)])
   // A typed command has left the prompt by now, so it must not vanish without a word.
   if (busy.has(app.ui)) return app.ui.say("The last action is still running. Try again when it ends.")
-  await guarded(app, async (app) => {
+  await guarded(app, id, async (app) => {
     try {
       await command.run?.(app, session, withinLimit(args, "arguments", "command"), command)
     } catch (error) {
@@ -33,7 +33,7 @@ export async function runCommand(app: App, id: string, session: string, args = "
 
 export function runIntent(app: App, session: string, intent: Intent): Promise<void> {
   if (intent.kind === "manage") return runCommand({ ...app, from: session }, intent.command, intent.session)
-  return guarded(app, async (app) => {
+  return guarded(app, intent.kind, async (app) => {
     switch (intent.kind) {
       case "jump":
         return (await import("../flows/jump.ts")).jump(app, session, intent)
@@ -58,14 +58,14 @@ export function runIntent(app: App, session: string, intent: Intent): Promise<vo
 }
 
 /** A TUI runs one flow at a time, so that five presses of Enter during a slow fork make one branch. */
-const busy = new WeakMap<Ui, Promise<void>>()
+const busy = new WeakMap<Ui, { name: string; ended: Promise<void> }>()
 const PATIENCE_MS = 3000
 
-export async function guarded(app: App, flow: (app: App) => Promise<void>): Promise<void> {
+export async function guarded(app: App, name: string, flow: (app: App) => Promise<void>): Promise<void> {
   const { ui } = app
   if (busy.has(ui)) return
   const ended = Promise.withResolvers<void>()
-  busy.set(ui, ended.promise)
+  busy.set(ui, { name, ended: ended.promise })
   let stopped = ""
   const onReplyStopped = () => {
     stopped = " The running reply was stopped."
